@@ -1,0 +1,26 @@
+# One non-recursive build. Each folder's local.am adds to the lists below.
+ACLOCAL_AMFLAGS = -I m4
+
+# Programs see only the public headers. The library and its tests also see runtime/.
+AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/include -I$(srcdir)/apps
+RUNTIME_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/runtime $(HWLOC_CFLAGS)
+
+# Contraction to FMA would make results depend on the instruction set.
+BASE_CFLAGS = -std=c11 -pthread -ffp-contract=off
+AM_CFLAGS = $(BASE_CFLAGS) $(WARNING_CFLAGS)
+AM_LDFLAGS = -pthread
+
+bin_PROGRAMS =
+noinst_PROGRAMS =
+check_PROGRAMS =
+lib_LTLIBRARIES =
+noinst_LTLIBRARIES =
+check_LTLIBRARIES =
+TESTS =
+CLEANFILES =
+EXTRA_DIST = README.md autogen.sh dev docs
+
+include include/local.am
+include runtime/local.am
+include tests/local.am
+include apps/local.am

@@ -1,0 +1,30 @@
+AC_PREREQ([2.69])
+AC_INIT([Tideway], [0.1.0], [], [tideway])
+AC_CONFIG_SRCDIR([include/tideway.h])
+AC_CONFIG_AUX_DIR([build-aux])
+AC_CONFIG_MACRO_DIR([m4])
+AM_INIT_AUTOMAKE([foreign subdir-objects tar-ustar -Wall -Wno-portability])
+AM_SILENT_RULES([yes])
+m4_pattern_forbid([^TDW_], [a macro in m4/ is missing])
+
+: "${CFLAGS=-O2 -g}"
+TDW_PROG_MPICC
+AM_PROG_AR
+LT_INIT
+PKG_PROG_PKG_CONFIG
+
+TDW_CHECK_MPI
+TDW_CHECK_HWLOC
+TDW_WARNINGS
+
+PKG_CHECK_MODULES([JANSSON], [jansson], [have_jansson=yes], [have_jansson=no])
+AM_CONDITIONAL([HAVE_JANSSON], [test "$have_jansson" = yes])
+AS_IF([test "$have_jansson" = no], [TDW_LEAVE_OUT([the programs], [libjansson-dev])])
+
+PKG_CHECK_MODULES([CMOCKA], [cmocka], [have_cmocka=yes], [have_cmocka=no])
+AM_CONDITIONAL([HAVE_CMOCKA], [test "$have_cmocka" = yes])
+AS_IF([test "$have_cmocka" = no], [TDW_LEAVE_OUT([the library's tests], [libcmocka-dev])])
+
+AC_CONFIG_FILES([Makefile])
+AC_OUTPUT
+TDW_REPORT_LEFT_OUT

@@ -1,0 +1,234 @@
+/** @file
+ * Dependency graphs across ranks and threads.
+ *
+ * A *node* has a 64-bit global id, and on its own rank a 32-bit index: the number of its row.
+ * A *slot* indexes the data that a rank sees: first its own nodes, then one *ghost* for each
+ * predecessor on another rank, then one for each predecessor that is read through a lagged edge.
+ */
+#ifndef TIDEWAY_GRAPH_H
+#define TIDEWAY_GRAPH_H
+
+#include <tideway/runtime.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/** The most slots, and the most edges, that a rank can have. */
+#define TDW_MAX_GRAPH_SIZE 2000000000
+
+/** The largest payload of one node, in bytes. */
+#define TDW_MAX_PAYLOAD 1073741824
+
+/** This rank's part of a graph. */
+typedef struct tdw_graph tdw_graph;
+
+/** Which ready node goes first. Ties go to the lower index. */
+typedef enum tdw_priority {
+    TDW_PRIORITY_WAITING = 0,       /**< The one with the most direct successors. */
+    TDW_PRIORITY_CRITICAL_PATH = 1, /**< The one with the longest path after it (b-level). */
+    TDW_PRIORITY_SEEK_RANKS = 2     /**< The one that leads soonest to deep work on other ranks. */
+} tdw_priority;
+
+/** How nodes are grouped into batches. */
+typedef enum tdw_clustering {
+    TDW_CLUSTER_AUTO = 0, /**< Plan clusters once that pays for itself. */
+    TDW_CLUSTER_NONE = 1  /**< One node per batch, taken in order of priority. */
+} tdw_clustering;
+
+/** What a cycle means. */
+typedef enum tdw_cycles {
+    TDW_CYCLES_REJECT = 0, /**< Creation fails with TDW_ERROR_CYCLE. */
+    TDW_CYCLES_LAG = 1     /**< A few edges that lie on cycles are lagged. */
+} tdw_cycles;
+
+/** This rank's rows. Creation copies what it needs. */
+typedef struct tdw_graph_spec {
+    int64_t nodes;             /**< The number of rows, which may be zero. */
+    const int64_t *row_start;  /**< nodes + 1 offsets into after, starting from 0. */
+    const int64_t *after;      /**< Each row's predecessors by id, in any order, repeats allowed. */
+    const int64_t *ids;        /**< Each row's id. Default: consecutive, in rank order. */
+    const double *priorities;  /**< Each row's priority, highest first, in place of a rule. */
+    const uint8_t *lagged;     /**< Per entry of after: non-zero to lag that edge. */
+    tdw_priority priority;     /**< The rule, the same on every rank. */
+    tdw_clustering clustering; /**< How nodes are grouped. */
+    tdw_cycles cycles;         /**< What a cycle means, the same on every rank. */
+    int32_t base;              /**< 1 to count offsets, default ids, nodes and slots from 1. */
+    int64_t reserved[8];       /**< Zero. */
+} tdw_graph_spec;
+
+/** Nodes to run in the order given: later ones may depend on earlier ones. */
+typedef struct tdw_batch {
+    const int32_t *nodes; /**< Indices of this rank's nodes. */
+    int32_t count;        /**< At least 1. */
+    int32_t worker;       /**< Selects scratch space that nothing else uses meanwhile. */
+} tdw_batch;
+
+/** Run a batch's nodes. Return non-zero to cancel the run. */
+typedef int tdw_graph_body(void *context, const tdw_batch *batch);
+
+/** Copy a finished node's payload to @p payload. Return non-zero to cancel the run. */
+typedef int tdw_graph_pack(void *context, int32_t node, void *payload);
+
+/** Store a payload for a ghost or lagged slot. Return non-zero to cancel the run. */
+typedef int tdw_graph_unpack(void *context, int32_t slot, const void *payload);
+
+/** Run the statement that follows for each `int32_t node` of a `const tdw_batch *`. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): node is a declarator. */
+#define TDW_FOR_EACH_NODE(node, batch)                                                             \
+    for (int32_t node = 0, node##_step_ = 0, node##_count_ = (batch)->count;                       \
+         node##_step_ < node##_count_ &&                                                           \
+         ((void)(node = (batch)->nodes[node##_step_]), (void)node, 1);                             \
+         node##_step_++)
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+/** A graph's size and plan. */
+typedef struct tdw_graph_info {
+    int64_t global_nodes;        /**< Over all ranks. */
+    int64_t global_edges;        /**< Entries of after, over all ranks. */
+    int64_t global_lagged_edges; /**< Those of them that are lagged. */
+    int64_t levels;              /**< Nodes on the longest path, over all ranks. */
+    int64_t bytes;               /**< Memory held on this rank, rings apart. */
+    int32_t nodes;               /**< This rank's nodes, which have the first slots. */
+    int32_t ghosts;              /**< The slots that follow them. */
+    int32_t lagged_slots;        /**< The last slots. An edge is lagged if it has one of these. */
+    int32_t shared_neighbours;   /**< Neighbours reached through a shared window. */
+    int32_t rma_neighbours;      /**< Neighbours reached by MPI_Put. */
+    int32_t message_neighbours;  /**< Neighbours reached by messages. */
+    int32_t clusters;            /**< Units that the next run schedules on this rank. */
+    int32_t settled;             /**< Whether the planner has finished choosing, for now. */
+    double parallelism;          /**< Work over span of this rank's clusters, counting nodes. */
+    int64_t reserved[8];         /**< Zero. */
+} tdw_graph_info;
+
+/**
+ * Build a graph from each rank's rows.
+ *
+ * Collective.
+ *
+ * @retval TDW_ERROR_CYCLE with a message that lists one cycle's nodes.
+ * @retval TDW_ERROR_ARGUMENT for an unknown id, an id owned twice or malformed offsets.
+ */
+TDW_API tdw_status tdw_graph_create(tdw_runtime *runtime, const tdw_graph_spec *spec,
+                                    tdw_graph **graph);
+
+/**
+ * Build the graph that has the same nodes as @p graph and every edge reversed.
+ *
+ * Collective. Its rows list a node's successors in @p graph, once each and by increasing id, so its
+ * ghosts are successors on other ranks. Lagged edges stay lagged. It keeps the priority rule, but
+ * not given priorities or what is carried. Either graph may be destroyed first.
+ */
+TDW_API tdw_status tdw_graph_reverse(const tdw_graph *graph, tdw_graph **reversed);
+
+/** Free a graph and set the handle to NULL, which it may already be. Collective. */
+TDW_API tdw_status tdw_graph_destroy(tdw_graph **graph);
+
+/** The slot of each entry of `after`, for the graph's lifetime. Local, on any thread. */
+TDW_API const int32_t *tdw_graph_slots(const tdw_graph *graph);
+
+/** Each row's offset into tdw_graph_slots(), and the last row's end. Local, on any thread. */
+TDW_API const int32_t *tdw_graph_row_start(const tdw_graph *graph);
+
+/** The number of slots. Local, on any thread. */
+TDW_API int32_t tdw_graph_slot_count(const tdw_graph *graph);
+
+/** Write the id of the node behind each slot. Local, on any thread. */
+TDW_API tdw_status tdw_graph_ids(const tdw_graph *graph, int64_t *ids);
+
+/** Report sizes and the plan. Local, on the creating thread. */
+TDW_API tdw_status tdw_graph_describe(const tdw_graph *graph, tdw_graph_info *info);
+
+/**
+ * Make later runs carry @p size bytes per node, from and to an array with an element per slot.
+ *
+ * Local, on the creating thread, between runs. Every rank must give the same size. A size of zero
+ * carries nothing. A node's element must not change from the end of its body to the end of the run.
+ * Lagged slots are the user's to initialise, and change only at the end of a run that succeeds.
+ */
+TDW_API tdw_status tdw_graph_carry(tdw_graph *graph, void *array, int64_t size);
+
+/**
+ * Like tdw_graph_carry(), but through callbacks, for data with a layout of its own.
+ *
+ * Local, on the creating thread, between runs. The callbacks run one at a time, on any worker and
+ * while bodies run. Their buffer is aligned to 8 bytes. @p pack runs some time after the node's
+ * body, once per rank that needs the node.
+ */
+TDW_API tdw_status tdw_graph_carry_packed(tdw_graph *graph, int64_t size, tdw_graph_pack *pack,
+                                          tdw_graph_unpack *unpack, void *context);
+
+/**
+ * Run every node once, each after all of its predecessors.
+ *
+ * Collective. @p body runs on several threads at once, and sees all that a node's predecessors
+ * wrote or carried to it.
+ *
+ * @retval TDW_CANCELLED on every rank if any callback returned non-zero. The graph can run again.
+ */
+TDW_API tdw_status tdw_graph_run(tdw_graph *graph, tdw_graph_body *body, void *context);
+
+/**
+ * Plan now, for nodes that take about @p seconds_per_node, and keep that plan.
+ *
+ * Local, on the creating thread, between runs. Zero means the cost that earlier runs measured, or
+ * 20 ns before any run.
+ */
+TDW_API tdw_status tdw_graph_plan(tdw_graph *graph, double seconds_per_node);
+
+/**
+ * Write this rank's nodes in the order of the current plan, which is a topological one.
+ *
+ * Local, on the creating thread, between runs. Data laid out in this order is read in long runs.
+ */
+TDW_API tdw_status tdw_graph_order(const tdw_graph *graph, int32_t *nodes);
+
+/** What tdw_graph_pop_ready() found. */
+typedef enum tdw_pop {
+    TDW_POP_NODE = 0,    /**< A node to run and then complete. */
+    TDW_POP_NOT_YET = 1, /**< No node is ready now. Ask again. */
+    TDW_POP_DONE = 2     /**< This rank's nodes are complete, or the run has stopped. */
+} tdw_pop;
+
+/**
+ * Start a run that the caller's own threads drive.
+ *
+ * Collective, but it does not wait for other ranks: what goes wrong on one rank is returned by
+ * tdw_graph_end(), which must follow. Make no other collective call on the runtime in between.
+ */
+TDW_API tdw_status tdw_graph_begin(tdw_graph *graph);
+
+/**
+ * Take the ready node of highest priority.
+ *
+ * Local, on any thread, and lock-free. If the graph spans ranks, the creating thread must keep
+ * calling this until it gets TDW_POP_DONE, as those calls move the notices.
+ */
+TDW_API tdw_pop tdw_graph_pop_ready(tdw_graph *graph, int32_t *node);
+
+/**
+ * Release the successors of a node that tdw_graph_pop_ready() gave.
+ *
+ * Local, on any thread, and lock-free.
+ *
+ * @retval TDW_ERROR_USAGE if the node was not taken, or is already complete. The run goes on.
+ */
+TDW_API tdw_status tdw_graph_complete(tdw_graph *graph, int32_t node);
+
+/** Cancel the run that tdw_graph_begin() started. Local, on any thread. */
+TDW_API tdw_status tdw_graph_cancel(tdw_graph *graph);
+
+/**
+ * Finish the run that tdw_graph_begin() started, once no thread is popping or completing.
+ *
+ * Collective.
+ *
+ * @retval TDW_ERROR_USAGE if nodes were left incomplete and the run was not cancelled.
+ */
+TDW_API tdw_status tdw_graph_end(tdw_graph *graph);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

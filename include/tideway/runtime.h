@@ -1,0 +1,105 @@
+/** @file
+ * The runtime: a communicator and this rank's pool of workers.
+ */
+#ifndef TIDEWAY_RUNTIME_H
+#define TIDEWAY_RUNTIME_H
+
+#include <mpi.h>
+#include <stdint.h>
+#include <tideway/status.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/** The most workers that a rank can have. */
+#define TDW_MAX_THREADS 1024
+
+/** How deep callbacks can nest. A callback's `depth` is below this. */
+#define TDW_MAX_DEPTH 16
+
+/** A communicator and a pool of workers. The creating thread is worker 0. */
+typedef struct tdw_runtime tdw_runtime;
+
+/** Whether workers are pinned. The creating thread's affinity is never changed. */
+typedef enum tdw_bind {
+    TDW_BIND_DEFAULT = 0, /**< TIDEWAY_BIND if set, else TDW_BIND_AUTO. */
+    TDW_BIND_AUTO = 1,    /**< Pin unless the host has more threads than cores. */
+    TDW_BIND_CORES = 2,   /**< Pin each worker to a core of this rank's share. */
+    TDW_BIND_NONE = 3     /**< Let workers run anywhere in the launcher's mask. */
+} tdw_bind;
+
+/** How notices travel between ranks. */
+typedef enum tdw_transport {
+    TDW_TRANSPORT_DEFAULT = 0, /**< TIDEWAY_TRANSPORT if set, else TDW_TRANSPORT_AUTO. */
+    TDW_TRANSPORT_AUTO = 1,    /**< One-sided, or messages where that fails or is slow. */
+    TDW_TRANSPORT_SHARED = 2,  /**< A shared window. All ranks must be on one host. */
+    TDW_TRANSPORT_RMA = 3,     /**< MPI_Put into rings. */
+    TDW_TRANSPORT_MESSAGE = 4  /**< Two-sided messages. */
+} tdw_transport;
+
+/** Options of a runtime. A field that is zero takes its setting from the environment. */
+typedef struct tdw_options {
+    int32_t threads;         /**< TIDEWAY_THREADS. Default: this rank's share of the cores. */
+    tdw_bind bind;           /**< TIDEWAY_BIND: auto, cores or none. */
+    tdw_transport transport; /**< TIDEWAY_TRANSPORT: auto, shared, rma or message. */
+    int32_t ring_bytes;      /**< TIDEWAY_RING_BYTES: a power of two from 64 to 2^26. */
+    double stall_seconds;    /**< TIDEWAY_STALL_SECONDS: report a wait this long. Default: never. */
+    int64_t reserved[8];     /**< Zero. */
+} tdw_options;
+
+/** What a runtime chose on this rank. Its strings last as long as the runtime. */
+typedef struct tdw_runtime_info {
+    int32_t hosts;                   /**< Hosts in the job. */
+    int32_t host_ranks;              /**< Ranks on this host. */
+    int32_t host_cores;              /**< Cores on this host. */
+    int32_t cores;                   /**< Cores in this rank's share. */
+    int32_t pinned;                  /**< Whether workers are pinned. */
+    int32_t oversubscribed;          /**< Whether threads compete for cores. */
+    tdw_transport transport_on_host; /**< Towards ranks on this host. */
+    tdw_transport transport_between; /**< Towards other hosts. DEFAULT if there are none. */
+    const char *transport_reason;    /**< Why those were chosen. */
+    const char *processors;          /**< The share's processor numbers, such as "0-3,8". */
+    int64_t reserved[8];             /**< Zero. */
+} tdw_runtime_info;
+
+/**
+ * Start a runtime on a duplicate of @p communicator.
+ *
+ * Collective over @p communicator. MPI_THREAD_FUNNELED is enough. Under MPI_THREAD_SINGLE the
+ * runtime has one worker. In a process that never starts MPI, @p communicator is ignored and the
+ * runtime has one rank. @p options may be NULL.
+ */
+TDW_API tdw_status tdw_runtime_create(MPI_Comm communicator, const tdw_options *options,
+                                      tdw_runtime **runtime);
+
+/**
+ * Stop the workers, free the runtime and set the handle to NULL, which it may already be.
+ *
+ * Collective.
+ *
+ * @retval TDW_ERROR_USAGE if one of its graphs still exists, in which case the runtime is kept, or
+ * if MPI was finalised first, in which case it is freed all the same.
+ */
+TDW_API tdw_status tdw_runtime_destroy(tdw_runtime **runtime);
+
+/** This rank's number. Local, on any thread. */
+TDW_API int32_t tdw_runtime_rank(const tdw_runtime *runtime);
+
+/** The number of ranks. Local, on any thread. */
+TDW_API int32_t tdw_runtime_ranks(const tdw_runtime *runtime);
+
+/** This rank's workers, the creating thread included. Local, on any thread. */
+TDW_API int32_t tdw_runtime_workers(const tdw_runtime *runtime);
+
+/** Report placement and transports. Local, on any thread. */
+TDW_API tdw_status tdw_runtime_describe(const tdw_runtime *runtime, tdw_runtime_info *info);
+
+/** The name that TIDEWAY_TRANSPORT uses, or "none" for the default. Local, on any thread. */
+TDW_API const char *tdw_transport_name(tdw_transport transport);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,21 @@
+# TDW_CHECK_HWLOC: set HWLOC_CFLAGS and HWLOC_LIBS from --with-hwloc or pkg-config, or stop.
+AC_DEFUN([TDW_CHECK_HWLOC], [
+AC_ARG_WITH([hwloc], [AS_HELP_STRING([--with-hwloc=PREFIX], [where hwloc 2 is installed])])
+AS_CASE([$with_hwloc],
+  [no], [AC_MSG_ERROR([Tideway needs hwloc])],
+  [""|yes], [PKG_CHECK_MODULES([HWLOC], [hwloc >= 2], [], [HWLOC_LIBS=-lhwloc])],
+  [AS_IF([test ! -f "$with_hwloc/include/hwloc.h"],
+     [AC_MSG_ERROR([--with-hwloc: $with_hwloc/include/hwloc.h does not exist])])
+   HWLOC_CFLAGS="-I$with_hwloc/include"
+   HWLOC_LIBS="-L$with_hwloc/lib -lhwloc"])
+
+AC_MSG_CHECKING([for hwloc 2])
+tdw_cflags=$CFLAGS tdw_libs=$LIBS
+CFLAGS="$CFLAGS $HWLOC_CFLAGS" LIBS="$HWLOC_LIBS $LIBS"
+AC_LINK_IFELSE(
+  [AC_LANG_PROGRAM([[#include <hwloc.h>]], [[return hwloc_get_api_version() + HWLOC_OBJ_L3CACHE;]])],
+  [AC_MSG_RESULT([yes])],
+  [AC_MSG_RESULT([no])
+   AC_MSG_ERROR([hwloc 2 was not found. Install libhwloc-dev (Debian, Ubuntu) or hwloc-devel (Fedora), or give --with-hwloc=PREFIX.])])
+CFLAGS=$tdw_cflags LIBS=$tdw_libs
+])

@@ -1,0 +1,41 @@
+/* Small helpers that every layer uses. */
+#ifndef TDW_BASE_COMMON_H
+#define TDW_BASE_COMMON_H
+
+#include <stdalign.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* Two cache lines, as processors prefetch lines in pairs. */
+#define TDW_LINE 128
+
+#define TDW_MIN(a, b) ((a) < (b) ? (a) : (b))
+#define TDW_MAX(a, b) ((a) > (b) ? (a) : (b))
+#define TDW_COUNT(array) (sizeof(array) / sizeof *(array))
+
+static inline size_t tdw_round_up(size_t value, size_t multiple)
+{
+    return (value + multiple - 1) / multiple * multiple;
+}
+
+/* The SplitMix64 finaliser: each bit of the result depends on every bit of the value. */
+static inline uint64_t tdw_mix(uint64_t value)
+{
+    value = (value ^ (value >> 30)) * 0xbf58476d1ce4e5b9U;
+    value = (value ^ (value >> 27)) * 0x94d049bb133111ebU;
+    return value ^ (value >> 31);
+}
+
+/* Marks a point between two steps of a lock-free protocol. A build with -DTDW_PERTURB_SCHEDULE
+ * stalls threads there at random. */
+#ifdef TDW_PERTURB_SCHEDULE
+void tdw_perturb(void);
+#else
+static inline void tdw_perturb(void)
+{
+}
+#endif
+
+#endif

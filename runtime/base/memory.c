@@ -1,0 +1,32 @@
+/* Allocation with overflow checks and a message. */
+#include "base/memory.h"
+
+#include <malloc.h>
+#include <stdlib.h>
+#include <string.h>
+
+void *tdw_allocate(size_t count, size_t size, size_t alignment)
+{
+    size_t bytes = 0;
+    void *memory = NULL;
+    if (!__builtin_mul_overflow(count, size, &bytes) && bytes < PTRDIFF_MAX) {
+        bytes = TDW_MAX(bytes, 1);
+        if (alignment <= alignof(max_align_t))
+            memory = calloc(1, bytes);
+        else if ((memory = aligned_alloc(alignment, tdw_round_up(bytes, alignment))))
+            memset(memory, 0, bytes);
+    }
+    if (!memory)
+        tdw_set_message("out of memory for %zu elements of %zu bytes", count, size);
+    return memory;
+}
+
+void tdw_free(const void *memory)
+{
+    free((void *)memory);
+}
+
+int64_t tdw_allocated(const void *memory)
+{
+    return (int64_t)malloc_usable_size((void *)memory);
+}

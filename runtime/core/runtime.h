@@ -1,0 +1,25 @@
+/* The runtime, as loops, reductions and graphs see it. */
+#ifndef TDW_CORE_RUNTIME_H
+#define TDW_CORE_RUNTIME_H
+
+#include "comm/comm.h"
+#include "pool/pool.h"
+
+struct tdw_runtime {
+    tdw_comm comm;
+    tdw_pool *pool;
+    tdw_placement placement;
+    int64_t graphs_alive;
+    uint64_t graphs_created;
+    uint64_t runs;  /* graph runs begun, which is the same on every rank */
+    bool run_begun; /* between tdw_graph_begin() and tdw_graph_end() */
+};
+
+/* Find the calling thread's worker, or fail: it is neither the creator nor in a callback. */
+tdw_status tdw_runtime_worker(tdw_runtime *runtime, const char *function, tdw_worker **worker);
+
+/* Check that this thread may make a collective call now. If not, it must return without
+ * communicating: the other ranks are not in this call on its account. */
+tdw_status tdw_runtime_check_collective(tdw_runtime *runtime, const char *function);
+
+#endif

@@ -1,0 +1,46 @@
+# shellcheck shell=bash
+# What the ./dev commands share. They run in the project's root.
+
+# shellcheck source=tests/support/mpi.sh
+source tests/support/mpi.sh
+
+jobs=$(nproc)
+
+# install_packages NAME...: install those that are missing, as root or through sudo.
+install_packages() {
+    local missing=() sudo=() package
+    for package in "$@"; do
+        [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] ||
+            missing+=("$package")
+    done
+    ((${#missing[@]})) || return 0
+    ((EUID == 0)) || sudo=(sudo)
+    echo "Installing ${missing[*]}"
+    "${sudo[@]}" apt-get update -qq
+    "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive \
+        apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+# configure_in FOLDER OPTION...: configure out of tree, unless that is done with these options.
+configure_in() {
+    local folder=$1 root=$PWD
+    shift
+    install_packages build-essential autoconf automake libtool pkg-config gfortran \
+        libopenmpi-dev openmpi-bin libhwloc-dev libcmocka-dev libjansson-dev libmetis-dev
+    [[ -x configure ]] || ./autogen.sh
+    [[ -f $folder/Makefile && $(cat "$folder/options" 2>/dev/null) == "$*" ]] && return
+    rm -rf "$folder"
+    mkdir -p "$folder"
+    (cd "$folder" && "$root/configure" --quiet "$@" && echo "$*" >options)
+}
+
+# build_in FOLDER OPTION...: configure, then build.
+build_in() {
+    configure_in "$@"
+    make -s -C "$1" -j"$jobs"
+}
+
+# check_in FOLDER [VARIABLE=VALUE...]: run the tests, and show the logs of those that fail.
+check_in() {
+    make -s -C "$1" -j"$jobs" check VERBOSE=1 "${@:2}"
+}

@@ -1,0 +1,77 @@
+/* What the test programs share. */
+#include "support/support.h"
+
+#include "base/common.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static int rank, size = 1, thread_level = MPI_THREAD_MULTIPLE;
+
+void check_status(tdw_status got, tdw_status expected, const char *text, const char *file, int line)
+{
+    if (got == expected && strstr(tdw_last_error(), text))
+        return;
+    print_error("rank %d expected %s \"%s\" and got %s \"%s\"\n", rank, tdw_status_name(expected),
+                text, tdw_status_name(got), got == TDW_OK ? "" : tdw_last_error());
+    _fail(file, line);
+}
+
+uint64_t random_next(uint64_t *state)
+{
+    return tdw_mix(*state += 0x9e3779b97f4a7c15U);
+}
+
+int64_t random_below(uint64_t *state, int64_t bound)
+{
+    return (int64_t)(random_next(state) % (uint64_t)bound);
+}
+
+void *zeroed(int64_t count, size_t element_size)
+{
+    void *memory = calloc((size_t)count + 1, element_size);
+    if (!memory)
+        abort();
+    return memory;
+}
+
+void start_mpi(void)
+{
+    const char *name = getenv("TEST_THREAD_LEVEL");
+    int level = !name                             ? MPI_THREAD_FUNNELED
+                : strcmp(name, "single") == 0     ? MPI_THREAD_SINGLE
+                : strcmp(name, "serialized") == 0 ? MPI_THREAD_SERIALIZED
+                : strcmp(name, "multiple") == 0   ? MPI_THREAD_MULTIPLE
+                                                  : MPI_THREAD_FUNNELED;
+    MPI_Init_thread(NULL, NULL, level, &thread_level);
+    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    MPI_Comm_size(MPI_COMM_WORLD, &size);
+    if (rank != 0 && !freopen("/dev/null", "w", stdout))
+        abort();
+}
+
+int stop_mpi(int failures)
+{
+    MPI_Finalize();
+    return failures != 0;
+}
+
+int world_rank(void)
+{
+    return rank;
+}
+
+int world_size(void)
+{
+    return size;
+}
+
+tdw_runtime *new_runtime(int threads, tdw_transport transport)
+{
+    tdw_options options = {.threads = thread_level == MPI_THREAD_SINGLE ? 1 : threads,
+                           .transport = transport};
+    tdw_runtime *runtime = NULL;
+    assert_ok(tdw_runtime_create(MPI_COMM_WORLD, &options, &runtime));
+    return runtime;
+}

@@ -1,0 +1,43 @@
+/* What the test programs share: cmocka, assertions on statuses, seeded numbers and MPI set-up. */
+#ifndef TESTS_SUPPORT_H
+#define TESTS_SUPPORT_H
+
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include <cmocka.h>
+#include <tideway.h>
+
+#define assert_ok(call) check_status((call), TDW_OK, "", __FILE__, __LINE__)
+
+/* The call returns `status`, and its message contains `text`. */
+#define assert_fails(call, status, text) check_status((call), (status), (text), __FILE__, __LINE__)
+
+void check_status(tdw_status got, tdw_status expected, const char *text, const char *file,
+                  int line);
+
+/* The next number of the sequence that *state seeds. */
+uint64_t random_next(uint64_t *state);
+int64_t random_below(uint64_t *state, int64_t bound);
+
+/* calloc that fails the test rather than returning NULL. */
+void *zeroed(int64_t count, size_t element_size) __attribute__((returns_nonnull));
+
+/* Start MPI at the level that TEST_THREAD_LEVEL names (single, funneled, serialized or multiple;
+ * funneled by default), and silence all ranks' reports but the first's. */
+void start_mpi(void);
+
+/* Finalise MPI and return the exit code for main. */
+int stop_mpi(int failures);
+
+int world_rank(void);
+int world_size(void);
+
+/* A runtime on MPI_COMM_WORLD, or on this process if MPI is not running. It has one thread under
+ * MPI_THREAD_SINGLE. */
+tdw_runtime *new_runtime(int threads, tdw_transport transport);
+
+#endif
