@@ -9,6 +9,7 @@ m4_pattern_forbid([^TDW_], [a macro in m4/ is missing])
 
 : "${CFLAGS=-O2 -g}"
 TDW_PROG_MPICC
+TDW_PROG_MPICXX
 AM_PROG_AR
 LT_INIT
 PKG_PROG_PKG_CONFIG
@@ -24,6 +25,8 @@ AS_IF([test "$have_jansson" = no], [TDW_LEAVE_OUT([the programs], [libjansson-de
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [have_cmocka=yes], [have_cmocka=no])
 AM_CONDITIONAL([HAVE_CMOCKA], [test "$have_cmocka" = yes])
 AS_IF([test "$have_cmocka" = no], [TDW_LEAVE_OUT([the library's tests], [libcmocka-dev])])
+
+TDW_BENCH
 
 AC_CONFIG_FILES([Makefile])
 AC_OUTPUT

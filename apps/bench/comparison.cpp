@@ -1,0 +1,118 @@
+// The method of timing: warm-ups, alternating turns and medians.
+#include "comparison.h"
+
+#include <algorithm>
+
+namespace bench {
+namespace {
+
+constexpr double sample_seconds = 0.002; // Long enough to hide the clock and a barrier.
+constexpr double warm_seconds = 0.005;   // Wakes the threads and refills the caches.
+constexpr double turn_seconds = 0.02;
+constexpr double slow_seconds = 0.1; // A call this long takes part in every third round only.
+
+double median(std::vector<double> values)
+{
+    std::sort(values.begin(), values.end());
+    return (values[(values.size() - 1) / 2] + values[values.size() / 2]) / 2;
+}
+
+} // namespace
+
+Comparison::Comparison(Session &session, std::string name, double units) : session_(session)
+{
+    result_.name = std::move(name);
+    result_.units = units;
+}
+
+void Comparison::missing(const std::string &peer)
+{
+    if (wants(peer))
+        result_.missing.push_back(peer);
+}
+
+void Comparison::check(Call spoil, std::function<bool()> is_correct)
+{
+    spoil_ = std::move(spoil);
+    is_correct_ = std::move(is_correct);
+}
+
+// Every rank gets the same time, and so takes the same decisions.
+double Comparison::sample(Contender &contender) const
+{
+    MPI_Barrier(MPI_COMM_WORLD);
+    double start = MPI_Wtime();
+    contender.repeat(contender.calls_per_sample);
+    double seconds = MPI_Wtime() - start;
+    MPI_Allreduce(MPI_IN_PLACE, &seconds, 1, MPI_DOUBLE, MPI_MAX, MPI_COMM_WORLD);
+    return seconds;
+}
+
+void Comparison::calibrate(Contender &contender) const
+{
+    contender.calls_per_sample = 1;
+    if (sample(contender) > slow_seconds || session_.options.smoke)
+        return;
+    // Two long samples in a row, as a single one may be a thread waking up.
+    for (int long_samples = 0; long_samples < 2;) {
+        if (sample(contender) >= sample_seconds) {
+            long_samples++;
+        } else {
+            long_samples = 0;
+            contender.calls_per_sample *= 2;
+        }
+    }
+}
+
+void Comparison::take_turn(Contender &contender) const
+{
+    Turn turn(contender.team);
+    std::vector<double> &times = contender.seconds_per_call;
+    spoil_();
+    if (times.empty())
+        calibrate(contender);
+    else if (times.back() < slow_seconds)
+        for (double spent = 0; spent < warm_seconds;)
+            spent += sample(contender);
+
+    double spent = 0;
+    do {
+        double seconds = sample(contender);
+        times.push_back(seconds / double(contender.calls_per_sample));
+        spent += seconds;
+    } while (spent < turn_seconds && !session_.options.smoke);
+
+    int correct = is_correct_();
+    MPI_Allreduce(MPI_IN_PLACE, &correct, 1, MPI_INT, MPI_LAND, MPI_COMM_WORLD);
+    if (!correct)
+        throw SharedError(result_.name + ": the result of " + contender.name +
+                          " differs from the serial one");
+}
+
+Result Comparison::time()
+{
+    int rounds = session_.options.smoke ? 1 : session_.options.rounds;
+    for (int round = 0; round < rounds; round++)
+        for (Contender &contender : contenders_)
+            if (round % 3 == 0 || median(contender.seconds_per_call) < slow_seconds)
+                take_turn(contender);
+
+    Result result = result_;
+    for (const Contender &contender : contenders_) {
+        double nanoseconds = 1e9 * median(contender.seconds_per_call) / result.units;
+        if (contender.team)
+            result.peers.push_back({contender.name, nanoseconds});
+        else
+            result.ours = nanoseconds;
+    }
+    return result;
+}
+
+void Comparison::measure(const std::string &note)
+{
+    Result result = time();
+    result.note = note;
+    session_.report.add(result);
+}
+
+} // namespace bench

@@ -1,0 +1,86 @@
+// One case: Tideway and its peers take turns, and each turn's result is checked.
+#ifndef BENCH_COMPARISON_H
+#define BENCH_COMPARISON_H
+
+#include "session.h"
+#include "team.h"
+
+#include <functional>
+
+namespace bench {
+
+/// Make the compiler assume that all memory is read and written here, so that no call is dropped.
+inline void clobber_memory()
+{
+    asm volatile("" ::: "memory");
+}
+
+/// One call of a contender's work.
+using Call = std::function<void()>;
+
+/// On several ranks, every rank builds the same comparison and a time is that of the slowest.
+class Comparison {
+public:
+    /// Times are divided by @p units: the nodes or iterations in one call, or 1.
+    Comparison(Session &session, std::string name, double units);
+
+    /// Whether --peer selects this one. Ask before an expensive set-up; peer() asks anyway.
+    bool wants(const std::string &peer) const { return session_.options.peers.matches(peer); }
+
+    template <class Work> void ours(Work work)
+    {
+        contenders_.insert(contenders_.begin(), {"tideway", nullptr, repeated(std::move(work))});
+    }
+
+    template <class Work> void peer(const std::string &name, const Team &team, Work work)
+    {
+        if (wants(name))
+            contenders_.push_back({name, &team, repeated(std::move(work))});
+    }
+
+    /// Report a peer that this build lacks.
+    void missing(const std::string &peer);
+
+    /// Around each turn, untimed: @p spoil wipes the result and @p is_correct checks the new one.
+    void check(Call spoil, std::function<bool()> is_correct);
+
+    /// Take the turns and give the medians. Throws if a result is wrong.
+    Result time();
+
+    /// Take the turns and report the medians, with a @p note for the table.
+    void measure(const std::string &note = "");
+
+private:
+    struct Contender {
+        std::string name;
+        const Team *team;
+        std::function<void(int64_t)> repeat;
+        int64_t calls_per_sample = 0;
+        std::vector<double> seconds_per_call{};
+    };
+
+    // The loop is instantiated with the work, so that short calls pay for no indirection.
+    template <class Work> static std::function<void(int64_t)> repeated(Work work)
+    {
+        return [work = std::move(work)](int64_t calls) mutable {
+            for (int64_t call = 0; call < calls; call++) {
+                work();
+                clobber_memory();
+            }
+        };
+    }
+
+    double sample(Contender &contender) const;
+    void calibrate(Contender &contender) const;
+    void take_turn(Contender &contender) const;
+
+    Session &session_;
+    Result result_;
+    std::vector<Contender> contenders_;
+    Call spoil_;
+    std::function<bool()> is_correct_;
+};
+
+} // namespace bench
+
+#endif

@@ -1,0 +1,124 @@
+// L1 and L2: fork and join, and loops of several shapes.
+#include "loops.h"
+
+#include <algorithm>
+#include <random>
+
+namespace bench {
+namespace {
+
+template <class Flat> void run_serial(const Flat &loop)
+{
+    for (int64_t k = 0; k < loop.count; k++)
+        loop(k * Flat::stride);
+}
+
+void run_serial(const NestedLoop &loop)
+{
+    run_serial(loop.inner);
+}
+
+template <class Flat> void run_ours(tdw_runtime *runtime, const Flat &loop)
+{
+    tideway_for<Flat::stride>(runtime, 0, loop.count * Flat::stride, loop);
+}
+
+void run_ours(tdw_runtime *runtime, const NestedLoop &loop)
+{
+    auto run_row = [&](int64_t row) {
+        tideway_for(runtime, loop.row_start[row], loop.row_start[row + 1], loop.inner);
+    };
+    tideway_for(runtime, 0, loop.rows, run_row);
+}
+
+// The arrays behind a loop.
+struct LoopData {
+    std::vector<double> in, out;
+    std::vector<int32_t> steps;
+
+    explicit LoopData(int64_t count) : in(size_t(count)), out(in), steps(in.size())
+    {
+        for (size_t k = 0; k < in.size(); k++)
+            in[k] = 1 / double(1 + k % 1000);
+    }
+
+    int64_t count() const { return int64_t(in.size()); }
+
+    template <class Steps> UnevenLoop uneven(Steps steps_of)
+    {
+        for (size_t k = 0; k < steps.size(); k++)
+            steps[k] = int32_t(steps_of(int64_t(k)));
+        return {count(), in.data(), out.data(), steps.data()};
+    }
+};
+
+void compare(Session &session, const char *name, LoopData &data, int64_t count, const Loop &loop)
+{
+    if (!session.wants_case(name))
+        return;
+    auto spoil = [&] { std::fill(data.out.begin(), data.out.end(), 0.0); };
+    spoil();
+    std::visit([](const auto &shape) { run_serial(shape); }, loop);
+    const std::vector<double> expected = data.out;
+
+    Comparison comparison(session, name, double(count));
+    comparison.check(spoil, [&] { return agree(expected, data.out.data()); });
+    std::visit(
+        [&](const auto &shape) { comparison.ours([&] { run_ours(session.runtime(), shape); }); },
+        loop);
+    native_openmp::add_loops(comparison, loop);
+#ifdef HAVE_LIBOMP
+    llvm_openmp::add_loops(comparison, loop);
+#else
+    comparison.missing("libomp");
+#endif
+#ifdef HAVE_TBB
+    add_tbb_loops(comparison, loop);
+#else
+    comparison.missing("tbb");
+#endif
+    comparison.measure();
+}
+
+} // namespace
+
+void measure_fork_join(Session &session)
+{
+    if (!session.wants_case("fork-join"))
+        return;
+    Meeting meeting(team_size());
+    Comparison comparison(session, "fork-join", 1);
+    comparison.check([&] { meeting.reset(); }, [&] { return meeting.all_took_part(); });
+    comparison.ours([&] { tideway_for(session.runtime(), 0, meeting.count(), meeting); });
+    native_openmp::add_fork_join(comparison, meeting);
+#ifdef HAVE_LIBOMP
+    llvm_openmp::add_fork_join(comparison, meeting);
+#else
+    comparison.missing("libomp");
+#endif
+    comparison.measure();
+}
+
+void measure_loops(Session &session)
+{
+    LoopData light(session.size(1000000));
+    const int64_t all = light.count(), third = all / StridedLoop::stride;
+    compare(session, "uniform", light, all, UniformLoop{all, light.in.data(), light.out.data()});
+    compare(session, "strided", light, third,
+            StridedLoop{{third, light.in.data(), light.out.data()}});
+
+    LoopData heavy(session.size(10000));
+    const int64_t count = heavy.count();
+    compare(session, "triangular", heavy, count,
+            heavy.uneven([&](int64_t index) { return 400 * index / count; }));
+
+    std::mt19937 random(1);
+    compare(session, "spiky", heavy, count,
+            heavy.uneven([&](int64_t) { return random() % 200 == 0 ? 20000 : 20; }));
+
+    const int64_t row_start[] = {0, count / 20, count / 8, count / 5, count / 3, count};
+    compare(session, "nested", heavy, count,
+            NestedLoop{5, row_start, heavy.uneven([](int64_t) { return 50; })});
+}
+
+} // namespace bench

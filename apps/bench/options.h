@@ -1,0 +1,39 @@
+// The command line of tideway-bench.
+#ifndef BENCH_OPTIONS_H
+#define BENCH_OPTIONS_H
+
+#include <cstdint>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+namespace bench {
+
+/// A failure that every rank meets at the same point, so that one of them reports it.
+struct SharedError : std::runtime_error {
+    using std::runtime_error::runtime_error;
+};
+
+/// Shell patterns, of which a name must match one. Without any, every name matches.
+struct Filter {
+    std::vector<std::string> patterns;
+
+    /// Ignores letter case. "grid2d" also matches "grid2d/50ns".
+    bool matches(const std::string &name) const;
+};
+
+struct Options {
+    Filter targets, cases, peers;
+    std::vector<std::string> matrices;
+    int64_t size = 0; ///< Zero leaves each case its own.
+    int rounds = 9;
+    bool smoke = false, json = false, help = false;
+};
+
+Options parse_options(int argc, char **argv);
+
+extern const char *const usage;
+
+} // namespace bench
+
+#endif

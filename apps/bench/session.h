@@ -1,0 +1,53 @@
+// What every target works with: the options, Tideway's runtime and the report.
+#ifndef BENCH_SESSION_H
+#define BENCH_SESSION_H
+
+#include "options.h"
+#include "report.h"
+
+#include <memory>
+#include <tideway.h>
+
+namespace bench {
+
+/// Throw with the library's message unless @p status is TDW_OK.
+inline void require(tdw_status status)
+{
+    if (status != TDW_OK)
+        throw std::runtime_error(tdw_last_error());
+}
+
+struct RuntimeDeleter {
+    void operator()(tdw_runtime *runtime) const { tdw_runtime_destroy(&runtime); }
+};
+using Runtime = std::unique_ptr<tdw_runtime, RuntimeDeleter>;
+
+/// A runtime over all ranks, with default settings unless @p threads is given.
+Runtime create_runtime(int32_t threads = 0);
+
+class Session {
+public:
+    explicit Session(const Options &chosen);
+
+    tdw_runtime *runtime() const { return runtime_.get(); }
+    bool wants_case(const std::string &name) const { return options.cases.matches(name); }
+
+    /// The size of a case that --size may change.
+    int64_t size(int64_t usual) const { return options.size ? options.size : fixed_size(usual); }
+
+    /// The size of a case that is named after it. Only --smoke changes that.
+    int64_t fixed_size(int64_t usual) const;
+
+private:
+    Runtime runtime_;
+
+public:
+    const Options options;
+    const int rank, ranks;
+    tdw_runtime_info placement{};
+    Report report;
+};
+
+} // namespace bench
+
+#endif

@@ -1,0 +1,32 @@
+// The targets: what each one measures, and the ratios that it asks for.
+#ifndef BENCH_TARGETS_H
+#define BENCH_TARGETS_H
+
+#include <vector>
+
+namespace bench {
+
+class Session;
+
+/// How a target is launched.
+enum class Layout { one_rank, several_ranks, several_hosts, any };
+
+struct Target {
+    const char *id;
+    const char *title;
+    double floor; ///< The least ratio for each case.
+    double mean;  ///< The least geometric mean.
+    Layout layout;
+    void (*measure)(Session &);
+    const char *unit = "ns";
+    double fixed_cost = 0; ///< What a call may take on top of what the floor allows.
+};
+
+extern const std::vector<Target> targets;
+
+void measure_fork_join(Session &session);
+void measure_loops(Session &session);
+
+} // namespace bench
+
+#endif
