@@ -9,7 +9,7 @@ namespace {
 constexpr double sample_seconds = 0.002; // Long enough to hide the clock and a barrier.
 constexpr double warm_seconds = 0.005;   // Wakes the threads and refills the caches.
 constexpr double turn_seconds = 0.02;
-constexpr double slow_seconds = 0.1; // A call this long takes part in every third round only.
+constexpr double slow_seconds = 0.1; // Calls this long need no warm caches, and get fewer turns.
 
 double median(std::vector<double> values)
 {
@@ -45,6 +45,7 @@ double Comparison::sample(Contender &contender) const
     contender.repeat(contender.calls_per_sample);
     double seconds = MPI_Wtime() - start;
     MPI_Allreduce(MPI_IN_PLACE, &seconds, 1, MPI_DOUBLE, MPI_MAX, MPI_COMM_WORLD);
+    tidy_();
     return seconds;
 }
 
@@ -82,11 +83,23 @@ void Comparison::take_turn(Contender &contender) const
         spent += seconds;
     } while (spent < turn_seconds && !session_.options.smoke);
 
-    int correct = is_correct_();
-    MPI_Allreduce(MPI_IN_PLACE, &correct, 1, MPI_INT, MPI_LAND, MPI_COMM_WORLD);
-    if (!correct)
+    if (!on_all_ranks(is_correct_()))
         throw SharedError(result_.name + ": the result of " + contender.name +
                           " differs from the serial one");
+}
+
+// A slow contender takes every third turn. A slow peer that is far from the fastest cannot change
+// the ratio, so its first turn is enough.
+bool Comparison::sits_out(const Contender &contender, int round) const
+{
+    if (round == 0 || median(contender.seconds_per_call) < slow_seconds)
+        return false;
+    auto far_ahead = [&](const Contender &other) {
+        return other.team &&
+               2 * median(other.seconds_per_call) < median(contender.seconds_per_call);
+    };
+    return round % 3 != 0 ||
+           (contender.team && std::any_of(contenders_.begin(), contenders_.end(), far_ahead));
 }
 
 Result Comparison::time()
@@ -94,7 +107,7 @@ Result Comparison::time()
     int rounds = session_.options.smoke ? 1 : session_.options.rounds;
     for (int round = 0; round < rounds; round++)
         for (Contender &contender : contenders_)
-            if (round % 3 == 0 || median(contender.seconds_per_call) < slow_seconds)
+            if (!sits_out(contender, round))
                 take_turn(contender);
 
     Result result = result_;

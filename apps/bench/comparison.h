@@ -44,6 +44,9 @@ public:
     /// Around each turn, untimed: @p spoil wipes the result and @p is_correct checks the new one.
     void check(Call spoil, std::function<bool()> is_correct);
 
+    /// After each sample, untimed: @p free_built drops what the calls have built.
+    void tidy(Call free_built) { tidy_ = std::move(free_built); }
+
     /// Take the turns and give the medians. Throws if a result is wrong.
     Result time();
 
@@ -72,12 +75,13 @@ private:
 
     double sample(Contender &contender) const;
     void calibrate(Contender &contender) const;
+    bool sits_out(const Contender &contender, int round) const;
     void take_turn(Contender &contender) const;
 
     Session &session_;
     Result result_;
     std::vector<Contender> contenders_;
-    Call spoil_;
+    Call spoil_, tidy_ = [] {};
     std::function<bool()> is_correct_;
 };
 

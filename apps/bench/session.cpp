@@ -7,6 +7,25 @@
 
 namespace bench {
 
+bool on_all_ranks(bool condition)
+{
+    MPI_Allreduce(MPI_IN_PLACE, &condition, 1, MPI_C_BOOL, MPI_LAND, MPI_COMM_WORLD);
+    return condition;
+}
+
+bool unwinding_alone()
+{
+    int ranks = 0;
+    MPI_Comm_size(MPI_COMM_WORLD, &ranks);
+    return ranks > 1 && std::uncaught_exceptions() > 0;
+}
+
+void RuntimeDeleter::operator()(tdw_runtime *runtime) const
+{
+    if (!unwinding_alone())
+        tdw_runtime_destroy(&runtime);
+}
+
 Runtime create_runtime(int32_t threads)
 {
     tdw_options options{};

@@ -17,8 +17,15 @@ inline void require(tdw_status status)
         throw std::runtime_error(tdw_last_error());
 }
 
+/// Whether @p condition holds on every rank. Collective.
+bool on_all_ranks(bool condition);
+
+/// Whether an exception is leaving while other ranks may know nothing of it. A collective call
+/// would then hang, so destructors skip theirs.
+bool unwinding_alone();
+
 struct RuntimeDeleter {
-    void operator()(tdw_runtime *runtime) const { tdw_runtime_destroy(&runtime); }
+    void operator()(tdw_runtime *runtime) const;
 };
 using Runtime = std::unique_ptr<tdw_runtime, RuntimeDeleter>;
 

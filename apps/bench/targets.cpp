@@ -4,6 +4,18 @@
 namespace bench {
 
 const std::vector<Target> targets = {
+    {"G1", "Graph re-run, tiny body, against general runtimes (ns per node)", 10, 40,
+     Layout::one_rank, measure_against_runtimes},
+    {"G2", "Graph re-run, tiny body, against hand-written schedulers (ns per node)", 0.95, 2,
+     Layout::one_rank, measure_against_hand_written},
+    {"G3", "Graph re-run, tiny body, against the serial loop (ns per node)", 0.9, 1.3,
+     Layout::one_rank, measure_against_serial},
+    {"G4", "Graph re-run, 50 ns and 1 us bodies, against the serial loop (ns per node)", 1.6, 1.85,
+     Layout::one_rank, measure_heavier_bodies},
+    {"G5", "Building a graph and its first runs, against general runtimes (ns per node)", 2, 6,
+     Layout::one_rank, measure_first_runs},
+    {"M", "A graph's memory, against its bound (bytes per node)", 1, 0, Layout::one_rank,
+     measure_memory, "bytes"},
     {"L1", "Fork and join of a loop in which every thread takes part (ns per loop)", 3, 3,
      Layout::one_rank, measure_fork_join},
     {"L2", "Untuned loops against each peer's best schedule (ns per iteration)", 0.95, 1.1,

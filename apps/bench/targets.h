@@ -24,6 +24,12 @@ struct Target {
 
 extern const std::vector<Target> targets;
 
+void measure_against_runtimes(Session &session);
+void measure_against_hand_written(Session &session);
+void measure_against_serial(Session &session);
+void measure_heavier_bodies(Session &session);
+void measure_first_runs(Session &session);
+void measure_memory(Session &session);
 void measure_fork_join(Session &session);
 void measure_loops(Session &session);
 

@@ -1,7 +1,7 @@
 // The lines that head a report.
 #include "versions.h"
 
-#include "team.h"
+#include "graph_peers.h"
 
 #include <cstring>
 #include <fstream>
@@ -34,6 +34,12 @@ std::string peer_versions()
 #endif
 #ifdef HAVE_TBB
     text += ", oneTBB " + tbb_version();
+#endif
+#ifdef HAVE_TASKFLOW
+    text += ", Taskflow " + taskflow_version();
+#endif
+#ifdef HAVE_KOKKOS
+    text += ", Kokkos " + kokkos_version();
 #endif
     return text;
 }

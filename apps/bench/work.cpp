@@ -1,4 +1,4 @@
-// Calibrating churn(), and comparing results.
+// Calibrating burn(), and comparing results.
 #include "work.h"
 
 #include <algorithm>
@@ -9,31 +9,25 @@ namespace bench {
 namespace {
 
 // The best of several tries, as interruptions only ever add time.
-double churn_nanoseconds(int32_t steps)
+double time_step()
 {
-    const int32_t calls = 1 + 20000 / steps;
-    double best = INFINITY;
-    for (int attempt = 0; attempt < 5; attempt++) {
+    constexpr int32_t steps = 100000;
+    double seconds = INFINITY;
+    for (int attempt = 0; attempt < 20; attempt++) {
         double start = MPI_Wtime();
-        for (int32_t call = 0; call < calls; call++) {
-            volatile double result = churn(call, steps);
-            (void)result;
-        }
-        best = std::min(best, MPI_Wtime() - start);
+        burn(steps);
+        seconds = std::min(seconds, MPI_Wtime() - start);
     }
-    return 1e9 * best / calls;
+    MPI_Allreduce(MPI_IN_PLACE, &seconds, 1, MPI_DOUBLE, MPI_MIN, MPI_COMM_WORLD);
+    return 1e9 * seconds / steps;
 }
 
 } // namespace
 
-int32_t steps_lasting(double nanoseconds)
+double step_nanoseconds()
 {
-    // The processor overlaps short chains, so time is not proportional to the steps.
-    int32_t steps = 1;
-    while (churn_nanoseconds(steps) < nanoseconds || churn_nanoseconds(steps + 1) < nanoseconds)
-        steps += 1 + steps / 32;
-    MPI_Bcast(&steps, 1, MPI_INT32_T, 0, MPI_COMM_WORLD);
-    return steps;
+    static const double nanoseconds = time_step();
+    return nanoseconds;
 }
 
 bool agree(const std::vector<double> &expected, const double *values)

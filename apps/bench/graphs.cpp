@@ -1,0 +1,250 @@
+// G1 to G5 and M: ten graphs on one rank's threads.
+#include "graph_peers.h"
+#include "heap.h"
+#include "our_graph.h"
+#include "shapes.h"
+
+#include <algorithm>
+
+namespace bench {
+namespace {
+
+struct GraphCase {
+    std::string name;
+    Shape *shape;
+};
+
+const GraphCase graph_cases[] = {{"grid2d", grid2d},
+                                 {"grid3d", grid3d},
+                                 {"random", random_layers},
+                                 {"chain", chain},
+                                 {"independent", independent},
+                                 {"tree", tree},
+                                 {"solve", grid3d},
+                                 {"mesh-rcm", mesh_in_rcm_order},
+                                 {"mesh-morton", mesh_in_morton_order},
+                                 {"shuffled", shuffled_grid}};
+
+constexpr int64_t usual_nodes = 1000000;
+
+struct GraphPeer {
+    std::string name;
+    const Team *team = nullptr;
+    GraphBuilder *build = nullptr; // Null if this build lacks the peer.
+};
+using GraphPeers = std::vector<GraphPeer>;
+
+GraphPeers general_runtimes()
+{
+    return {
+        {native_openmp::name() + "/tasks", &native_openmp::team, native_openmp::build_tasks},
+#ifdef HAVE_LIBOMP
+        {"libomp/tasks", &llvm_openmp::team, llvm_openmp::build_tasks},
+#else
+        {"libomp/tasks"},
+#endif
+#ifdef HAVE_TBB
+        {"tbb/flow", &tbb_team, build_tbb_flow},
+#else
+        {"tbb/flow"},
+#endif
+#ifdef HAVE_TASKFLOW
+        {"taskflow", &taskflow_team, build_taskflow},
+#else
+        {"taskflow"},
+#endif
+#ifdef HAVE_KOKKOS
+        {"kokkos", &kokkos_team, build_kokkos},
+#else
+        {"kokkos"},
+#endif
+    };
+}
+
+GraphPeers hand_written()
+{
+    return {
+        {native_openmp::name() + "/levels", &native_openmp::team, native_openmp::build_levels},
+#ifdef HAVE_LIBOMP
+        {"libomp/levels", &llvm_openmp::team, llvm_openmp::build_levels},
+#else
+        {"libomp/levels"},
+#endif
+#ifdef HAVE_TBB
+        {"tbb/counters", &tbb_team, build_tbb_counters},
+#else
+        {"tbb/counters"},
+#endif
+    };
+}
+
+bool wants_any(const Session &session, const GraphCase &graph,
+               const std::vector<std::string> &parts)
+{
+    return session.wants_case(graph.name) ||
+           std::any_of(parts.begin(), parts.end(), [&](const std::string &part) {
+               return session.wants_case(graph.name + part);
+           });
+}
+
+// Call measure(name, dag, tiny body) for each graph that is wanted whole, or in one of its parts.
+template <class Measure>
+void for_each_graph(Session &session, const std::vector<std::string> &parts, Measure measure)
+{
+    for (const GraphCase &graph : graph_cases) {
+        if (!wants_any(session, graph, parts))
+            continue;
+        const Dag dag = graph.shape(session.size(usual_nodes));
+        if (graph.name == "solve")
+            measure(graph.name, dag, SolveBody(laplacian(dag)));
+        else
+            measure(graph.name, dag, SumBody());
+    }
+}
+
+// Call add(peer) for each peer that is installed and wanted.
+template <class Add> void for_each_peer(Comparison &comparison, const GraphPeers &peers, Add add)
+{
+    for (const GraphPeer &peer : peers) {
+        if (!peer.build)
+            comparison.missing(peer.name);
+        else if (comparison.wants(peer.name))
+            add(peer);
+    }
+}
+
+void compare_reruns(Session &session, const GraphPeers &peers)
+{
+    for_each_graph(session, {}, [&](const std::string &name, const Dag &dag, auto body) {
+        const Dag successors = transposed(dag);
+        Answers answers(body, dag);
+        Comparison comparison(session, name, dag.nodes());
+        answers.check(comparison);
+        for_each_peer(comparison, peers, [&](const GraphPeer &peer) {
+            Turn turn(peer.team);
+            comparison.peer(peer.name, *peer.team,
+                            [&body, run = peer.build({dag, successors, &body})] {
+                                body.next_run();
+                                run();
+                            });
+        });
+        OurGraph graph(session.runtime(), GraphInput(dag));
+        comparison.measure(graph.enter(session, comparison, body));
+    });
+}
+
+// What is built is freed outside the timing, which spares the peers more than it does Tideway.
+template <class Body>
+void compare_first_runs(Session &session, const std::string &name, const Dag &dag, Body &body,
+                        int runs)
+{
+    const Dag successors = transposed(dag);
+    const GraphInput input(dag);
+    std::vector<OurGraph> our_graphs;
+    std::vector<GraphRun> peer_graphs;
+    Answers answers(body, dag);
+    Comparison comparison(session, name, dag.nodes());
+    answers.check(comparison);
+    comparison.tidy([&] {
+        our_graphs.clear();
+        peer_graphs.clear();
+    });
+    comparison.ours([&] {
+        our_graphs.emplace_back(session.runtime(), input);
+        for (int run = 0; run < runs; run++)
+            our_graphs.back().run(body);
+    });
+    for_each_peer(comparison, general_runtimes(), [&](const GraphPeer &peer) {
+        comparison.peer(peer.name, *peer.team, [&, build = peer.build] {
+            peer_graphs.push_back(build({dag, successors, &body}));
+            for (int run = 0; run < runs; run++) {
+                body.next_run();
+                peer_graphs.back()();
+            }
+        });
+    });
+    comparison.measure();
+}
+
+void report_bytes(Session &session, const std::string &name, const Dag &dag, int64_t bytes,
+                  double bounds, const std::string &note)
+{
+    const double nodes = dag.nodes(), bound = 32 + 16 * double(dag.after.size()) / nodes;
+    if (session.wants_case(name))
+        session.report.add(
+            {name, nodes, double(bytes) / nodes, {{"bound", bounds * bound}}, {}, note});
+}
+
+} // namespace
+
+void measure_against_runtimes(Session &session)
+{
+    compare_reruns(session, general_runtimes());
+}
+
+void measure_against_hand_written(Session &session)
+{
+    compare_reruns(session, hand_written());
+}
+
+void measure_against_serial(Session &session)
+{
+    for_each_graph(session, {}, [&](const std::string &name, const Dag &dag, auto body) {
+        compare_with_serial(session, name, dag, body);
+    });
+}
+
+void measure_heavier_bodies(Session &session)
+{
+    // The graphs for 1 us bodies are smaller, so that a run takes 64 ms and not a second.
+    for (const GraphCase &graph : graph_cases) {
+        auto compare = [&](const char *part, int64_t nodes, double nanoseconds) {
+            if (session.wants_case(graph.name + part))
+                compare_with_serial(session, graph.name + part, graph.shape(session.size(nodes)),
+                                    BusyBody(nanoseconds));
+        };
+        if (graph.name != "chain" && graph.name != "shuffled")
+            compare("/50ns", usual_nodes, 50);
+        if (graph.name != "chain")
+            compare("/1us", 64000, 1000);
+    }
+}
+
+void measure_first_runs(Session &session)
+{
+    const std::vector<std::string> parts = {"/1-run", "/3-runs", "/10-runs"};
+    for_each_graph(session, parts, [&](const std::string &name, const Dag &dag, auto body) {
+        for (const std::string &part : parts)
+            if (session.wants_case(name + part))
+                compare_first_runs(session, name + part, dag, body, std::stoi(part.substr(1)));
+    });
+}
+
+void measure_memory(Session &session)
+{
+    for_each_graph(
+        session, {"/held", "/peak"}, [&](const std::string &name, const Dag &dag, auto body) {
+            const GraphInput input(dag);
+            const Answers answers(body, dag);
+            int64_t claimed = 0, allocated = 0;
+            const HeapWatch heap;
+            const OurGraph graph(session.runtime(), input);
+            auto run = [&] {
+                graph.run(body);
+                claimed = std::max(claimed, graph.info().bytes);
+                allocated = std::max(allocated, heap.growth());
+            };
+            graph.settle(session, run);
+            // Tiny bodies may never be worth a plan, so ask for one as well.
+            require(tdw_graph_plan(graph.get(), 1e-6));
+            run();
+            if (!answers.correct())
+                throw SharedError(name + ": the result of tideway differs from the serial one");
+            report_bytes(session, name + "/held", dag, std::max(claimed, allocated), 1,
+                         "tdw_graph_info " + std::to_string(claimed) + " bytes, allocator " +
+                             std::to_string(allocated));
+            report_bytes(session, name + "/peak", dag, heap.peak_growth(), 2, "");
+        });
+}
+
+} // namespace bench
