@@ -17,7 +17,7 @@
     } while (0)
 
 /* Set this thread's message and evaluate to the status. A macro, so that analysers see which. */
-#define tdw_fail(status, ...) (tdw_set_message(__VA_ARGS__), (status))
+#define tdw_fail(status, ...) (tdw_set_message(__VA_ARGS__), (tdw_status)(status))
 
 /* The arguments may include the current message. */
 void tdw_set_message(const char *format, ...) __attribute__((cold, format(printf, 1, 2)));

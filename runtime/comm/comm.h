@@ -2,7 +2,7 @@
 #ifndef TDW_COMM_COMM_H
 #define TDW_COMM_COMM_H
 
-#include "base/common.h"
+#include "base/backoff.h"
 #include "base/error.h"
 
 #include <tideway/runtime.h>
@@ -21,9 +21,19 @@ typedef struct tdw_comm {
     size_t ring_bytes;
     char reason[256];
 
-    struct tdw_board *board; /* shared memory for ballots, where one host holds every rank */
-    uint64_t exchanges;      /* sparse exchanges so far */
+    uint64_t ballots;       /* cast so far: the same on every rank between collective calls */
+    struct tdw_desk *board; /* shared memory for ballots, where one host holds every rank */
+    MPI_Win board_window;
 } tdw_comm;
+
+/* Tags on the runtime's communicator. */
+enum { TDW_TAG_ANNOUNCE, TDW_TAG_RECORDS, TDW_TAG_GREETING };
+
+/* One wait for other ranks. Zero it to start. */
+typedef struct tdw_wait {
+    tdw_backoff backoff;
+    int64_t reports;
+} tdw_wait;
 
 /* The collective calls. Ranks that are in different ones find out when they agree. */
 typedef enum tdw_call {
@@ -51,20 +61,35 @@ bool tdw_comm_finalised(const tdw_comm *comm);
 tdw_status tdw_mpi_status(int code, const char *call);
 #define TDW_MPI(call) tdw_mpi_status((call), #call)
 
+/* Let a moment of a wait pass. True each time it has lasted long enough to report as a stall. */
+bool tdw_comm_pause(tdw_comm *comm, tdw_wait *wait);
+
+/* Report a stall on standard error. */
+void tdw_comm_report_stall(const tdw_comm *comm, const tdw_wait *wait, const char *detail);
+
+/* How many ranks the launcher started on this host, or 0 if it does not say. */
+int tdw_comm_launched_here(void);
+
 /* Wait for requests, yielding the core and reporting a stall as the runtime's settings ask. */
 tdw_status tdw_comm_wait(tdw_comm *comm, int count, MPI_Request *requests);
+
+tdw_status tdw_comm_vote(tdw_comm *comm, tdw_status status, tdw_call call, uint64_t terms,
+                         const char *what);
 
 /* Collective, and the first communication of every collective call. Return the gravest of the
  * ranks' statuses, with its message. It is an error if they differ in `call`, or in `terms`: a
  * digest of the arguments that must match, which `what` names for the message. */
-tdw_status tdw_comm_agree_on(tdw_comm *comm, tdw_status status, tdw_call call, uint64_t terms,
-                             const char *what);
+static inline tdw_status tdw_comm_agree_on(tdw_comm *comm, tdw_status status, tdw_call call,
+                                           uint64_t terms, const char *what)
+{
+    tdw_status agreed = comm->ranks > 1 ? tdw_comm_vote(comm, status, call, terms, what) : status;
+    return agreed == TDW_OK ? status : agreed; /* the same, but analysers see that failure stays */
+}
 
 /* Collective. Agree on the status of a later step. */
 static inline tdw_status tdw_comm_agree(tdw_comm *comm, tdw_status status)
 {
-    tdw_status agreed = tdw_comm_agree_on(comm, status, TDW_CALL_STEP, 0, "");
-    return agreed == TDW_OK ? status : agreed; /* the same, but analysers see that failure stays */
+    return tdw_comm_agree_on(comm, status, TDW_CALL_STEP, 0, "");
 }
 
 /* Collective. Combine `values` in place, by MPI_SUM, MPI_MAX or MPI_MIN. */
@@ -75,6 +100,9 @@ tdw_status tdw_comm_sum_before(tdw_comm *comm, int64_t value, int64_t *sum);
 
 /* Collective. */
 tdw_status tdw_comm_broadcast(tdw_comm *comm, void *data, int bytes, int root);
+
+/* Collective over the host. */
+tdw_status tdw_comm_any_on_host(tdw_comm *comm, bool mine, bool *any);
 
 /* Collective over the host. `all` has room for `bytes` from each of its ranks. */
 tdw_status tdw_comm_gather_host(tdw_comm *comm, const void *mine, int bytes, void *all);

@@ -11,12 +11,17 @@ struct tdw_runtime {
     tdw_placement placement;
     int64_t graphs_alive;
     uint64_t graphs_created;
-    uint64_t runs;  /* graph runs begun, which is the same on every rank */
     bool run_begun; /* between tdw_graph_begin() and tdw_graph_end() */
 };
 
 /* Find the calling thread's worker, or fail: it is neither the creator nor in a callback. */
 tdw_status tdw_runtime_worker(tdw_runtime *runtime, const char *function, tdw_worker **worker);
+
+/* Check that this is the creating thread, outside any callback or run. */
+tdw_status tdw_runtime_check_creator(tdw_runtime *runtime, const char *function);
+
+/* Check that MPI has not been finalised. */
+tdw_status tdw_runtime_check_mpi(const tdw_runtime *runtime, const char *function);
 
 /* Check that this thread may make a collective call now. If not, it must return without
  * communicating: the other ranks are not in this call on its account. */

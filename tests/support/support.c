@@ -75,3 +75,19 @@ tdw_runtime *new_runtime(int threads, tdw_transport transport)
     assert_ok(tdw_runtime_create(MPI_COMM_WORLD, &options, &runtime));
     return runtime;
 }
+
+bool transport_works(tdw_transport transport)
+{
+    tdw_runtime *runtime = new_runtime(1, TDW_TRANSPORT_MESSAGE);
+    tdw_runtime_info info;
+    assert_ok(tdw_runtime_describe(runtime, &info));
+    assert_ok(tdw_runtime_destroy(&runtime));
+    if (info.hosts == 1 || transport == TDW_TRANSPORT_AUTO || transport == TDW_TRANSPORT_MESSAGE)
+        return true;
+    tdw_status status =
+        tdw_runtime_create(MPI_COMM_WORLD, &(tdw_options){.transport = transport}, &runtime);
+    if (status != TDW_OK)
+        assert_fails(status, TDW_ERROR_UNSUPPORTED, "cannot work here");
+    assert_ok(tdw_runtime_destroy(&runtime));
+    return status == TDW_OK;
+}

@@ -40,4 +40,7 @@ int world_size(void);
  * MPI_THREAD_SINGLE. */
 tdw_runtime *new_runtime(int threads, tdw_transport transport);
 
+/* Whether a transport can be forced. On one host each must; between hosts a refusal is accepted. */
+bool transport_works(tdw_transport transport);
+
 #endif

@@ -1,0 +1,37 @@
+/* Waiting for another thread or rank. */
+#include "base/backoff.h"
+
+#include "base/clock.h"
+
+#include <sched.h>
+
+enum { ROUNDS_PER_READING = 8, SPIN_NS = 20000, YIELD_NS = 5000000, LONGEST_NAP_NS = 1000000 };
+
+static void relax(void)
+{
+#if defined(__x86_64__)
+    __builtin_ia32_pause();
+#elif defined(__aarch64__)
+    __asm__ volatile("isb");
+#endif
+}
+
+void tdw_backoff_pause(tdw_backoff *backoff, bool crowded)
+{
+    bool spinning = !crowded && backoff->waited < SPIN_NS;
+    if (!spinning || ++backoff->rounds % ROUNDS_PER_READING == 0) {
+        int64_t now = tdw_now();
+        if (backoff->since == 0)
+            backoff->since = now;
+        backoff->waited = now - backoff->since;
+    }
+    if (spinning) {
+        relax();
+    } else if (backoff->waited < YIELD_NS) {
+        sched_yield();
+    } else {
+        /* A nap adds about 3% to the wait at most. */
+        struct timespec nap = {.tv_nsec = TDW_MIN(backoff->waited / 32, LONGEST_NAP_NS)};
+        nanosleep(&nap, NULL);
+    }
+}

@@ -1,0 +1,184 @@
+/* The duplicate communicator, waiting on it, and its small collectives. */
+#include "comm/comm.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* A wait this long enters MPI, so that the host program's own messages keep moving. */
+enum { PROGRESS_NS = 20000 };
+
+tdw_status tdw_mpi_status(int code, const char *call)
+{
+    if (code == MPI_SUCCESS)
+        return TDW_OK;
+    char text[MPI_MAX_ERROR_STRING] = "";
+    int length;
+    MPI_Error_string(code, text, &length);
+    return tdw_fail(TDW_ERROR_SYSTEM, "%.*s failed: %s", (int)strcspn(call, "("), call, text);
+}
+
+static bool mpi_says(int (*question)(int *))
+{
+    int answer = 0;
+    question(&answer);
+    return answer != 0;
+}
+
+bool tdw_comm_finalised(const tdw_comm *comm)
+{
+    return comm->uses_mpi && mpi_says(MPI_Finalized);
+}
+
+tdw_status tdw_comm_check(MPI_Comm user)
+{
+    if (!mpi_says(MPI_Initialized))
+        return TDW_OK;
+    if (mpi_says(MPI_Finalized))
+        return tdw_fail(TDW_ERROR_USAGE, "tdw_runtime_create was called after MPI_Finalize");
+    int level, inter;
+    MPI_Query_thread(&level);
+    if (level <= MPI_THREAD_FUNNELED && !mpi_says(MPI_Is_thread_main))
+        return tdw_fail(TDW_ERROR_USAGE, "tdw_runtime_create was called on a thread that may not "
+                                         "call MPI. Use the one that called MPI_Init_thread");
+    if (user == MPI_COMM_NULL)
+        return tdw_fail(TDW_ERROR_ARGUMENT, "tdw_runtime_create was given MPI_COMM_NULL");
+    TRY(TDW_MPI(MPI_Comm_test_inter(user, &inter)));
+    if (inter)
+        return tdw_fail(TDW_ERROR_ARGUMENT, "tdw_runtime_create was given an intercommunicator");
+    return TDW_OK;
+}
+
+tdw_status tdw_comm_open(tdw_comm *comm, MPI_Comm user)
+{
+    comm->all = comm->host = MPI_COMM_NULL;
+    comm->ranks = comm->host_ranks = comm->hosts = 1;
+    comm->thread_level = MPI_THREAD_MULTIPLE;
+    comm->uses_mpi = mpi_says(MPI_Initialized);
+    if (!comm->uses_mpi)
+        return TDW_OK;
+    MPI_Query_thread(&comm->thread_level);
+    TRY(TDW_MPI(MPI_Comm_rank(user, &comm->rank)));
+    TRY(TDW_MPI(MPI_Comm_size(user, &comm->ranks)));
+    if (comm->ranks == 1)
+        return TDW_OK;
+
+    TRY(TDW_MPI(MPI_Comm_dup(user, &comm->all)));
+    TRY(TDW_MPI(MPI_Comm_set_errhandler(comm->all, MPI_ERRORS_RETURN)));
+    TRY(TDW_MPI(
+        MPI_Comm_split_type(comm->all, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &comm->host)));
+    MPI_Comm_rank(comm->host, &comm->host_rank);
+    MPI_Comm_size(comm->host, &comm->host_ranks);
+    int64_t hosts = comm->host_rank == 0;
+    TRY(tdw_comm_combine(comm, &hosts, 1, MPI_SUM));
+    comm->hosts = (int)hosts;
+    return TDW_OK;
+}
+
+void tdw_comm_close(tdw_comm *comm)
+{
+    if (tdw_comm_finalised(comm))
+        return;
+    if (comm->board)
+        MPI_Win_free(&comm->board_window);
+    if (comm->host != MPI_COMM_NULL)
+        MPI_Comm_free(&comm->host);
+    if (comm->all != MPI_COMM_NULL)
+        MPI_Comm_free(&comm->all);
+}
+
+int tdw_comm_launched_here(void)
+{
+    /* Open MPI's and MPICH's launchers. Slurm's gives each task a mask of its own. */
+    const char *count = getenv("OMPI_COMM_WORLD_LOCAL_SIZE");
+    if (!count)
+        count = getenv("MPI_LOCALNRANKS");
+    return count ? (int)strtol(count, NULL, 10) : 0;
+}
+
+bool tdw_comm_pause(tdw_comm *comm, tdw_wait *wait)
+{
+    tdw_backoff_pause(&wait->backoff, comm->crowded);
+    if (comm->ranks > 1 && wait->backoff.waited > PROGRESS_NS) {
+        int found;
+        MPI_Iprobe(MPI_ANY_SOURCE, MPI_ANY_TAG, comm->all, &found, MPI_STATUS_IGNORE);
+    }
+    if (comm->stall_ns == 0 || wait->backoff.waited >> wait->reports < comm->stall_ns)
+        return false;
+    wait->reports++; /* each report takes twice as long as the last */
+    return true;
+}
+
+void tdw_comm_report_stall(const tdw_comm *comm, const tdw_wait *wait, const char *detail)
+{
+    fprintf(stderr, "tideway: rank %d has seen no progress for %.1f s: %s\n", comm->rank,
+            (double)wait->backoff.waited * 1e-9, detail);
+}
+
+tdw_status tdw_comm_wait(tdw_comm *comm, int count, MPI_Request *requests)
+{
+    tdw_wait wait = {0};
+    for (int k = 0; k < count;) {
+        int done;
+        TRY(TDW_MPI(MPI_Test(&requests[k], &done, MPI_STATUS_IGNORE)));
+        if (done)
+            k++;
+        else if (tdw_comm_pause(comm, &wait))
+            tdw_comm_report_stall(comm, &wait, "it waits for other ranks in a collective call");
+    }
+    return TDW_OK;
+}
+
+tdw_status tdw_comm_combine(tdw_comm *comm, int64_t *values, int count, MPI_Op op)
+{
+    if (comm->ranks == 1)
+        return TDW_OK;
+    MPI_Request request;
+    TRY(TDW_MPI(MPI_Iallreduce(MPI_IN_PLACE, values, count, MPI_INT64_T, op, comm->all, &request)));
+    return tdw_comm_wait(comm, 1, &request);
+}
+
+tdw_status tdw_comm_sum_before(tdw_comm *comm, int64_t value, int64_t *sum)
+{
+    if (comm->ranks > 1) {
+        MPI_Request request;
+        TRY(TDW_MPI(MPI_Iexscan(&value, sum, 1, MPI_INT64_T, MPI_SUM, comm->all, &request)));
+        TRY(tdw_comm_wait(comm, 1, &request));
+    }
+    if (comm->rank == 0)
+        *sum = 0; /* MPI leaves it undefined */
+    return TDW_OK;
+}
+
+tdw_status tdw_comm_broadcast(tdw_comm *comm, void *data, int bytes, int root)
+{
+    if (comm->ranks == 1)
+        return TDW_OK;
+    MPI_Request request;
+    TRY(TDW_MPI(MPI_Ibcast(data, bytes, MPI_BYTE, root, comm->all, &request)));
+    return tdw_comm_wait(comm, 1, &request);
+}
+
+tdw_status tdw_comm_any_on_host(tdw_comm *comm, bool mine, bool *any)
+{
+    int flag = mine;
+    if (comm->host_ranks > 1) {
+        MPI_Request request;
+        TRY(TDW_MPI(
+            MPI_Iallreduce(MPI_IN_PLACE, &flag, 1, MPI_INT, MPI_MAX, comm->host, &request)));
+        TRY(tdw_comm_wait(comm, 1, &request));
+    }
+    *any = flag != 0;
+    return TDW_OK;
+}
+
+tdw_status tdw_comm_gather_host(tdw_comm *comm, const void *mine, int bytes, void *all)
+{
+    if (comm->host_ranks == 1) {
+        memcpy(all, mine, (size_t)bytes);
+        return TDW_OK;
+    }
+    MPI_Request request;
+    TRY(TDW_MPI(MPI_Iallgather(mine, bytes, MPI_BYTE, all, bytes, MPI_BYTE, comm->host, &request)));
+    return tdw_comm_wait(comm, 1, &request);
+}

@@ -1,0 +1,10 @@
+/* Choosing a runtime's transports. */
+#ifndef TDW_COMM_TRANSPORT_H
+#define TDW_COMM_TRANSPORT_H
+
+#include "comm/comm.h"
+
+/* Collective. Set `on_host`, `between` and `reason` from `requested`, after trying them out. */
+tdw_status tdw_transport_choose(tdw_comm *comm);
+
+#endif

@@ -1,0 +1,60 @@
+/* Checking a runtime's options and reading their settings. */
+#include "core/options.h"
+
+#include "base/common.h"
+#include "base/settings.h"
+
+enum { SMALLEST_RING = 64, LARGEST_RING = 1 << 26 };
+
+static tdw_status check_fields(const tdw_options *options)
+{
+    if (options->threads < 0 || options->threads > TDW_MAX_THREADS)
+        return tdw_fail(options->threads < 0 ? TDW_ERROR_ARGUMENT : TDW_ERROR_LIMIT,
+                        "threads is %d: give 1 to %d, or 0 for the default", options->threads,
+                        TDW_MAX_THREADS);
+    if ((unsigned)options->bind > TDW_BIND_NONE)
+        return tdw_fail(TDW_ERROR_ARGUMENT, "bind is %d, which is no tdw_bind", (int)options->bind);
+    if ((unsigned)options->transport > TDW_TRANSPORT_MESSAGE)
+        return tdw_fail(TDW_ERROR_ARGUMENT, "transport is %d, which is no tdw_transport",
+                        (int)options->transport);
+    if (!(options->stall_seconds >= 0 && options->stall_seconds <= 1e9))
+        return tdw_fail(TDW_ERROR_ARGUMENT, "stall_seconds is %g: give 0 to 1e9",
+                        options->stall_seconds);
+    return tdw_check_reserved(options->reserved, TDW_COUNT(options->reserved), "tdw_options");
+}
+
+static tdw_status read_settings(tdw_options *options)
+{
+    static const char *const binds[] = {"auto", "cores", "none", NULL};
+    static const char *const transports[] = {"auto", "shared", "rma", "message", NULL};
+    int bind = 0, transport = 0;
+    if (options->threads == 0)
+        TRY(tdw_setting_integer("TIDEWAY_THREADS", 1, TDW_MAX_THREADS, &options->threads));
+    if (options->bind == TDW_BIND_DEFAULT) {
+        TRY(tdw_setting_choice("TIDEWAY_BIND", binds, &bind));
+        options->bind = (tdw_bind)(TDW_BIND_AUTO + bind);
+    }
+    if (options->transport == TDW_TRANSPORT_DEFAULT) {
+        TRY(tdw_setting_choice("TIDEWAY_TRANSPORT", transports, &transport));
+        options->transport = (tdw_transport)(TDW_TRANSPORT_AUTO + transport);
+    }
+    if (options->ring_bytes == 0)
+        TRY(tdw_setting_integer("TIDEWAY_RING_BYTES", SMALLEST_RING, LARGEST_RING,
+                                &options->ring_bytes));
+    if (options->stall_seconds == 0)
+        TRY(tdw_setting_seconds("TIDEWAY_STALL_SECONDS", &options->stall_seconds));
+    return TDW_OK;
+}
+
+tdw_status tdw_options_resolve(const tdw_options *given, tdw_options *options)
+{
+    *options = given ? *given : (tdw_options){0};
+    TRY(check_fields(options));
+    TRY(read_settings(options));
+    int32_t ring = options->ring_bytes;
+    if (ring != 0 && (ring < SMALLEST_RING || ring > LARGEST_RING || (ring & (ring - 1)) != 0))
+        return tdw_fail(TDW_ERROR_ARGUMENT,
+                        "ring_bytes or TIDEWAY_RING_BYTES is %d: give a power of two from %d to %d",
+                        ring, SMALLEST_RING, LARGEST_RING);
+    return TDW_OK;
+}

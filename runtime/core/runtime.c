@@ -1,0 +1,188 @@
+/* Creating and destroying a runtime, and checking who calls it. */
+#include "core/runtime.h"
+
+#include "base/memory.h"
+#include "comm/transport.h"
+#include "core/options.h"
+
+static tdw_status apply_options(tdw_comm *comm, const tdw_options *given, tdw_options *options)
+{
+    TRY(tdw_options_resolve(given, options));
+    if (comm->thread_level == MPI_THREAD_SINGLE && options->threads > 1)
+        return tdw_fail(TDW_ERROR_UNSUPPORTED,
+                        "%d threads were requested, but MPI runs at MPI_THREAD_SINGLE. Start it "
+                        "with MPI_Init_thread and MPI_THREAD_FUNNELED",
+                        options->threads);
+    if (comm->thread_level == MPI_THREAD_SINGLE)
+        options->threads = 1;
+    comm->requested = options->transport;
+    comm->ring_bytes = (size_t)options->ring_bytes;
+    comm->stall_ns = (int64_t)(options->stall_seconds * 1e9);
+    return TDW_OK;
+}
+
+static tdw_status share_cores(tdw_runtime *runtime)
+{
+    tdw_comm *comm = &runtime->comm;
+    tdw_core_set mine, *sets = NULL;
+    tdw_status status = tdw_placement_open(&runtime->placement);
+    status = tdw_comm_agree(comm, status == TDW_OK ? TDW_NEW(sets, comm->host_ranks) : status);
+    if (status == TDW_OK) {
+        tdw_placement_core_set(&runtime->placement, &mine);
+        status = tdw_comm_gather_host(comm, &mine, sizeof mine, sets);
+    }
+    if (status == TDW_OK)
+        status =
+            tdw_comm_agree(comm, tdw_placement_divide(&runtime->placement, sets, comm->host_ranks,
+                                                      comm->host_rank, tdw_comm_launched_here()));
+    tdw_free(sets);
+    return status;
+}
+
+static tdw_status start_pool(tdw_runtime *runtime, const tdw_options *options)
+{
+    tdw_comm *comm = &runtime->comm;
+    tdw_placement *placement = &runtime->placement;
+    int32_t threads = options->threads ? options->threads : placement->default_threads;
+
+    /* One rank with too many threads takes cores from the others. */
+    TRY(tdw_comm_any_on_host(comm, tdw_placement_crowded(placement, threads), &comm->crowded));
+    /* Fewer threads than cores stay unpinned: another job may have picked the same cores. */
+    placement->pinned =
+        options->bind == TDW_BIND_CORES || (options->bind == TDW_BIND_AUTO && !comm->crowded &&
+                                            placement->exclusive && threads >= placement->cores);
+    return tdw_comm_agree(comm, tdw_pool_create(placement, threads, comm->crowded, &runtime->pool));
+}
+
+static void release(tdw_runtime *runtime)
+{
+    tdw_pool_destroy(runtime->pool);
+    tdw_placement_close(&runtime->placement);
+    tdw_comm_close(&runtime->comm);
+    tdw_free(runtime);
+}
+
+static tdw_status start(tdw_runtime *runtime, const tdw_options *options)
+{
+    TRY(share_cores(runtime));
+    TRY(start_pool(runtime, options));
+    return tdw_transport_choose(&runtime->comm);
+}
+
+tdw_status tdw_runtime_create(MPI_Comm communicator, const tdw_options *options,
+                              tdw_runtime **runtime)
+{
+    if (runtime)
+        *runtime = NULL;
+    TRY(tdw_comm_check(communicator));
+
+    tdw_comm comm = {0};
+    tdw_options resolved = {0};
+    tdw_runtime *created = NULL;
+    tdw_status status = tdw_comm_open(&comm, communicator);
+    if (status == TDW_OK) {
+        status = runtime ? apply_options(&comm, options, &resolved)
+                         : tdw_fail(TDW_ERROR_ARGUMENT, "%s: the handle is NULL", __func__);
+        status = tdw_comm_agree_on(&comm, status == TDW_OK ? TDW_NEW(created, 1) : status,
+                                   TDW_CALL_RUNTIME_CREATE, resolved.transport, "the transport");
+    }
+    if (status != TDW_OK) {
+        tdw_comm_close(&comm);
+        tdw_free(created);
+        return status;
+    }
+
+    created->comm = comm;
+    status = start(created, &resolved);
+    if (status == TDW_OK)
+        *runtime = created;
+    else
+        release(created);
+    return status;
+}
+
+tdw_status tdw_runtime_worker(tdw_runtime *runtime, const char *function, tdw_worker **worker)
+{
+    if (!runtime)
+        return tdw_fail(TDW_ERROR_ARGUMENT, "%s: the runtime is NULL", function);
+    if (!(*worker = tdw_pool_current(runtime->pool)))
+        return tdw_fail(TDW_ERROR_USAGE,
+                        "%s was called on a thread that neither created the runtime nor is one of "
+                        "its workers",
+                        function);
+    return TDW_OK;
+}
+
+tdw_status tdw_runtime_check_creator(tdw_runtime *runtime, const char *function)
+{
+    tdw_worker *worker;
+    TRY(tdw_runtime_worker(runtime, function, &worker));
+    if (worker->index != 0 || worker->depth > 0)
+        return tdw_fail(TDW_ERROR_USAGE, "%s was called from a callback", function);
+    if (runtime->run_begun)
+        return tdw_fail(TDW_ERROR_USAGE, "%s was called between tdw_graph_begin and tdw_graph_end",
+                        function);
+    return TDW_OK;
+}
+
+tdw_status tdw_runtime_check_mpi(const tdw_runtime *runtime, const char *function)
+{
+    if (tdw_comm_finalised(&runtime->comm))
+        return tdw_fail(TDW_ERROR_USAGE, "%s was called after MPI_Finalize", function);
+    return TDW_OK;
+}
+
+tdw_status tdw_runtime_check_collective(tdw_runtime *runtime, const char *function)
+{
+    TRY(tdw_runtime_check_creator(runtime, function));
+    return tdw_runtime_check_mpi(runtime, function);
+}
+
+tdw_status tdw_runtime_destroy(tdw_runtime **runtime)
+{
+    if (!runtime || !*runtime)
+        return TDW_OK;
+    TRY(tdw_runtime_check_creator(*runtime, __func__));
+    tdw_status late = tdw_runtime_check_mpi(*runtime, __func__), status = TDW_OK;
+    if ((*runtime)->graphs_alive > 0)
+        status = tdw_fail(TDW_ERROR_USAGE, "%s: destroy the runtime's graphs first", __func__);
+    TRY(late == TDW_OK
+            ? tdw_comm_agree_on(&(*runtime)->comm, status, TDW_CALL_RUNTIME_DESTROY, 0, "")
+            : status);
+    release(*runtime);
+    *runtime = NULL;
+    return late;
+}
+
+int32_t tdw_runtime_rank(const tdw_runtime *runtime)
+{
+    return runtime ? runtime->comm.rank : 0;
+}
+
+int32_t tdw_runtime_ranks(const tdw_runtime *runtime)
+{
+    return runtime ? runtime->comm.ranks : 0;
+}
+
+int32_t tdw_runtime_workers(const tdw_runtime *runtime)
+{
+    return runtime ? runtime->pool->workers : 0;
+}
+
+tdw_status tdw_runtime_describe(const tdw_runtime *runtime, tdw_runtime_info *info)
+{
+    if (!runtime || !info)
+        return tdw_fail(TDW_ERROR_ARGUMENT, "%s: an argument is NULL", __func__);
+    const tdw_comm *comm = &runtime->comm;
+    *info = (tdw_runtime_info){.hosts = comm->hosts,
+                               .host_ranks = comm->host_ranks,
+                               .host_cores = runtime->placement.host_cores,
+                               .cores = runtime->placement.cores,
+                               .pinned = runtime->placement.pinned,
+                               .oversubscribed = comm->crowded,
+                               .transport_on_host = comm->on_host,
+                               .transport_between = comm->between,
+                               .transport_reason = comm->reason,
+                               .processors = runtime->placement.processors};
+    return TDW_OK;
+}

@@ -1,0 +1,251 @@
+/* Starting, feeding, parking and stopping the workers. */
+#include "pool/pool.h"
+
+#include "base/backoff.h"
+#include "base/memory.h"
+
+#include <sched.h>
+#include <signal.h>
+#include <string.h>
+
+/* Long enough to bridge the serial steps between a solver's parallel ones. */
+enum { AWAKE_NS = 300000 };
+
+static _Thread_local tdw_worker *this_worker;
+
+tdw_worker *tdw_pool_current(tdw_pool *pool)
+{
+    if (pthread_equal(pthread_self(), pool->worker[0].thread))
+        return &pool->worker[0];
+    return this_worker && this_worker->pool == pool ? this_worker : NULL;
+}
+
+/* The flag and the job are sequentially consistent, here and in tdw_pool_withdraw(): either this
+ * worker sees that the job has gone, or worker 0 sees the flag and waits. */
+static tdw_source *enter_job(tdw_worker *worker)
+{
+    if (!atomic_load(&worker->pool->job))
+        return NULL;
+    atomic_store(&worker->in_job, true);
+    tdw_perturb();
+    return atomic_load(&worker->pool->job);
+}
+
+static void leave_job(tdw_worker *worker)
+{
+    /* Release: pairs with the load in tdw_pool_withdraw(), which then sees all that the job did. */
+    if (atomic_load_explicit(&worker->in_job, memory_order_relaxed))
+        atomic_store_explicit(&worker->in_job, false, memory_order_release);
+}
+
+void tdw_pool_offer(tdw_pool *pool, tdw_source *job)
+{
+    tdw_pool_prepare(pool);
+    atomic_store(&pool->job, job);
+}
+
+void tdw_pool_withdraw(tdw_pool *pool)
+{
+    atomic_store(&pool->job, NULL);
+    tdw_perturb();
+    for (int32_t k = 1; k < pool->workers; k++)
+        for (tdw_backoff backoff = {0}; atomic_load(&pool->worker[k].in_job);)
+            tdw_backoff_pause(&backoff, pool->crowded);
+}
+
+bool tdw_pool_help(tdw_worker *worker)
+{
+    tdw_source *standing = atomic_load(&worker->pool->standing);
+    return standing && standing->run(standing, worker, 0);
+}
+
+static bool find_work(tdw_worker *worker, int64_t idle_ns)
+{
+    tdw_source *job = enter_job(worker);
+    bool worked = job && job->run(job, worker, idle_ns);
+    leave_job(worker);
+    return worked || tdw_pool_help(worker);
+}
+
+static bool work_is_available(tdw_worker *worker)
+{
+    tdw_source *job = enter_job(worker);
+    bool available = job && job->available(job);
+    leave_job(worker);
+    tdw_source *standing = atomic_load(&worker->pool->standing);
+    return available || (standing && standing->available(standing)) ||
+           atomic_load(&worker->pool->stopping);
+}
+
+/* Whoever changes the state from asleep owns the wake-up. */
+static bool rouse(tdw_worker *worker)
+{
+    tdw_worker_state asleep = TDW_WORKER_ASLEEP;
+    if (atomic_load(&worker->state) != asleep ||
+        !atomic_compare_exchange_strong(&worker->state, &asleep, TDW_WORKER_IDLE))
+        return false;
+    atomic_fetch_sub(&worker->pool->sleepers, 1);
+    return true;
+}
+
+bool tdw_worker_wake(tdw_worker *worker)
+{
+    if (!rouse(worker))
+        return false;
+    tdw_perturb();
+    sem_post(&worker->alarm);
+    return true;
+}
+
+void tdw_pool_wake_sleepers(tdw_worker *waker, int32_t count)
+{
+    tdw_pool *pool = waker->pool;
+    for (int32_t k = 0; k < pool->workers - 1 && count > 0; k++)
+        count -= tdw_worker_wake(&pool->worker[waker->neighbours[k]]);
+}
+
+static void sleep_until_woken(tdw_worker *worker)
+{
+    atomic_fetch_add(&worker->pool->sleepers, 1);
+    tdw_perturb();
+    atomic_store(&worker->state, TDW_WORKER_ASLEEP);
+    tdw_perturb();
+    if (work_is_available(worker) && rouse(worker))
+        return;
+    while (sem_wait(&worker->alarm) != 0)
+        continue; /* interrupted by a signal */
+}
+
+static void *work_until_stopped(void *argument)
+{
+    tdw_worker *worker = this_worker = argument;
+    tdw_backoff backoff = {0};
+    /* Relaxed: stopping carries no data, and work_is_available() reads it before a sleep. */
+    while (!atomic_load_explicit(&worker->pool->stopping, memory_order_relaxed)) {
+        if (find_work(worker, backoff.waited)) {
+            backoff = (tdw_backoff){0};
+        } else if (backoff.waited < AWAKE_NS) {
+            tdw_backoff_pause(&backoff, worker->pool->crowded);
+        } else {
+            sleep_until_woken(worker);
+            backoff = (tdw_backoff){0};
+        }
+    }
+    return NULL;
+}
+
+/* The caller is not pinned, so it may turn up on a worker's core. That worker then takes the core
+ * that the caller left. */
+static void make_room_for_caller(tdw_pool *pool)
+{
+    int processor = sched_getcpu();
+    if (processor == pool->callers_processor)
+        return;
+    pool->callers_processor = processor;
+    int32_t core = tdw_placement_core_of(pool->placement, processor);
+    int32_t displaced = core < 0 ? 0 : pool->worker_on_core[core];
+    if (displaced == 0 || tdw_placement_bind(pool->placement, pool->worker[displaced].thread,
+                                             pool->callers_core) != TDW_OK)
+        return;
+    pool->worker_on_core[pool->callers_core] = displaced;
+    pool->worker_on_core[core] = 0;
+    pool->callers_core = core;
+}
+
+void tdw_pool_prepare(tdw_pool *pool)
+{
+    femode_t mode;
+    memset(&mode, 0, sizeof mode);
+    fegetmode(&mode);
+    /* NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): the type is opaque, and zeroed. */
+    if (memcmp(&mode, &pool->mode, sizeof mode) != 0) {
+        memcpy(&pool->mode, &mode, sizeof mode);
+        pool->worker[0].mode_version = ++pool->mode_version;
+    }
+    if (pool->worker_on_core)
+        make_room_for_caller(pool);
+}
+
+/* Workers take no signal meant for the process, only those that their own faults raise. */
+static tdw_status start_thread(tdw_worker *worker)
+{
+    static const int faults[] = {SIGABRT, SIGBUS, SIGFPE, SIGILL, SIGPROF, SIGSEGV, SIGTRAP};
+    sigset_t blocked, callers;
+    sigfillset(&blocked);
+    for (size_t k = 0; k < TDW_COUNT(faults); k++)
+        sigdelset(&blocked, faults[k]);
+    pthread_sigmask(SIG_BLOCK, &blocked, &callers);
+    int error = pthread_create(&worker->thread, NULL, work_until_stopped, worker);
+    pthread_sigmask(SIG_SETMASK, &callers, NULL);
+    if (error)
+        return tdw_fail(TDW_ERROR_SYSTEM, "could not start worker %d: %s. Ask for fewer threads",
+                        worker->index, strerror(error));
+    return TDW_OK;
+}
+
+static tdw_status describe_workers(tdw_pool *pool, int32_t workers)
+{
+    TRY(TDW_NEW(pool->worker, workers));
+    pool->workers = workers;
+    for (int32_t k = 0; k < workers; k++)
+        sem_init(&pool->worker[k].alarm, 0, 0);
+    for (int32_t k = 0; k < workers; k++) {
+        tdw_worker *worker = &pool->worker[k];
+        worker->pool = pool;
+        worker->index = k;
+        atomic_init(&worker->state, k == 0 ? TDW_WORKER_BUSY : TDW_WORKER_IDLE);
+        TRY(TDW_NEW(worker->neighbours, workers - 1));
+        tdw_placement_neighbours(pool->placement, k, workers, worker->neighbours);
+    }
+    pool->worker[0].thread = pthread_self();
+    return TDW_OK;
+}
+
+static tdw_status start_workers(tdw_pool *pool)
+{
+    const tdw_placement *placement = pool->placement;
+    if (placement->pinned && pool->workers <= placement->cores) {
+        TRY(TDW_NEW(pool->worker_on_core, placement->cores));
+        for (int32_t k = 0; k < pool->workers; k++)
+            pool->worker_on_core[k] = k;
+    }
+    for (int32_t k = 1; k < pool->workers; k++) {
+        TRY(start_thread(&pool->worker[k]));
+        pool->started = k;
+        TRY(tdw_placement_bind(placement, pool->worker[k].thread,
+                               placement->pinned ? k % placement->cores : -1));
+    }
+    return TDW_OK;
+}
+
+tdw_status tdw_pool_create(const tdw_placement *placement, int32_t workers, bool crowded,
+                           tdw_pool **pool)
+{
+    TRY(TDW_NEW(*pool, 1));
+    (*pool)->placement = placement;
+    (*pool)->crowded = crowded;
+    (*pool)->callers_processor = -1;
+    TRY(describe_workers(*pool, workers));
+    return start_workers(*pool);
+}
+
+void tdw_pool_destroy(tdw_pool *pool)
+{
+    if (!pool)
+        return;
+    atomic_store(&pool->stopping, true);
+    for (int32_t k = 1; k <= pool->started; k++)
+        tdw_worker_wake(&pool->worker[k]);
+    for (int32_t k = 1; k <= pool->started; k++)
+        pthread_join(pool->worker[k].thread, NULL);
+    for (int32_t k = 0; k < pool->workers; k++) {
+        sem_destroy(&pool->worker[k].alarm);
+        tdw_free(pool->worker[k].neighbours);
+    }
+    tdw_source *standing = atomic_load(&pool->standing);
+    if (standing)
+        standing->destroy(standing);
+    tdw_free(pool->worker_on_core);
+    tdw_free(pool->worker);
+    tdw_free(pool);
+}
