@@ -13,7 +13,10 @@
 #define TIDEWAY_H
 
 #include <tideway/graph.h>
+#include <tideway/graph_numeric.h>
 #include <tideway/loop.h>
+#include <tideway/monoid.h>
+#include <tideway/numeric.h>
 #include <tideway/runtime.h>
 #include <tideway/status.h>
 

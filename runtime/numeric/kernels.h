@@ -1,0 +1,91 @@
+/* The vector kernels of the built-in operations, and the choice of an instruction set.
+ *
+ * Every set combines the same operands in the same order, so all give the same bits. */
+#ifndef TDW_NUMERIC_KERNELS_H
+#define TDW_NUMERIC_KERNELS_H
+
+#include "base/common.h"
+#include "base/error.h"
+
+#include <tideway/monoid.h>
+
+#define TDW_TYPES (TDW_TYPE_DOUBLE_COMPLEX + 1)
+#define TDW_OPERATIONS (TDW_OP_REPRODUCIBLE_SUM + 1)
+
+/* Values reach kernels and callbacks in tiles of at most this size, which stay in the L1 cache. */
+#define TDW_TILE_BYTES 8192
+
+/* One tile of a scan. Each prefix is `base op running`, where `running` covers the block so far. */
+typedef struct tdw_scan_tile {
+    const char *values;
+    char *prefixes; /* may be `values` */
+    int64_t count;
+    const void *base;
+    void *running;
+    const char *ahead; /* as many bytes as `values` has, to prefetch */
+    bool exclusive;
+    bool stream; /* bypass the cache; `prefixes` is aligned to 16 bytes */
+} tdw_scan_tile;
+
+/* For one operation and type. */
+typedef struct tdw_kernels {
+    const void *identity;
+    tdw_fold *fold;
+    void (*scan)(const tdw_scan_tile *tile);
+    /* Advance `running` exactly as scan() would. */
+    tdw_fold *tally;
+    /* Only for real sums: fold the products. */
+    void (*dot)(void *accumulator, const void *x, const void *y, int64_t count);
+    /* Only for products. `products` may be `x`. */
+    void (*multiply)(void *products, const void *x, const void *y, int64_t count);
+} tdw_kernels;
+
+/* One round of the exact sum: round doubles to multiples of one power of two, round what that
+ * leaves to multiples of a second, and add up both as integers. */
+#define TDW_SLICE_MULTIPLE 8
+typedef struct tdw_slices {
+    const char *values;
+    double *remainders; /* may be `values` */
+    int64_t count;      /* a multiple of TDW_SLICE_MULTIPLE */
+    const char *ahead[2];
+    uint64_t shifters[2]; /* the bits of 1.5 * 2^52 times each power */
+    int64_t sums[2];
+} tdw_slices;
+
+typedef void tdw_widen(void *wide, const char *narrow, ptrdiff_t stride, int64_t count);
+
+typedef struct tdw_kernel_set {
+    const char *name;
+    const tdw_kernels *kernels[TDW_OPERATIONS][TDW_TYPES]; /* NULL where there is none */
+    tdw_widen *widen[TDW_TYPES];                           /* by the narrow type */
+    /* The greatest biased exponent among a multiple of TDW_SLICE_MULTIPLE doubles. */
+    int (*top_exponent)(const char *values, int64_t count);
+    /* Return whether any remainder is not zero. */
+    bool (*slice)(tdw_slices *slices);
+} tdw_kernel_set;
+
+extern const tdw_kernel_set tdw_baseline_kernels, tdw_avx2_kernels, tdw_avx512_kernels;
+
+/* A fact about the process, like the processor's features: NULL until first asked for. */
+extern const tdw_kernel_set *_Atomic tdw_chosen_kernels;
+
+/* Choose the widest set that the processor has and TIDEWAY_ISA allows. */
+tdw_status tdw_kernels_choose(const tdw_kernel_set **set);
+
+/* A bad setting is an error, and gives the baseline to callers that cannot fail. */
+static inline tdw_status tdw_kernels_get(const tdw_kernel_set **set)
+{
+    /* Relaxed: the sets are constants. */
+    *set = atomic_load_explicit(&tdw_chosen_kernels, memory_order_relaxed);
+    return *set ? TDW_OK : tdw_kernels_choose(set);
+}
+
+/* Make what this thread has streamed visible before its later stores. */
+static inline void tdw_finish_streaming(void)
+{
+#ifdef __x86_64__
+    __builtin_ia32_sfence();
+#endif
+}
+
+#endif

@@ -1,0 +1,149 @@
+/* Instantiate every kernel for one instruction set. The including file defines KERNEL_SET,
+ * KERNEL_SET_NAME, VECTOR_BYTES and TARGET. */
+#include "numeric/template/algorithms.h"
+#include "numeric/template/operations.h"
+#include "numeric/template/slices.h"
+
+#include <math.h>
+
+/* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types. */
+
+/* In these, `...` stands for the template's OPERATION arguments. */
+#define FOLD_AND_SCAN(name, ...)                                                                   \
+    KERNEL void fold_##name(void *context, void *accumulator, const void *values, int64_t count)   \
+    {                                                                                              \
+        (void)context;                                                                             \
+        fold(__VA_ARGS__, accumulator, values, NULL, NULL, count);                                 \
+    }                                                                                              \
+    KERNEL void scan_##name(const tdw_scan_tile *tile)                                             \
+    {                                                                                              \
+        scan(__VA_ARGS__, tile);                                                                   \
+    }
+
+#define TALLY_EXACT(name, ...)
+#define TALLY_SPREADS TALLY_ROUNDS
+#define TALLY_ROUNDS(name, ...)                                                                    \
+    KERNEL void tally_##name(void *context, void *accumulator, const void *values, int64_t count)  \
+    {                                                                                              \
+        (void)context;                                                                             \
+        tally(__VA_ARGS__, accumulator, values, count);                                            \
+    }
+#define TALLY_OF_EXACT(name) fold_##name
+#define TALLY_OF_ROUNDS(name) tally_##name
+#define TALLY_OF_SPREADS(name) tally_##name
+
+/* The kernels of an operation, with `extra` fields. Its identity is `parts` values of `type`. */
+#define KERNELS(name, combine, order, type, parts, first_part, extra)                              \
+    static const type identity_##name[parts] = {first_part};                                       \
+    FOLD_AND_SCAN(name, combine, identity_##name, sizeof identity_##name, order)                   \
+    TALLY_##order(name, combine, identity_##name, sizeof identity_##name,                          \
+                  order) static const tdw_kernels kernels_##name = {.identity = identity_##name,   \
+                                                                    .fold = fold_##name,           \
+                                                                    .scan = scan_##name,           \
+                                                                    .tally =                       \
+                                                                        TALLY_OF_##order(name),    \
+                                                                    extra};
+
+#define REAL_SUM(name, order, type)                                                                \
+    KERNEL void dot_##name(void *accumulator, const void *x, const void *y, int64_t count)         \
+    {                                                                                              \
+        fold(sum_##name, &(type){0}, sizeof(type), order, accumulator, x, product_##name, y,       \
+             count);                                                                               \
+    }                                                                                              \
+    KERNELS(sum_##name, sum_##name, order, type, 1, 0, .dot = dot_##name)
+
+#define PRODUCT(name, order, type, parts)                                                          \
+    KERNEL void multiply_##name(void *products, const void *x, const void *y, int64_t count)       \
+    {                                                                                              \
+        combine_arrays(product_##name, sizeof(type[parts]), products, x, y, count);                \
+    }                                                                                              \
+    KERNELS(product_##name, product_##name, order, type, parts, 1, .multiply = multiply_##name)
+
+#define ORDERED(name, type, lowest, highest)                                                       \
+    KERNELS(min_##name, min_##name, EXACT, type, 1, highest, )                                     \
+    KERNELS(max_##name, max_##name, EXACT, type, 1, lowest, )
+
+#define UNSIGNED(name, type, highest)                                                              \
+    REAL_SUM(name, EXACT, type)                                                                    \
+    PRODUCT(name, EXACT, type, 1)                                                                  \
+    ORDERED(name, type, 0, highest)                                                                \
+    KERNELS(bit_and_##name, bit_and, EXACT, type, 1, highest, )                                    \
+    KERNELS(bit_or_##name, bit_or, EXACT, type, 1, 0, )                                            \
+    KERNELS(bit_xor_##name, bit_xor, EXACT, type, 1, 0, )
+
+#define FLOATING(type)                                                                             \
+    REAL_SUM(type, ROUNDS, type)                                                                   \
+    PRODUCT(type, ROUNDS, type, 1)                                                                 \
+    ORDERED(type, type, -INFINITY, INFINITY)                                                       \
+    KERNELS(sum_##type##_complex, sum_##type, ROUNDS, type, 2, 0, )                                \
+    PRODUCT(type##_complex, SPREADS, type, 2)
+
+UNSIGNED(uint32, uint32_t, UINT32_MAX)
+UNSIGNED(uint64, uint64_t, UINT64_MAX)
+ORDERED(int32, int32_t, INT32_MIN, INT32_MAX)
+ORDERED(int64, int64_t, INT64_MIN, INT64_MAX)
+FLOATING(float)
+FLOATING(double)
+
+/* Convert `parts` values of type `from` in each element. */
+#define WIDEN(name, from, to, parts)                                                               \
+    KERNEL void widen_##name(void *wide, const char *narrow, ptrdiff_t stride, int64_t count)      \
+    {                                                                                              \
+        from __attribute__((vector_size(VECTOR_BYTES / 2))) half;                                  \
+        const int64_t size = sizeof(from[parts]), lanes = sizeof half / sizeof(from[parts]);       \
+        int64_t k = 0;                                                                             \
+        for (; stride == size && k + lanes <= count; k += lanes) {                                 \
+            memcpy(&half, narrow + k * size, sizeof half);                                         \
+            store((to *)wide + k * (parts),                                                        \
+                  (vector) __builtin_convertvector(half, VECTOR_OF(to)));                          \
+        }                                                                                          \
+        for (; k < count; k++) {                                                                   \
+            from element[parts];                                                                   \
+            memcpy(element, narrow + k * stride, sizeof element);                                  \
+            for (int part = 0; part < (parts); part++)                                             \
+                ((to *)wide)[k * (parts) + part] = element[part];                                  \
+        }                                                                                          \
+    }
+
+WIDEN(int32, int32_t, int64_t, 1)
+WIDEN(uint32, uint32_t, uint64_t, 1)
+WIDEN(float, float, double, 1)
+WIDEN(float_complex, float, double, 2)
+
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+#define INTEGERS(operation, int32, int64)                                                          \
+    [TDW_TYPE_INT32] = &kernels_##operation##_##int32,                                             \
+    [TDW_TYPE_INT64] = &kernels_##operation##_##int64,                                             \
+    [TDW_TYPE_UINT32] = &kernels_##operation##_uint32,                                             \
+    [TDW_TYPE_UINT64] = &kernels_##operation##_uint64
+#define REALS(operation)                                                                           \
+    [TDW_TYPE_FLOAT] = &kernels_##operation##_float, [TDW_TYPE_DOUBLE] =                           \
+                                                         &kernels_##operation##_double
+#define COMPLEXES(operation)                                                                       \
+    [TDW_TYPE_FLOAT_COMPLEX] = &kernels_##operation##_float_complex,                               \
+    [TDW_TYPE_DOUBLE_COMPLEX] = &kernels_##operation##_double_complex
+
+const tdw_kernel_set KERNEL_SET = {
+    .name = KERNEL_SET_NAME,
+    .kernels =
+        {
+            [TDW_OP_SUM] = {INTEGERS(sum, uint32, uint64), REALS(sum), COMPLEXES(sum)},
+            [TDW_OP_PRODUCT] = {INTEGERS(product, uint32, uint64), REALS(product),
+                                COMPLEXES(product)},
+            [TDW_OP_MIN] = {INTEGERS(min, int32, int64), REALS(min)},
+            [TDW_OP_MAX] = {INTEGERS(max, int32, int64), REALS(max)},
+            [TDW_OP_BIT_AND] = {INTEGERS(bit_and, uint32, uint64)},
+            [TDW_OP_BIT_OR] = {INTEGERS(bit_or, uint32, uint64)},
+            [TDW_OP_BIT_XOR] = {INTEGERS(bit_xor, uint32, uint64)},
+        },
+    .widen =
+        {
+            [TDW_TYPE_INT32] = widen_int32,
+            [TDW_TYPE_UINT32] = widen_uint32,
+            [TDW_TYPE_FLOAT] = widen_float,
+            [TDW_TYPE_FLOAT_COMPLEX] = widen_float_complex,
+        },
+    .top_exponent = top_exponent,
+    .slice = slice,
+};

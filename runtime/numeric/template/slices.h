@@ -1,0 +1,59 @@
+/* The vector part of the exact sum. exact.c explains it. */
+#ifndef TDW_NUMERIC_TEMPLATE_SLICES_H
+#define TDW_NUMERIC_TEMPLATE_SLICES_H
+
+#include "numeric/template/operations.h"
+
+enum { SLICE_BYTES = TDW_SLICE_MULTIPLE * sizeof(double) };
+
+KERNEL int top_exponent(const char *values, int64_t count)
+{
+    const vector exponent = repeat(&(uint64_t){UINT64_C(0x7ff) << 52}, sizeof(double));
+    const int64_t end = count * (int64_t)sizeof(double);
+    /* From both ends, so that each maximum does not wait for the one before. */
+    vector top = {0};
+    for (int64_t low = 0, high = end - VECTOR_BYTES; low <= high;
+         low += VECTOR_BYTES, high -= VECTOR_BYTES)
+        top = max_int32(top,
+                        max_int32(load(values + low) & exponent, load(values + high) & exponent));
+    int32_t word = 0;
+    for (int k = 0; k < WORDS; k++)
+        word = TDW_MAX(word, top[k]);
+    return word >> 20;
+}
+
+KERNEL bool slice(tdw_slices *arguments)
+{
+    const tdw_slices slices = *arguments;
+    const int64_t end = slices.count * (int64_t)sizeof(double);
+    vector_uint64 sums[2] = {{0}}, left_over = {0};
+    for (int64_t at = 0; at < end;) {
+        prefetch(slices.ahead[0] + at);
+        prefetch(slices.ahead[1] + at);
+        UNROLLED
+        for (int v = 0; v < SLICE_BYTES / VECTOR_BYTES; v++, at += VECTOR_BYTES) {
+            vector_double remainder = (vector_double)load(slices.values + at);
+            UNROLLED
+            for (int level = 0; level < 2; level++) {
+                vector_double shifter = (vector_double)repeat(&slices.shifters[level], 8);
+                vector_double shifted = remainder + shifter;
+                sums[level] += (vector_uint64)shifted;
+                remainder -= shifted - shifter;
+            }
+            store((char *)slices.remainders + at, (vector)remainder);
+            left_over |= (vector_uint64)remainder;
+        }
+    }
+    uint64_t any = 0;
+    for (int level = 0; level < 2; level++) {
+        uint64_t sum = 0 - slices.shifters[level] * (uint64_t)slices.count;
+        for (int lane = 0; lane < WORDS / 2; lane++) {
+            sum += sums[level][lane];
+            any |= left_over[lane];
+        }
+        arguments->sums[level] = (int64_t)sum;
+    }
+    return any << 1 != 0; /* -0 leaves -0 */
+}
+
+#endif

@@ -1,0 +1,157 @@
+/* Vectors of VECTOR_BYTES: loading, storing, and moving elements of 4, 8 or 16 bytes between lanes.
+ */
+#ifndef TDW_NUMERIC_TEMPLATE_VECTOR_H
+#define TDW_NUMERIC_TEMPLATE_VECTOR_H
+
+#include "numeric/kernels.h"
+
+#include <string.h>
+#if VECTOR_BYTES == 64
+#include <immintrin.h>
+#elif defined(__x86_64__)
+#include <emmintrin.h>
+#endif
+
+/* Inlining is what specialises the template: sizes and operations arrive as constants. */
+#ifdef __OPTIMIZE__
+#define INLINE static inline __attribute__((always_inline)) TARGET
+#else
+#define INLINE static inline TARGET
+#endif
+#define KERNEL static TARGET
+#define UNROLLED _Pragma("GCC unroll 16")
+
+#define VECTOR_OF(type) type __attribute__((vector_size(VECTOR_BYTES)))
+typedef VECTOR_OF(int32_t) vector; /* any elements, seen as 4-byte words */
+typedef VECTOR_OF(uint64_t) vector_uint64;
+typedef VECTOR_OF(double) vector_double;
+
+enum { WORD = 4, WORDS = VECTOR_BYTES / WORD };
+
+INLINE vector load(const void *memory)
+{
+    vector value;
+    memcpy(&value, memory, sizeof value);
+    return value;
+}
+
+INLINE void store(void *memory, vector value)
+{
+    memcpy(memory, &value, sizeof value);
+}
+
+/* Each word's offset in bytes. */
+INLINE vector offsets(void)
+{
+#if VECTOR_BYTES == 64
+    return (vector){0, 4, 8, 12, 16, 20, 24, 28, 32, 36, 40, 44, 48, 52, 56, 60};
+#elif VECTOR_BYTES == 32
+    return (vector){0, 4, 8, 12, 16, 20, 24, 28};
+#else
+    return (vector){0, 4, 8, 12};
+#endif
+}
+
+INLINE vector choose(vector mask, vector where_set, vector where_clear)
+{
+    return (mask & where_set) | (~mask & where_clear);
+}
+
+/* The words at offsets `from`, counting through `low` and on into `high`. */
+INLINE vector pick(vector low, vector high, vector from)
+{
+#ifdef __clang__
+    vector picked = low;
+    UNROLLED
+    for (int word = 0; word < WORDS; word++)
+        picked[word] = (from[word] < VECTOR_BYTES ? low : high)[from[word] / WORD % WORDS];
+    return picked;
+#else
+    return __builtin_shuffle(low, high, from >> 2);
+#endif
+}
+
+/* The element at `memory`, in every lane. */
+INLINE vector repeat(const void *memory, int size)
+{
+    int32_t word = 0;
+    uint64_t low = 0, high = 0;
+    if (size == WORD) {
+        memcpy(&word, memory, sizeof word);
+        return (vector){0} + word;
+    }
+    memcpy(&low, memory, sizeof low);
+    memcpy(&high, (const char *)memory + size - sizeof high, sizeof high);
+    return choose((offsets() & (size - 1) & 8) != 0, (vector)((vector_uint64){0} + high),
+                  (vector)((vector_uint64){0} + low));
+}
+
+INLINE void store_first(void *memory, vector value, int size)
+{
+    memcpy(memory, &value, (size_t)size);
+}
+
+INLINE vector repeat_last(vector value, int size)
+{
+    return pick(value, value, (offsets() & (size - 1)) + (VECTOR_BYTES - size));
+}
+
+/* Load and store what lies between `offset` and `end`: a whole vector, part of one, or nothing. */
+#if VECTOR_BYTES == 64
+INLINE __mmask16 words_before(int64_t offset, int64_t end)
+{
+    return _mm512_cmplt_epi32_mask((__m512i)offsets(), _mm512_set1_epi32((int)(end - offset)));
+}
+
+INLINE vector load_part(const char *memory, int64_t offset, int64_t end, vector padding)
+{
+    return (vector)_mm512_mask_loadu_epi32((__m512i)padding, words_before(offset, end),
+                                           memory + TDW_MIN(offset, end));
+}
+
+INLINE void store_part(char *memory, int64_t offset, int64_t end, vector value)
+{
+    _mm512_mask_storeu_epi32(memory + TDW_MIN(offset, end), words_before(offset, end),
+                             (__m512i)value);
+}
+#else
+KERNEL __attribute__((noinline)) vector load_part(const char *memory, int64_t offset, int64_t end,
+                                                  vector padding)
+{
+    if (end - offset >= VECTOR_BYTES)
+        return load(memory + offset);
+    if (end > offset)
+        memcpy(&padding, memory + offset, (size_t)(end - offset));
+    return padding;
+}
+
+KERNEL __attribute__((noinline)) void store_part(char *memory, int64_t offset, int64_t end,
+                                                 vector value)
+{
+    if (end > offset)
+        memcpy(memory + offset, &value, (size_t)TDW_MIN(end - offset, VECTOR_BYTES));
+}
+#endif
+
+/* Store past the cache, which saves reading the line first. It goes in 16-byte pieces, as that is
+ * all the alignment that malloc() gives. */
+INLINE void stream(char *memory, vector value)
+{
+#ifdef __x86_64__
+    UNROLLED
+    for (int word = 0; word < WORDS; word += 4) {
+        __v4si piece = {value[word], value[word + 1], value[word + 2], value[word + 3]};
+        _mm_stream_si128((__m128i *)memory + word / 4, (__m128i)piece);
+    }
+#else
+    store(memory, value);
+#endif
+}
+
+/* Fetch a line into the L2 cache. */
+INLINE void prefetch(const char *memory)
+{
+    __builtin_prefetch(memory, 0, 2);
+}
+
+#endif
