@@ -1,0 +1,20 @@
+/* Output files that appear whole or not at all. */
+#ifndef APPS_OUTPUT_H
+#define APPS_OUTPUT_H
+
+#include "common/failure.h"
+
+#include <stdio.h>
+
+/* Errors of the stream are found afterwards, so a writer need not check each call. */
+typedef void output_writer(FILE *file, const void *context);
+
+/* Find out before a long run whether `path` can be written, and is not the file `input`, which may
+ * be NULL. It changes nothing. */
+bool output_check(const char *path, const char *input);
+
+/* Write a new file beside `path`, then rename it. A link is followed, an old file's permissions
+ * are kept, and a device or pipe is written in place. */
+bool output_write(const char *path, output_writer *write, const void *context);
+
+#endif
