@@ -37,7 +37,7 @@ static tdw_status assign_transports(tdw_channels *set, const int32_t *ranks, int
         MPI_Group_translate_ranks(all, 1, &channel->rank, host, &channel->host_rank);
         channel->transport = channel->host_rank == MPI_UNDEFINED ? between : on_host;
         channel->in.capacity = channel->here.capacity = ring_capacity(set->comm, count);
-        set->using[channel->transport]++;
+        set->served[channel->transport]++;
     }
     MPI_Group_free(&all);
     MPI_Group_free(&host);
@@ -63,8 +63,8 @@ static void switch_to_messages(tdw_channels *set, tdw_transport failed)
 {
     TDW_FOR_EACH_CHANNEL(channel, set, failed)
         channel->transport = TDW_TRANSPORT_MESSAGE;
-    set->using[TDW_TRANSPORT_MESSAGE] += set->using[failed];
-    set->using[failed] = 0;
+    set->served[TDW_TRANSPORT_MESSAGE] += set->served[failed];
+    set->served[failed] = 0;
 }
 
 tdw_status tdw_channels_open(tdw_channels *set, tdw_comm *comm, const int32_t *ranks, int32_t count,
@@ -74,7 +74,7 @@ tdw_status tdw_channels_open(tdw_channels *set, tdw_comm *comm, const int32_t *r
     TRY(tdw_comm_agree(comm, assign_transports(set, ranks, count, on_host, between)));
     int64_t needed[TDW_COUNT(methods)];
     for (size_t kind = 0; kind < TDW_COUNT(methods); kind++)
-        needed[kind] = set->using[kind];
+        needed[kind] = set->served[kind];
     TRY(tdw_comm_combine(comm, needed, TDW_COUNT(needed), MPI_MAX));
 
     for (tdw_transport kind = TDW_TRANSPORT_SHARED; kind <= TDW_TRANSPORT_MESSAGE; kind++) {
@@ -108,7 +108,7 @@ void tdw_channels_close(tdw_channels *set)
 tdw_status tdw_channels_poll(tdw_channels *set)
 {
     for (tdw_transport kind = TDW_TRANSPORT_SHARED; kind <= TDW_TRANSPORT_MESSAGE; kind++)
-        if (set->using[kind] > 0)
+        if (set->served[kind] > 0)
             TRY(methods[kind]->poll(set));
     return TDW_OK;
 }

@@ -27,9 +27,9 @@ typedef struct tdw_channels {
     tdw_comm *comm;
     tdw_channel *channel; /* by increasing rank */
     int32_t count;
-    int32_t using[TDW_TRANSPORT_MESSAGE + 1]; /* channels by transport */
-    MPI_Request *requests;                    /* two per channel */
-    bool opened[TDW_TRANSPORT_MESSAGE + 1];   /* the same on every rank */
+    int32_t served[TDW_TRANSPORT_MESSAGE + 1]; /* channels by transport */
+    MPI_Request *requests;                     /* two per channel */
+    bool opened[TDW_TRANSPORT_MESSAGE + 1];    /* the same on every rank */
 
     MPI_Win shared;
 
@@ -53,7 +53,7 @@ void tdw_channels_close(tdw_channels *set);
 /* Whether using the set calls MPI, so that only some threads may. */
 static inline bool tdw_channels_call_mpi(const tdw_channels *set)
 {
-    return set->using[TDW_TRANSPORT_SHARED] < set -> count;
+    return set->served[TDW_TRANSPORT_SHARED] < set->count;
 }
 
 /* Bring each channel's `in.tail` and `out.credit` up to date. */

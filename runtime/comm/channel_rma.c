@@ -19,7 +19,7 @@ static tdw_status write_counter(tdw_channels *set, int rank, uint64_t at, uint64
 
 static tdw_status poll_rma(tdw_channels *set)
 {
-    int found, rank = set->comm->rank, count = 2 * set->using[TDW_TRANSPORT_RMA];
+    int found, rank = set->comm->rank, count = 2 * set->served[TDW_TRANSPORT_RMA];
     /* Where puts are emulated, they land only while the target is inside MPI. */
     TRY(TDW_MPI(
         MPI_Iprobe(MPI_ANY_SOURCE, MPI_ANY_TAG, set->comm->all, &found, MPI_STATUS_IGNORE)));
@@ -68,7 +68,7 @@ static void close_rma(tdw_channels *set)
 /* The window holds the counters, then the incoming rings. */
 static tdw_status create_window(tdw_channels *set)
 {
-    size_t counters = 2 * sizeof(uint64_t) * (size_t)set->using[TDW_TRANSPORT_RMA];
+    size_t counters = 2 * sizeof(uint64_t) * (size_t)set->served[TDW_TRANSPORT_RMA];
     size_t bytes = tdw_round_up(counters, TDW_LINE) + TDW_LINE;
     TDW_FOR_EACH_CHANNEL(channel, set, TDW_TRANSPORT_RMA)
         bytes += channel->in.capacity;

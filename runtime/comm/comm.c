@@ -103,6 +103,11 @@ bool tdw_comm_pause(tdw_comm *comm, tdw_wait *wait)
         int found;
         MPI_Iprobe(MPI_ANY_SOURCE, MPI_ANY_TAG, comm->all, &found, MPI_STATUS_IGNORE);
     }
+    return tdw_comm_stalled(comm, wait);
+}
+
+bool tdw_comm_stalled(const tdw_comm *comm, tdw_wait *wait)
+{
     if (comm->stall_ns == 0 || wait->backoff.waited >> wait->reports < comm->stall_ns)
         return false;
     wait->reports++; /* each report takes twice as long as the last */

@@ -64,6 +64,9 @@ tdw_status tdw_mpi_status(int code, const char *call);
 /* Let a moment of a wait pass. True each time it has lasted long enough to report as a stall. */
 bool tdw_comm_pause(tdw_comm *comm, tdw_wait *wait);
 
+/* The same answer, without the pause. */
+bool tdw_comm_stalled(const tdw_comm *comm, tdw_wait *wait);
+
 /* Report a stall on standard error. */
 void tdw_comm_report_stall(const tdw_comm *comm, const tdw_wait *wait, const char *detail);
 

@@ -79,15 +79,22 @@ static tdw_status copy_in_order(struct exchange *exchange, const tdw_mail *mail,
     return TDW_NEW(exchange->requests, outgoing->count);
 }
 
-static tdw_status sort_by_destination(struct exchange *exchange, const tdw_mail *mail)
+tdw_status tdw_mail_sort(const tdw_mail *mail, int32_t word, int32_t **order)
 {
     uint64_t *keys;
-    int32_t *order = NULL;
     TRY(TDW_NEW(keys, mail->count));
     for (int32_t k = 0; k < mail->count; k++)
-        keys[k] = (uint64_t)mail->rank[k];
-    tdw_status status = tdw_sorted_indices(&order, mail->count, keys);
+        keys[k] =
+            tdw_signed_key(word == TDW_MAIL_RANK ? mail->rank[k] : tdw_mail_record(mail, k)[word]);
+    tdw_status status = tdw_sorted_indices(order, mail->count, keys);
     tdw_free(keys);
+    return status;
+}
+
+static tdw_status sort_by_destination(struct exchange *exchange, const tdw_mail *mail)
+{
+    int32_t *order = NULL;
+    tdw_status status = tdw_mail_sort(mail, TDW_MAIL_RANK, &order);
     if (status == TDW_OK)
         status = copy_in_order(exchange, mail, order);
     tdw_free(order);
@@ -183,10 +190,8 @@ static tdw_status deliver(tdw_comm *comm, struct exchange *exchange, tdw_status 
     return tdw_comm_wait(comm, exchange->pending, exchange->requests);
 }
 
-tdw_status tdw_exchange(tdw_comm *comm, tdw_status status, tdw_mail *mail)
+tdw_status tdw_mail_swap(tdw_comm *comm, tdw_status status, tdw_mail *mail)
 {
-    if (comm->ranks == 1)
-        return status;
     struct exchange exchange = {0};
     if (status == TDW_OK)
         status = sort_by_destination(&exchange, mail);

@@ -28,8 +28,19 @@ static inline int64_t *tdw_mail_add(tdw_mail *mail, int32_t rank)
     return tdw_mail_record(mail, mail->count++);
 }
 
+enum { TDW_MAIL_RANK = -1 };
+
+/* Point `order` at the records' numbers, sorted stably by one of their words or by their rank. */
+tdw_status tdw_mail_sort(const tdw_mail *mail, int32_t word, int32_t **order);
+
+tdw_status tdw_mail_swap(tdw_comm *comm, tdw_status status, tdw_mail *mail);
+
 /* Collective. Agree on `status`, and replace the mail with what was sent here: by sender, and from
  * each in the order that it gave. Free the mail whatever this returns. */
-tdw_status tdw_exchange(tdw_comm *comm, tdw_status status, tdw_mail *mail);
+static inline tdw_status tdw_exchange(tdw_comm *comm, tdw_status status, tdw_mail *mail)
+{
+    tdw_status agreed = comm->ranks > 1 ? tdw_mail_swap(comm, status, mail) : status;
+    return agreed == TDW_OK ? status : agreed; /* as in tdw_comm_agree_on() */
+}
 
 #endif

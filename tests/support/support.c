@@ -67,10 +67,14 @@ int world_size(void)
     return size;
 }
 
+int threads_allowed(int threads)
+{
+    return thread_level == MPI_THREAD_SINGLE ? 1 : threads;
+}
+
 tdw_runtime *new_runtime(int threads, tdw_transport transport)
 {
-    tdw_options options = {.threads = thread_level == MPI_THREAD_SINGLE ? 1 : threads,
-                           .transport = transport};
+    tdw_options options = {.threads = threads_allowed(threads), .transport = transport};
     tdw_runtime *runtime = NULL;
     assert_ok(tdw_runtime_create(MPI_COMM_WORLD, &options, &runtime));
     return runtime;

@@ -36,6 +36,9 @@ int stop_mpi(int failures);
 int world_rank(void);
 int world_size(void);
 
+/* `threads`, or 1 under MPI_THREAD_SINGLE. */
+int threads_allowed(int threads);
+
 /* A runtime on MPI_COMM_WORLD, or on this process if MPI is not running. It has one thread under
  * MPI_THREAD_SINGLE. */
 tdw_runtime *new_runtime(int threads, tdw_transport transport);

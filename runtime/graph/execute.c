@@ -1,0 +1,285 @@
+/* The executor: the pool's workers run a schedule's tasks, whether clusters or single nodes. */
+#include "graph/graph.h"
+
+#include "base/clock.h"
+
+enum {
+    TICK_NS = 20000,
+    LONGEST_INTERVAL = 256,
+    PATIENCE_NS = 1500, /* before a cluster is taken from its home, where its data is */
+    BASED_BATCH = 512
+};
+
+static int call_body(tdw_run *run, tdw_worker *worker, const int32_t *nodes, int32_t count)
+{
+    if (run->graph->base == 0)
+        return run->body(run->context, &(tdw_batch){nodes, count, worker->index});
+    int32_t based[BASED_BATCH];
+    for (int32_t done = 0; done < count; done += BASED_BATCH) {
+        int32_t part = TDW_MIN(count - done, BASED_BATCH);
+        for (int32_t k = 0; k < part; k++)
+            based[k] = nodes[done + k] + 1;
+        if (run->body(run->context, &(tdw_batch){based, part, worker->index}) != 0)
+            return 1;
+    }
+    return 0;
+}
+
+static bool run_nodes(tdw_run *run, tdw_worker *worker, const int32_t *nodes, int32_t count)
+{
+    if (call_body(run, worker, nodes, count) == 0)
+        return true;
+    tdw_run_stop(run, tdw_fail(TDW_CANCELLED, "a body cancelled the run"));
+    return false;
+}
+
+static bool may_talk(const tdw_run *run, const tdw_worker *worker)
+{
+    return run->graph->notices.neighbours > 0 && (worker->index == 0 || run->anyone_may_talk);
+}
+
+/* Run nodes under the clock. The sample stands for the tasks since the last one. */
+static bool run_timed(tdw_run *run, tdw_worker *worker, const int32_t *nodes, int32_t count)
+{
+    tdw_lane *lane = &run->lane[worker->index];
+    int64_t before = tdw_now(), start = tdw_now();
+    bool going = run_nodes(run, worker, nodes, count);
+    int64_t end = tdw_now();
+    lane->sampled_ns += TDW_MAX(end - start - (start - before), 0) * lane->interval;
+    lane->sampled_nodes += (int64_t)count * lane->interval;
+
+    int64_t fitting = (int64_t)lane->interval * TICK_NS / TDW_MAX(end - lane->last_ns, 1);
+    lane->interval =
+        (int32_t)TDW_MAX(TDW_MIN(TDW_MIN(fitting, 4 * lane->interval), LONGEST_INTERVAL), 1);
+    lane->countdown = lane->interval;
+    lane->last_ns = end;
+    return going;
+}
+
+static void queue_at_home(tdw_run *run, tdw_worker *worker, int32_t task)
+{
+    tdw_pool *pool = worker->pool;
+    int32_t home = tdw_schedule_push(run->schedule, task);
+    if (atomic_load(&pool->sleepers) > 0 && !tdw_worker_wake(&pool->worker[home]))
+        tdw_pool_wake_sleepers(worker, 1);
+}
+
+static void keep_for_later(tdw_run *run, tdw_worker *worker, int32_t task)
+{
+    if (run->schedule->uses_deques && tdw_deque_push(&worker->deque, task))
+        tdw_pool_wake(worker, 1);
+    else
+        queue_at_home(run, worker, task);
+}
+
+static int32_t home_of(const tdw_schedule *schedule, const tdw_worker *worker)
+{
+    return schedule->homes > 1 ? worker->index : 0;
+}
+
+/* Of two tasks that a worker could continue with, whether `task` goes before `rival`. */
+static bool goes_first(const tdw_schedule *schedule, int32_t task, int32_t rival)
+{
+    const int32_t *start = schedule->dag->successor_start;
+    if (schedule->uses_deques)
+        return start[task + 1] - start[task] > start[rival + 1] - start[rival];
+    return tdw_ranking_position(schedule->ranking, task) <
+           tdw_ranking_position(schedule->ranking, rival);
+}
+
+/* Release a finished task's successors, and return one to continue with in place, or -1. */
+static int32_t release(tdw_run *run, tdw_worker *worker, int32_t task, bool *posted)
+{
+    const tdw_schedule *schedule = run->schedule;
+    const tdw_dag *dag = schedule->dag;
+    int32_t next = -1, home = home_of(schedule, worker);
+    /* A task that is already queued may have the higher priority. */
+    bool may_continue = schedule->uses_deques || !tdw_queue_may_hold(&schedule->queue[home]);
+    TDW_FOR_EACH_EDGE(edge, dag->successor_start, task) {
+        int32_t ready = dag->successors[edge];
+        if (ready < 0) {
+            tdw_notices_post(&run->graph->notices, &dag->successors[edge], edge_end - edge);
+            *posted = true;
+            break;
+        }
+        if (!tdw_schedule_arrive(schedule, ready))
+            continue;
+        if (may_continue && (schedule->uses_deques || tdw_schedule_home(schedule, ready) == home) &&
+            (next < 0 || goes_first(schedule, ready, next))) {
+            int32_t beaten = next;
+            next = ready;
+            ready = beaten;
+        }
+        if (ready >= 0)
+            keep_for_later(run, worker, ready);
+    }
+    return next;
+}
+
+static void ghost_arrived(void *listener, int32_t slot)
+{
+    tdw_run *run = listener;
+    const tdw_dag *dag = run->schedule->dag;
+    TDW_FOR_EACH_EDGE(edge, dag->successor_start, slot - run->graph->dag.nodes + dag->nodes)
+        if (tdw_schedule_arrive(run->schedule, dag->successors[edge]))
+            queue_at_home(run, &run->graph->runtime->pool->worker[0], dag->successors[edge]);
+}
+
+static int32_t take_own(const tdw_schedule *schedule, tdw_worker *worker)
+{
+    int32_t task = schedule->uses_deques ? tdw_deque_pop(&worker->deque) : TDW_NO_TASK;
+    return task >= 0 ? task : tdw_schedule_pop(schedule, home_of(schedule, worker));
+}
+
+static int32_t steal(const tdw_schedule *schedule, tdw_worker *thief)
+{
+    for (int32_t k = 0; k < schedule->homes - 1; k++) {
+        tdw_worker *victim = &thief->pool->worker[thief->neighbours[k]];
+        int32_t task = schedule->uses_deques ? tdw_deque_steal(&victim->deque) : TDW_NO_TASK;
+        if (task >= 0 || (task = tdw_schedule_pop(schedule, victim->index)) >= 0) {
+            thief->steals++;
+            return task;
+        }
+    }
+    return TDW_NO_TASK;
+}
+
+/* Run `task`, and then this worker's own until it has none. */
+static void run_tasks(tdw_run *run, tdw_worker *worker, int32_t task)
+{
+    const tdw_schedule *schedule = run->schedule;
+    const tdw_plan *plan = &schedule->plan;
+    tdw_lane *lane = &run->lane[worker->index];
+    /* Single nodes share a notice where sending one costs a call to MPI. */
+    bool sends_at_once = plan->nodes || !tdw_channels_call_mpi(&run->graph->notices.channels);
+    int32_t sinks = 0;
+    while (task >= 0 && !tdw_run_stopped(run)) {
+        int32_t single = task;
+        const int32_t *nodes = plan->nodes ? &plan->nodes[plan->first[task]] : &single;
+        int32_t count = plan->nodes ? plan->first[task + 1] - plan->first[task] : 1;
+        bool tick = --lane->countdown <= 0, posted = false;
+        if (!(tick ? run_timed(run, worker, nodes, count) : run_nodes(run, worker, nodes, count)))
+            break;
+        sinks += tdw_dag_is_sink(schedule->dag, task);
+        task = release(run, worker, task, &posted);
+        if ((tick || (posted && sends_at_once)) && may_talk(run, worker))
+            tdw_run_talk(run, tick);
+        if (tick && worker->index == 0)
+            tdw_run_tend_vote(run, lane->last_ns, 0);
+        if (task < 0)
+            task = take_own(schedule, worker);
+    }
+    tdw_run_count_sinks(run, sinks);
+}
+
+static bool work(tdw_source *source, tdw_worker *worker, int64_t idle_ns)
+{
+    tdw_run *run = (tdw_run *)source;
+    const tdw_schedule *schedule = run->schedule;
+    if (tdw_run_stopped(run))
+        return false;
+    worker->depth = 1;
+    int32_t task = take_own(schedule, worker);
+    bool moved = task < 0 && may_talk(run, worker) && tdw_run_talk(run, true);
+    if (moved)
+        task = take_own(schedule, worker);
+    if (task < 0 && (schedule->uses_deques || idle_ns > PATIENCE_NS))
+        task = steal(schedule, worker);
+    if (task >= 0) {
+        tdw_worker_set_busy(worker);
+        if (atomic_load(&worker->pool->sleepers) > 0 && source->available(source))
+            tdw_pool_wake_sleepers(worker, 2);
+        run_tasks(run, worker, task);
+        tdw_worker_set_idle(worker);
+    }
+    worker->depth = 0;
+    return moved || task >= 0;
+}
+
+static bool tasks_available(tdw_source *source)
+{
+    tdw_run *run = (tdw_run *)source;
+    tdw_pool *pool = run->graph->runtime->pool;
+    for (int32_t home = 0; home < run->schedule->homes && !tdw_run_stopped(run); home++)
+        if (tdw_queue_may_hold(&run->schedule->queue[home]) ||
+            (run->schedule->uses_deques && !tdw_deque_empty(&pool->worker[home].deque)))
+            return true;
+    return false;
+}
+
+static void work_until_over(tdw_run *run, tdw_worker *creator)
+{
+    tdw_comm *comm = &run->graph->runtime->comm;
+    for (tdw_wait wait = {0}; !tdw_run_over(run);) {
+        if (work(&run->source, creator, wait.backoff.waited) || tdw_pool_help(creator)) {
+            wait = (tdw_wait){0};
+            continue;
+        }
+        if (tdw_comm_pause(comm, &wait))
+            tdw_run_report_stall(run, &wait);
+        if (wait.backoff.waited > TICK_NS)
+            tdw_run_tend_vote(run, wait.backoff.since + wait.backoff.waited, wait.backoff.waited);
+    }
+}
+
+/* Run the schedule on the pool, and return the mean time of a node. */
+static double run_on_pool(tdw_run *run, tdw_pool *pool)
+{
+    tdw_worker *creator = &pool->worker[0];
+    run->source = (tdw_source){.run = work, .available = tasks_available};
+    tdw_worker_set_idle(creator);
+    tdw_pool_offer(pool, &run->source);
+    work_until_over(run, creator);
+    tdw_pool_withdraw(pool);
+    tdw_worker_set_busy(creator);
+
+    int64_t ns = 0, nodes = 0;
+    for (int32_t k = 0; k < pool->workers; k++) {
+        while (tdw_run_stopped(run) && tdw_deque_steal(&pool->worker[k].deque) >= 0)
+            continue;
+        ns += run->lane[k].sampled_ns;
+        nodes += run->lane[k].sampled_nodes;
+    }
+    return (double)ns / (double)TDW_MAX(nodes, 1);
+}
+
+tdw_status tdw_graph_execute(tdw_graph *graph, tdw_status status, tdw_call call, uint64_t terms,
+                             tdw_graph_body *body, void *context)
+{
+    tdw_run *run = &graph->run;
+    tdw_pool *pool = graph->runtime->pool;
+    tdw_schedule *schedule = NULL;
+    if (status == TDW_OK)
+        status = tdw_planning_choose(graph, &schedule);
+    run->body = body;
+    run->context = context;
+    int64_t start = tdw_now();
+    tdw_run_begin(graph, schedule, status, call, terms, ghost_arrived);
+
+    double node_ns = 0;
+    if (status == TDW_OK && schedule) {
+        for (int32_t k = 0; k < pool->workers; k++)
+            run->lane[k] = (tdw_lane){.interval = 1, .last_ns = start};
+        node_ns = run_on_pool(run, pool);
+    } else if (status == TDW_OK && graph->dag.nodes > 0) {
+        tdw_pool_prepare(pool);
+        pool->worker[0].depth = 1;
+        run_nodes(run, &pool->worker[0], graph->order, graph->dag.nodes);
+        pool->worker[0].depth = 0;
+    }
+    double run_ns = (double)(tdw_now() - start);
+
+    status = tdw_run_end(run);
+    if (status == TDW_OK && graph->dag.nodes > 0)
+        tdw_planning_record(graph, run_ns, schedule ? node_ns : run_ns / graph->dag.nodes);
+    return status;
+}
+
+tdw_status tdw_graph_run(tdw_graph *graph, tdw_graph_body *body, void *context)
+{
+    TRY(tdw_graph_check_collective(graph, __func__));
+    tdw_status status = TDW_OK;
+    if (!body)
+        status = tdw_fail(TDW_ERROR_ARGUMENT, "%s: the body is NULL", __func__);
+    return tdw_graph_execute(graph, status, TDW_CALL_GRAPH_RUN, 0, body, context);
+}

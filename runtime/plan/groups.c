@@ -1,0 +1,171 @@
+/* Groups: the nodes that may share a cluster when a graph spans ranks.
+ *
+ * Three labels never fall along an edge, so sorting by them keeps a topological order.
+ * - The stage rises along every cross-rank edge. Clusters of one stage cannot deadlock.
+ * - The deadline is the first export that needs the node. It gets notices out early.
+ * - The arrival is the last ghost that the node needs. It lets work start on the first notices.
+ * Deadlines and arrivals are coarsened to a few chunks of equal work: the pipeline's steps. */
+#include "plan/plan.h"
+
+#include "base/memory.h"
+#include "base/sort.h"
+
+#include <math.h>
+#include <string.h>
+
+enum { MOST_CHUNKS = 128, TRIAL_CHUNKS = 16 };
+
+struct labels {
+    int32_t *deadline, *arrival; /* per node */
+    int32_t *turn_stage;         /* per deadline: the stage of its export */
+    int32_t *chunk[2];           /* per deadline, and per arrival */
+    int32_t turns[2];
+    uint64_t *key;
+};
+
+/* Exports take turns by stage and then in the order of the nodes, as their readers expect. */
+static tdw_status find_deadlines(const tdw_problem *problem, tdw_groups *groups,
+                                 struct labels *labels)
+{
+    const tdw_dag *dag = problem->dag;
+    int32_t *deadline = labels->deadline, never = problem->exports, turn = 0;
+    for (int32_t node = 0; node < dag->nodes; node++) {
+        deadline[node] = never;
+        labels->key[node] = (uint64_t)problem->stage[node];
+    }
+    for (int32_t outgoing = 0; outgoing < problem->exports; outgoing++)
+        if (problem->waiting[outgoing] > 0)
+            deadline[problem->exported[outgoing]] = 0;
+    TRY(tdw_sort_by_key(groups->order, dag->nodes, labels->key));
+    for (int32_t k = 0; k < dag->nodes; k++)
+        if (deadline[groups->order[k]] != never) {
+            labels->turn_stage[turn] = problem->stage[groups->order[k]];
+            deadline[groups->order[k]] = turn++;
+        }
+    labels->turn_stage[never] = -1;
+
+    for (int32_t k = dag->nodes - 1; k >= 0; k--) {
+        int32_t node = problem->order[k];
+        TDW_FOR_EACH_EDGE(edge, dag->successor_start, node)
+            if (dag->successors[edge] >= 0)
+                deadline[node] = TDW_MIN(deadline[node], deadline[dag->successors[edge]]);
+    }
+    return TDW_OK;
+}
+
+/* Zero for a node that needs no ghost. */
+static void find_arrivals(const tdw_problem *problem, int32_t *arrival)
+{
+    const tdw_dag *dag = problem->dag;
+    for (int32_t k = 0; k < dag->nodes; k++) {
+        int32_t node = problem->order[k], latest = 0;
+        TDW_FOR_EACH_EDGE(edge, dag->row_start, node) {
+            int32_t slot = dag->slots[edge];
+            if (slot < dag->nodes)
+                latest = TDW_MAX(latest, arrival[slot]);
+            else if (slot < dag->nodes + dag->ghosts)
+                latest = TDW_MAX(latest, problem->ghost_turn[slot - dag->nodes] + 1);
+        }
+        arrival[node] = latest;
+    }
+}
+
+static void cut_into_chunks(const int32_t *label, int32_t nodes, int32_t turns, int32_t chunks,
+                            int32_t *chunk)
+{
+    memset(chunk, 0, (size_t)turns * sizeof *chunk);
+    for (int32_t node = 0; node < nodes; node++)
+        chunk[label[node]]++;
+    for (int64_t turn = 0, before = 0; turn < turns; turn++) {
+        int32_t work = chunk[turn];
+        chunk[turn] = (int32_t)(before * chunks / (nodes + 1));
+        before += work;
+    }
+}
+
+/* Return how often the key changes from one node to the next. */
+static int32_t make_keys(const tdw_problem *problem, struct labels *labels, int32_t chunks)
+{
+    int32_t nodes = problem->dag->nodes, breaks = 0;
+    cut_into_chunks(labels->deadline, nodes, labels->turns[0], chunks, labels->chunk[0]);
+    cut_into_chunks(labels->arrival, nodes, labels->turns[1], chunks, labels->chunk[1]);
+    labels->chunk[0][problem->exports] = chunks;
+    for (int32_t node = 0; node < nodes; node++) {
+        int32_t deadline = labels->deadline[node], stage = problem->stage[node];
+        /* What no export of its own stage needs can run while that stage's notices travel. */
+        bool can_wait = labels->turn_stage[deadline] != stage;
+        labels->key[node] = (uint64_t)labels->chunk[0][deadline] << 40 | (uint64_t)stage << 9 |
+                            (uint64_t)can_wait << 8 |
+                            (uint64_t)labels->chunk[1][labels->arrival[node]];
+        breaks += node > 0 && labels->key[node] != labels->key[node - 1];
+    }
+    return breaks;
+}
+
+/* More chunks fill the pipeline sooner, and each costs a notice and some locality. */
+static void choose_keys(const tdw_problem *problem, struct labels *labels)
+{
+    double breaks = make_keys(problem, labels, TRIAL_CHUNKS) - make_keys(problem, labels, 1);
+    double chunk_ns = problem->notice_ns + fmax(breaks, 0) / TRIAL_CHUNKS * tdw_break_ns(problem);
+    double chunks = sqrt(problem->dag->nodes * problem->node_ns * problem->pipeline / chunk_ns);
+    if (chunks >= 2)
+        make_keys(problem, labels, (int32_t)fmin(chunks, MOST_CHUNKS));
+}
+
+static tdw_status sort_into_groups(const tdw_problem *problem, tdw_groups *groups,
+                                   struct labels *labels)
+{
+    int32_t nodes = problem->dag->nodes;
+    labels->turns[0] = problem->exports + 1;
+    labels->turns[1] = problem->dag->ghosts + 1;
+    TRY(TDW_NEW(labels->deadline, nodes));
+    TRY(TDW_NEW(labels->arrival, nodes));
+    TRY(TDW_NEW(labels->key, nodes));
+    TRY(TDW_NEW(labels->turn_stage, labels->turns[0]));
+    TRY(TDW_NEW(labels->chunk[0], labels->turns[0]));
+    TRY(TDW_NEW(labels->chunk[1], labels->turns[1]));
+    TRY(find_deadlines(problem, groups, labels));
+    find_arrivals(problem, labels->arrival);
+    choose_keys(problem, labels);
+    TRY(tdw_sort_by_key(groups->order, nodes, labels->key));
+
+    /* The deadlines have served, so their array lists where groups start until the count is known.
+     */
+    int32_t *starts = labels->deadline;
+    for (int32_t k = 0; k < nodes; k++)
+        if (k == 0 || labels->key[groups->order[k]] != labels->key[groups->order[k - 1]])
+            starts[groups->count++] = k;
+    TRY(TDW_NEW(groups->first, groups->count + 1));
+    memcpy(groups->first, starts, (size_t)groups->count * sizeof *starts);
+    groups->first[groups->count] = nodes;
+    return TDW_OK;
+}
+
+tdw_status tdw_groups_form(const tdw_problem *problem, tdw_groups *groups)
+{
+    int32_t nodes = problem->dag->nodes;
+    *groups = (tdw_groups){0};
+    TRY(TDW_NEW(groups->order, nodes));
+    memcpy(groups->order, problem->order, (size_t)nodes * sizeof *groups->order);
+    if (!problem->stage) {
+        TRY(TDW_NEW(groups->first, 2));
+        groups->first[groups->count = 1] = nodes;
+        return TDW_OK;
+    }
+
+    struct labels labels = {0};
+    tdw_status status = sort_into_groups(problem, groups, &labels);
+    tdw_free(labels.deadline);
+    tdw_free(labels.arrival);
+    tdw_free(labels.key);
+    tdw_free(labels.turn_stage);
+    tdw_free(labels.chunk[0]);
+    tdw_free(labels.chunk[1]);
+    return status;
+}
+
+void tdw_groups_free(tdw_groups *groups)
+{
+    tdw_free(groups->order);
+    tdw_free(groups->first);
+}

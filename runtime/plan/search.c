@@ -1,0 +1,117 @@
+/* Trying a few ways to cluster, and keeping the one with the least predicted time. */
+#include "plan/plan.h"
+
+#include "base/memory.h"
+
+#include <math.h>
+
+/* A shorter cluster drowns in its own cost. A longer one gains nothing, and leaves less to steal.
+ */
+enum { SHORTEST_NS = 300, LONGEST_NS = 100000, CLUSTERS_PER_WORKER = 4 };
+
+/* A plan this near to perfect ends the search. */
+static const double GOOD_ENOUGH = 1.03;
+
+struct search {
+    const tdw_problem *problem;
+    tdw_groups groups;
+    tdw_clusters clusters;
+    tdw_plan *best;
+    double latest_ns; /* of the last candidate */
+};
+
+static int32_t nodes_in(const tdw_problem *problem, double ns)
+{
+    return (int32_t)fmax(fmin(ns / problem->node_ns, problem->dag->nodes), 1);
+}
+
+static tdw_status consider(struct search *search)
+{
+    search->latest_ns = INFINITY;
+    if (search->clusters.count == 0)
+        return TDW_OK;
+    tdw_plan plan;
+    tdw_status status = tdw_plan_build(search->problem, &search->groups, &search->clusters, &plan);
+    search->latest_ns = plan.predicted_ns;
+    if (status == TDW_OK &&
+        (!search->best->nodes || plan.predicted_ns < search->best->predicted_ns)) {
+        tdw_plan beaten = *search->best;
+        *search->best = plan;
+        plan = beaten;
+    }
+    tdw_plan_free(&plan);
+    return status;
+}
+
+static tdw_status try_groups(struct search *search, int32_t largest)
+{
+    tdw_clusters *clusters = &search->clusters;
+    const tdw_groups *groups = &search->groups;
+    clusters->count = 0;
+    for (int32_t group = 0; group < groups->count; group++)
+        TDW_FOR_EACH_EDGE(k, groups->first, group) {
+            if ((k - groups->first[group]) % largest == 0) {
+                clusters->round[clusters->count] = clusters->count;
+                clusters->count++;
+            }
+            clusters->of_node[groups->order[k]] = clusters->count - 1;
+        }
+    return consider(search);
+}
+
+/* Halve the size until that has stopped helping a plan that already runs in parallel. */
+static tdw_status try_growing(struct search *search, int32_t smallest, int32_t largest)
+{
+    const tdw_problem *problem = search->problem;
+    double serial_ns = problem->dag->nodes * problem->node_ns, least_ns = INFINITY;
+    for (int32_t size = largest, worse = 0; size >= smallest && worse < 2; size /= 2) {
+        TRY(tdw_cluster_by_growing(problem, &search->groups, size, &search->clusters));
+        TRY(consider(search));
+        worse = search->latest_ns > least_ns && least_ns < 0.8 * serial_ns ? worse + 1 : 0;
+        least_ns = fmin(least_ns, search->latest_ns);
+        if (search->clusters.count == 0 || least_ns * problem->workers < GOOD_ENOUGH * serial_ns)
+            break;
+    }
+    return TDW_OK;
+}
+
+static tdw_status try_methods(struct search *search, unsigned methods)
+{
+    const tdw_problem *problem = search->problem;
+    int32_t nodes = problem->dag->nodes;
+    int32_t unbroken = problem->stage ? nodes_in(problem, problem->polling_ns) : nodes;
+    int32_t smallest = nodes_in(problem, SHORTEST_NS);
+    int32_t largest = TDW_MIN(TDW_MIN(nodes_in(problem, LONGEST_NS), unbroken),
+                              (nodes - 1) / (CLUSTERS_PER_WORKER * problem->workers) + 1);
+    largest = TDW_MAX(largest, smallest);
+
+    TRY(tdw_groups_form(problem, &search->groups));
+    /* Where clusters would hold under four nodes each, the nodes themselves serve as well. */
+    search->clusters.capacity = (int32_t)TDW_MIN(
+        (int64_t)search->groups.count + TDW_MAX(nodes / 4, nodes / unbroken) + 1024, nodes);
+    TRY(TDW_NEW(search->clusters.of_node, nodes));
+    TRY(TDW_NEW(search->clusters.round, search->clusters.capacity));
+
+    if (methods & TDW_METHOD_GROUPS)
+        TRY(try_groups(search, unbroken));
+    if (methods & TDW_METHOD_GROW)
+        TRY(try_growing(search, smallest, largest));
+    if (methods & TDW_METHOD_LEVELS) {
+        TRY(tdw_cluster_by_levels(problem, &search->groups, smallest, largest, &search->clusters));
+        TRY(consider(search));
+    }
+    return TDW_OK;
+}
+
+tdw_status tdw_plan_search(const tdw_problem *problem, unsigned methods, tdw_plan *plan)
+{
+    *plan = (tdw_plan){0};
+    if (problem->dag->nodes == 0)
+        return TDW_OK;
+    struct search search = {.problem = problem, .best = plan};
+    tdw_status status = try_methods(&search, methods);
+    tdw_groups_free(&search.groups);
+    tdw_free(search.clusters.of_node);
+    tdw_free(search.clusters.round);
+    return status;
+}

@@ -1,0 +1,154 @@
+/* The tuner's rules. */
+#include "plan/tuner.h"
+
+#include <math.h>
+
+enum {
+    TRIALS = 5,
+    WARMING_RUNS = 3,
+    PLANNING_NS_PER_ITEM = 20, /* per node or edge, over all candidates */
+    PLANNING_NS = 20000,
+    HEAVY_NODE_NS = 1000, /* enough to hide the cost of scheduling a node alone */
+    FIRST_REPEAT = 16     /* times the cost of planning */
+};
+
+static double planning_ns(const tdw_tuner *tuner)
+{
+    return PLANNING_NS + ((double)tuner->nodes + tuner->edges) * PLANNING_NS_PER_ITEM;
+}
+
+static void open_contest(tdw_tuner *tuner)
+{
+    tuner->next = tuner->has_neighbours ? TDW_STYLE_PREDICTED : TDW_STYLE_SERIAL;
+}
+
+void tdw_tuner_start(tdw_tuner *tuner)
+{
+    tuner->contest_ns = FIRST_REPEAT * planning_ns(tuner);
+    if (tuner->has_neighbours || tuner->workers > 1)
+        open_contest(tuner);
+}
+
+static bool cost_has_shifted(const tdw_tuner *tuner)
+{
+    return tuner->node_ns > 2 * tuner->settled_node_ns ||
+           tuner->settled_node_ns > 2 * tuner->node_ns;
+}
+
+static bool could_win(const tdw_tuner *tuner, tdw_style style)
+{
+    double serial_ns = tuner->node_ns * tuner->nodes;
+    if (style == tuner->holder && !tdw_style_is_planned(style))
+        return false;
+    switch (style) {
+    case TDW_STYLE_SERIAL:
+        /* A light node that is timed alone, or far from its predecessors, seems dearer than it is.
+         */
+        return serial_ns < tuner->holder_ns * (tuner->node_ns < HEAVY_NODE_NS / 2.0 ? 3 : 1.3);
+    case TDW_STYLE_SINGLES:
+    case TDW_STYLE_STEALING:
+        return tuner->node_ns > HEAVY_NODE_NS / 4.0 &&
+               tuner->holder_ns * tuner->workers > 1.05 * serial_ns;
+    default:
+        return true;
+    }
+}
+
+static void advance(tdw_tuner *tuner)
+{
+    tuner->next = tuner->next < TDW_STYLE_STEALING ? tuner->next + 1 : TDW_STYLE_NONE;
+    if (tuner->next == TDW_STYLE_NONE)
+        tuner->saved_ns = 0;
+}
+
+tdw_style tdw_tuner_propose(tdw_tuner *tuner)
+{
+    /* A new holder runs a few times first, so that a challenger meets it warm. */
+    if (tuner->challenger != TDW_STYLE_NONE || tuner->holder_ns == 0 || tuner->warming > 0)
+        return TDW_STYLE_NONE;
+    for (; tuner->next != TDW_STYLE_NONE; advance(tuner)) {
+        if (!could_win(tuner, tuner->next))
+            continue;
+        /* Without neighbours the holder is at worst a serial loop, so a plan has less to gain. */
+        if (tdw_style_is_planned(tuner->next) &&
+            tuner->saved_ns < planning_ns(tuner) * (tuner->has_neighbours ? 0.25 : 1))
+            break;
+        if (tuner->has_neighbours)
+            tuner->settled_node_ns = tuner->node_ns;
+        tuner->challenger = tuner->next;
+        tuner->challenger_ns = INFINITY;
+        tuner->trials = 0;
+        advance(tuner);
+        break;
+    }
+    return tuner->challenger;
+}
+
+void tdw_tuner_withdraw(tdw_tuner *tuner)
+{
+    tuner->challenger = TDW_STYLE_NONE;
+}
+
+/* Noise only ever adds time, so estimates fall at once and rise slowly. */
+static double follow(double estimate, double sample)
+{
+    return estimate > 0 ? fmin(sample, estimate * 1.1) : sample;
+}
+
+static void record_holder(tdw_tuner *tuner, double run_ns, double node_ns)
+{
+    tuner->warming -= tuner->warming > 0;
+    /* Twice in a row is no longer noise. */
+    bool slow = node_ns > 4 * tuner->node_ns;
+    if (slow && tuner->was_slow)
+        tuner->holder_ns = tuner->node_ns = 0;
+    tuner->was_slow = slow;
+    tuner->holder_ns = follow(tuner->holder_ns, run_ns);
+    tuner->node_ns = follow(tuner->node_ns, node_ns);
+
+    if (tuner->next != TDW_STYLE_NONE || (!tuner->has_neighbours && tuner->workers == 1))
+        return;
+    if (tuner->settled_node_ns == 0)
+        tuner->settled_node_ns = tuner->node_ns;
+    if (cost_has_shifted(tuner) && tuner->saved_ns > tuner->shift_ns) {
+        tuner->shift_ns = 2 * tuner->shift_ns + planning_ns(tuner);
+    } else if (!tuner->has_neighbours && tuner->saved_ns > tuner->contest_ns) {
+        tuner->contest_ns = 4 * tuner->saved_ns;
+    } else {
+        return;
+    }
+    tuner->settled_node_ns = 0;
+    open_contest(tuner);
+}
+
+tdw_verdict tdw_tuner_record(tdw_tuner *tuner, double run_ns, double node_ns)
+{
+    run_ns = fmax(run_ns, 1);
+    node_ns = fmax(node_ns, 0.5);
+    tuner->saved_ns += run_ns;
+    if (tuner->challenger == TDW_STYLE_NONE) {
+        record_holder(tuner, run_ns, node_ns);
+        return TDW_VERDICT_NONE;
+    }
+
+    tuner->challenger_ns = fmin(tuner->challenger_ns, run_ns);
+    if (tuner->has_neighbours || tuner->challenger_ns < tuner->holder_ns) {
+        tuner->holder = tuner->challenger;
+        tuner->challenger = TDW_STYLE_NONE;
+        tuner->holder_ns = run_ns;
+        tuner->warming = WARMING_RUNS;
+        tuner->node_ns = node_ns;
+        return TDW_VERDICT_PROMOTE;
+    }
+    /* The first run also moves the data and wakes the workers, so each challenger gets a second. */
+    if (++tuner->trials < (tuner->challenger_ns > 1.5 * tuner->holder_ns ? 2 : TRIALS))
+        return TDW_VERDICT_NONE;
+    tuner->challenger = TDW_STYLE_NONE;
+    return TDW_VERDICT_DISMISS;
+}
+
+bool tdw_tuner_settled(const tdw_tuner *tuner)
+{
+    return tuner->next == TDW_STYLE_NONE && tuner->challenger == TDW_STYLE_NONE &&
+           tuner->warming == 0;
+}

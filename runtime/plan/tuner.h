@@ -1,0 +1,64 @@
+/* Deciding, from the times of earlier runs, when to plan and which way of running to keep.
+ *
+ * Planning waits until the runs so far would have paid for it. On a rank with no neighbours, each
+ * style then challenges the holder for a few timed runs. Such a contest is repeated ever more
+ * rarely, and whenever the nodes' cost shifts. With neighbours, a run's time depends on the other
+ * ranks, so the predicted best is taken untried. */
+#ifndef TDW_PLAN_TUNER_H
+#define TDW_PLAN_TUNER_H
+
+#include "base/common.h"
+
+/* Ways to run a graph, in the order that they challenge. */
+typedef enum tdw_style {
+    TDW_STYLE_NONE,
+    TDW_STYLE_SERIAL,   /* one batch */
+    TDW_STYLE_GROWN,    /* clusters */
+    TDW_STYLE_LEVELS,   /* clusters */
+    TDW_STYLE_SINGLES,  /* nodes, by priority */
+    TDW_STYLE_STEALING, /* nodes, from deques */
+    TDW_STYLE_PREDICTED /* clusters, by whichever method is predicted to be best */
+} tdw_style;
+
+static inline bool tdw_style_is_planned(tdw_style style)
+{
+    return style == TDW_STYLE_GROWN || style == TDW_STYLE_LEVELS || style == TDW_STYLE_PREDICTED;
+}
+
+typedef struct tdw_tuner {
+    /* Given. */
+    int32_t nodes, edges, workers;
+    bool has_neighbours;
+    tdw_style holder;
+
+    tdw_style challenger;
+    tdw_style next; /* in the contest; none once it is over */
+    int32_t trials, warming;
+    double holder_ns, challenger_ns;
+    double node_ns, settled_node_ns;
+    bool was_slow;
+    double saved_ns;   /* run time since the last contest, which pays for the next */
+    double contest_ns; /* what must be saved before a contest is repeated, */
+    double shift_ns;   /* or before one follows a shift in cost */
+} tdw_tuner;
+
+void tdw_tuner_start(tdw_tuner *tuner);
+
+/* The style to put on trial before the next run, or none. */
+tdw_style tdw_tuner_propose(tdw_tuner *tuner);
+
+/* Withdraw the proposal, for which there is no plan. */
+void tdw_tuner_withdraw(tdw_tuner *tuner);
+
+typedef enum tdw_verdict {
+    TDW_VERDICT_NONE,
+    TDW_VERDICT_PROMOTE, /* the challenger becomes the holder */
+    TDW_VERDICT_DISMISS
+} tdw_verdict;
+
+/* Record a run of the challenger, if there is one, or else of the holder. */
+tdw_verdict tdw_tuner_record(tdw_tuner *tuner, double run_ns, double node_ns);
+
+bool tdw_tuner_settled(const tdw_tuner *tuner);
+
+#endif

@@ -1,0 +1,108 @@
+/* The planner, with no threads and no MPI. */
+#include "base/memory.h"
+#include "plan/plan.h"
+#include "plan/walk.h"
+#include "support/model.h"
+
+#include <stdlib.h>
+
+static tdw_dag dag_of(const struct model *model)
+{
+    tdw_dag dag = {.nodes = model->nodes};
+    int64_t edges = model->row_start[model->nodes];
+    dag.row_start = zeroed(model->nodes + 1, sizeof(int32_t));
+    dag.slots = zeroed(edges, sizeof(int32_t));
+    for (int32_t node = 0; node <= model->nodes; node++)
+        dag.row_start[node] = (int32_t)model->row_start[node];
+    for (int64_t edge = 0; edge < edges; edge++)
+        dag.slots[edge] = model->after[edge];
+    assert_ok(tdw_dag_transpose(&dag, NULL, 0));
+    return dag;
+}
+
+static bool waits_for(const tdw_dag *clusters, int32_t cluster, int32_t other)
+{
+    TDW_FOR_EACH_EDGE(edge, clusters->row_start, cluster)
+        if (clusters->slots[edge] == other)
+            return true;
+    return false;
+}
+
+/* Each node is listed once, after its predecessors, in a cluster that waits for theirs. */
+static void check_plan(const tdw_problem *problem, const tdw_plan *plan)
+{
+    const tdw_dag *dag = problem->dag;
+    int32_t *cluster_of = zeroed(dag->nodes, sizeof *cluster_of), faults = 0;
+    for (int32_t cluster = 0; cluster < plan->dag.nodes; cluster++) {
+        assert_in_range(plan->home[cluster], 0, problem->workers - 1);
+        assert_true(plan->first[cluster] < plan->first[cluster + 1]);
+        TDW_FOR_EACH_EDGE(k, plan->first, cluster) {
+            TDW_FOR_EACH_EDGE(edge, dag->row_start, plan->nodes[k]) {
+                int32_t other = cluster_of[dag->slots[edge]] - 1;
+                faults += other != cluster && !waits_for(&plan->dag, cluster, other);
+            }
+            faults += cluster_of[plan->nodes[k]] != 0;
+            cluster_of[plan->nodes[k]] = cluster + 1;
+        }
+    }
+    assert_int_equal(faults, 0);
+    assert_int_equal(plan->first[plan->dag.nodes], dag->nodes);
+    free(cluster_of);
+}
+
+/* Return the speed-up that the plan predicts, or zero if the methods give none. */
+static double plan_model(const struct model *model, int32_t workers, double node_ns,
+                         unsigned methods)
+{
+    tdw_dag dag = dag_of(model);
+    int32_t *order;
+    assert_ok(tdw_dag_order(&dag, &order));
+    tdw_problem problem = {.dag = &dag, .order = order, .workers = workers, .node_ns = node_ns};
+    tdw_plan plan;
+    assert_ok(tdw_plan_search(&problem, methods, &plan));
+    double speed_up = plan.nodes ? model->nodes * node_ns / plan.predicted_ns : 0;
+    if (plan.nodes)
+        check_plan(&problem, &plan);
+    assert_true(speed_up <= TDW_MIN(workers, plan.parallelism));
+    tdw_plan_free(&plan);
+    tdw_free(order);
+    tdw_dag_free(&dag);
+    return speed_up;
+}
+
+static void every_method_respects_every_edge_of_random_graphs(void **state)
+{
+    (void)state;
+    uint64_t seed = 7;
+    int planned = 0;
+    for (int trial = 0; trial < 300; trial++) {
+        int32_t nodes = 1 + (int32_t)random_below(&seed, 1500);
+        struct model model = model_random(&seed, nodes, trial % 5, 1 << trial % 11);
+        int32_t workers = 1 + (int32_t)random_below(&seed, 9);
+        planned += plan_model(&model, workers, 1 << random_below(&seed, 12), 1U << trial % 3) > 0;
+        model_free(&model);
+    }
+    assert_true(planned > 250);
+}
+
+static void plans_keep_the_parallelism_of_the_usual_shapes(void **state)
+{
+    (void)state;
+    uint64_t seed = 7;
+    struct model models[] = {model_grid(400, 300, 1), model_grid(50, 50, 50), model_tree(100000),
+                             model_layers(&seed, 2000, 50), model_random(&seed, 100000, 0, 1)};
+    for (size_t k = 0; k < TDW_COUNT(models); k++) {
+        assert_true(plan_model(&models[k], 2, 50, TDW_METHOD_GROW | TDW_METHOD_LEVELS) > 1.85);
+        assert_true(plan_model(&models[k], 16, 100, TDW_METHOD_GROW | TDW_METHOD_LEVELS) > 10);
+        model_free(&models[k]);
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(every_method_respects_every_edge_of_random_graphs),
+        cmocka_unit_test(plans_keep_the_parallelism_of_the_usual_shapes),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
