@@ -4,7 +4,12 @@
 # shellcheck source=tests/support/mpi.sh
 source tests/support/mpi.sh
 
-jobs=$(nproc)
+jobs=${JOBS:-$(nproc)}
+
+die() {
+    echo "dev: $*" >&2
+    exit 1
+}
 
 # install_packages NAME...: install those that are missing, as root or through sudo.
 install_packages() {
@@ -22,6 +27,7 @@ install_packages() {
 }
 
 # configure_in FOLDER OPTION...: configure out of tree, unless that is done with these options.
+# A static library would compile every file a second time.
 configure_in() {
     local folder=$1 root=$PWD
     shift
@@ -31,7 +37,7 @@ configure_in() {
     [[ -f $folder/Makefile && $(cat "$folder/options" 2>/dev/null) == "$*" ]] && return
     rm -rf "$folder"
     mkdir -p "$folder"
-    (cd "$folder" && "$root/configure" --quiet "$@" && echo "$*" >options)
+    (cd "$folder" && "$root/configure" --quiet --disable-static "$@" && echo "$*" >options)
 }
 
 # build_in FOLDER OPTION...: configure, then build.
