@@ -62,6 +62,8 @@ typedef struct tdw_batch {
     const int32_t *nodes; /**< Indices of this rank's nodes. */
     int32_t count;        /**< At least 1. */
     int32_t worker;       /**< Selects scratch space that nothing else uses meanwhile. */
+    int32_t consecutive;  /**< Non-zero if the nodes count up from first: a faster loop. */
+    int32_t first;        /**< If so, nodes[0]. */
 } tdw_batch;
 
 /** Run a batch's nodes. Return non-zero to cancel the run. */
@@ -76,9 +78,12 @@ typedef int tdw_graph_unpack(void *context, int32_t slot, const void *payload);
 /** Run the statement that follows for each `int32_t node` of a `const tdw_batch *`. */
 /* NOLINTBEGIN(bugprone-macro-parentheses): node is a declarator. */
 #define TDW_FOR_EACH_NODE(node, batch)                                                             \
-    for (int32_t node = 0, node##_step_ = 0, node##_count_ = (batch)->count;                       \
+    for (int32_t node = 0, node##_step_ = 0, node##_count_ = (batch)->count,                       \
+                 node##_first_ = (batch)->first, node##_runs_ = (batch)->consecutive;              \
          node##_step_ < node##_count_ &&                                                           \
-         ((void)(node = (batch)->nodes[node##_step_]), (void)node, 1);                             \
+         ((void)(node = node##_runs_ ? node##_first_ + node##_step_                                \
+                                     : (batch)->nodes[node##_step_]),                              \
+          (void)node, 1);                                                                          \
          node##_step_++)
 /* NOLINTEND(bugprone-macro-parentheses) */
 

@@ -10,27 +10,53 @@ enum {
     BASED_BATCH = 512
 };
 
-static int call_body(tdw_run *run, tdw_worker *worker, const int32_t *nodes, int32_t count)
+/* For a user who counts from 1. */
+static int call_based(tdw_run *run, const tdw_batch *batch)
 {
-    if (run->graph->base == 0)
-        return run->body(run->context, &(tdw_batch){nodes, count, worker->index});
-    int32_t based[BASED_BATCH];
-    for (int32_t done = 0; done < count; done += BASED_BATCH) {
-        int32_t part = TDW_MIN(count - done, BASED_BATCH);
-        for (int32_t k = 0; k < part; k++)
-            based[k] = nodes[done + k] + 1;
-        if (run->body(run->context, &(tdw_batch){based, part, worker->index}) != 0)
+    int32_t nodes[BASED_BATCH];
+    tdw_batch part = *batch;
+    part.nodes = nodes;
+    for (int32_t done = 0; done < batch->count; done += BASED_BATCH) {
+        part.count = TDW_MIN(batch->count - done, BASED_BATCH);
+        for (int32_t k = 0; k < part.count; k++)
+            nodes[k] = batch->nodes[done + k] + 1;
+        part.first = nodes[0];
+        if (run->body(run->context, &part) != 0)
             return 1;
     }
     return 0;
 }
 
-static bool run_nodes(tdw_run *run, tdw_worker *worker, const int32_t *nodes, int32_t count)
+/* `first` is the first of consecutive nodes, or -1. */
+static bool run_batch(tdw_run *run, tdw_worker *worker, const int32_t *nodes, int32_t count,
+                      int32_t first)
 {
-    if (call_body(run, worker, nodes, count) == 0)
+    tdw_batch batch = {nodes, count, worker->index, first >= 0, first};
+    if ((run->graph->base ? call_based(run, &batch) : run->body(run->context, &batch)) == 0)
         return true;
     tdw_run_stop(run, tdw_fail(TDW_CANCELLED, "a body cancelled the run"));
     return false;
+}
+
+static int32_t size_of(const tdw_schedule *schedule, int32_t task)
+{
+    return schedule->plan.nodes ? schedule->plan.first[task + 1] - schedule->plan.first[task] : 1;
+}
+
+static bool run_task(tdw_run *run, tdw_worker *worker, int32_t task)
+{
+    const tdw_schedule *schedule = run->schedule;
+    const tdw_plan *plan = &schedule->plan;
+    if (!schedule->stretches)
+        return run_batch(run, worker, plan->nodes ? &plan->nodes[plan->first[task]] : &task,
+                         size_of(schedule, task), -1);
+    TDW_FOR_EACH_EDGE(k, schedule->first_stretch, task) {
+        const tdw_stretch *stretch = &schedule->stretches[k];
+        if (!run_batch(run, worker, &plan->nodes[stretch->offset],
+                       stretch[1].offset - stretch->offset, stretch->first))
+            return false;
+    }
+    return true;
 }
 
 static bool may_talk(const tdw_run *run, const tdw_worker *worker)
@@ -38,15 +64,15 @@ static bool may_talk(const tdw_run *run, const tdw_worker *worker)
     return run->graph->notices.neighbours > 0 && (worker->index == 0 || run->anyone_may_talk);
 }
 
-/* Run nodes under the clock. The sample stands for the tasks since the last one. */
-static bool run_timed(tdw_run *run, tdw_worker *worker, const int32_t *nodes, int32_t count)
+/* Run a task under the clock. The sample stands for the tasks since the last one. */
+static bool run_timed(tdw_run *run, tdw_worker *worker, int32_t task)
 {
     tdw_lane *lane = &run->lane[worker->index];
     int64_t before = tdw_now(), start = tdw_now();
-    bool going = run_nodes(run, worker, nodes, count);
+    bool going = run_task(run, worker, task);
     int64_t end = tdw_now();
     lane->sampled_ns += TDW_MAX(end - start - (start - before), 0) * lane->interval;
-    lane->sampled_nodes += (int64_t)count * lane->interval;
+    lane->sampled_nodes += (int64_t)size_of(run->schedule, task) * lane->interval;
 
     int64_t fitting = (int64_t)lane->interval * TICK_NS / TDW_MAX(end - lane->last_ns, 1);
     lane->interval =
@@ -154,11 +180,8 @@ static void run_tasks(tdw_run *run, tdw_worker *worker, int32_t task)
     bool sends_at_once = plan->nodes || !tdw_channels_call_mpi(&run->graph->notices.channels);
     int32_t sinks = 0;
     while (task >= 0 && !tdw_run_stopped(run)) {
-        int32_t single = task;
-        const int32_t *nodes = plan->nodes ? &plan->nodes[plan->first[task]] : &single;
-        int32_t count = plan->nodes ? plan->first[task + 1] - plan->first[task] : 1;
         bool tick = --lane->countdown <= 0, posted = false;
-        if (!(tick ? run_timed(run, worker, nodes, count) : run_nodes(run, worker, nodes, count)))
+        if (!(tick ? run_timed(run, worker, task) : run_task(run, worker, task)))
             break;
         sinks += tdw_dag_is_sink(schedule->dag, task);
         task = release(run, worker, task, &posted);
@@ -264,7 +287,7 @@ tdw_status tdw_graph_execute(tdw_graph *graph, tdw_status status, tdw_call call,
     } else if (status == TDW_OK && graph->dag.nodes > 0) {
         tdw_pool_prepare(pool);
         pool->worker[0].depth = 1;
-        run_nodes(run, &pool->worker[0], graph->order, graph->dag.nodes);
+        run_batch(run, &pool->worker[0], graph->order, graph->dag.nodes, graph->in_order ? 0 : -1);
         pool->worker[0].depth = 0;
     }
     double run_ns = (double)(tdw_now() - start);

@@ -28,6 +28,7 @@ struct tdw_graph {
 
     /* For the planner. */
     int32_t *order;
+    bool in_order;               /* that is 0, 1, 2, ... */
     int32_t *stage, *ghost_turn; /* only with neighbours */
     int32_t stages;
 

@@ -17,6 +17,9 @@ void tdw_planning_start(tdw_graph *graph)
                          .edges = tdw_dag_edges(&graph->dag),
                          .workers = graph->runtime->pool->workers,
                          .has_neighbours = graph->notices.neighbours > 0};
+    graph->in_order = true;
+    for (int32_t node = 0; node < graph->dag.nodes; node++)
+        graph->in_order &= graph->order[node] == node;
     graph->plan_is_fixed = graph->clustering == TDW_CLUSTER_NONE || graph->dag.nodes == 0;
     if (graph->clustering == TDW_CLUSTER_AUTO && tuner->workers == 1 && !tuner->has_neighbours)
         tuner->holder = TDW_STYLE_SERIAL;

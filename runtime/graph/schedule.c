@@ -4,7 +4,7 @@
 #include "base/memory.h"
 #include "base/sort.h"
 
-enum { COUNTERS_PER_LINE = 64 / sizeof(tdw_counter), LARGE_CLUSTER = 32 };
+enum { COUNTERS_PER_LINE = 64 / sizeof(tdw_counter), LARGE_CLUSTER = 32, LONG_RUN = 48 };
 
 tdw_status tdw_ranking_create(tdw_ranking *ranking, const uint64_t *keys, int32_t count)
 {
@@ -98,6 +98,40 @@ static tdw_status rank_clusters(tdw_schedule *schedule, const tdw_ranking *prior
     return status;
 }
 
+/* Cut each cluster where a long run of consecutive nodes starts or ends. Until there is room for
+ * the stretches, this only counts them. */
+static int32_t cut_stretches(tdw_schedule *schedule)
+{
+    const tdw_plan *plan = &schedule->plan;
+    int32_t count = 0;
+    for (int32_t cluster = 0; cluster < plan->dag.nodes; cluster++) {
+        bool scattered = false;
+        for (int32_t from = plan->first[cluster], to, end = plan->first[cluster + 1]; from < end;
+             from = to) {
+            for (to = from + 1; to < end && plan->nodes[to] == plan->nodes[to - 1] + 1;)
+                to++;
+            bool is_long = to - from >= LONG_RUN;
+            if (schedule->stretches && (is_long || !scattered))
+                schedule->stretches[count] = (tdw_stretch){from, is_long ? plan->nodes[from] : -1};
+            count += is_long || !scattered;
+            scattered = !is_long;
+        }
+        schedule->first_stretch[cluster + 1] = count;
+    }
+    return count;
+}
+
+static tdw_status find_stretches(tdw_schedule *schedule)
+{
+    int32_t clusters = schedule->plan.dag.nodes;
+    TRY(TDW_NEW(schedule->first_stretch, clusters + 1));
+    int32_t count = cut_stretches(schedule);
+    TRY(TDW_NEW(schedule->stretches, count + 1));
+    schedule->stretches[count].offset = schedule->plan.first[clusters];
+    cut_stretches(schedule);
+    return TDW_OK;
+}
+
 static void drop(int32_t **array)
 {
     tdw_free(*array);
@@ -112,8 +146,10 @@ tdw_status tdw_schedule_plan(tdw_plan *plan, const tdw_ranking *priorities, int3
     *taken = *plan;
     *plan = (tdw_plan){0};
     (*schedule)->dag = &taken->dag;
-    if (workers > 1 && taken->first[taken->dag.nodes] / LARGE_CLUSTER >= taken->dag.nodes)
-        (*schedule)->spacing = COUNTERS_PER_LINE;
+    if (taken->first[taken->dag.nodes] / LARGE_CLUSTER >= taken->dag.nodes) {
+        (*schedule)->spacing = workers > 1 ? COUNTERS_PER_LINE : 1;
+        TRY(find_stretches(*schedule));
+    }
     TRY(rank_clusters(*schedule, priorities));
     TRY(finish(*schedule));
     drop(&taken->dag.row_start);
@@ -133,6 +169,8 @@ void tdw_schedule_destroy(tdw_schedule **schedule)
     tdw_plan_free(&gone->plan);
     tdw_ranking_free(&gone->own_ranking);
     tdw_free(gone->first_position);
+    tdw_free(gone->stretches);
+    tdw_free(gone->first_stretch);
     tdw_free(gone->queue);
     tdw_free(gone->counters);
     tdw_free(gone);
@@ -147,6 +185,7 @@ int64_t tdw_schedule_bytes(const tdw_schedule *schedule)
                     tdw_allocated(schedule->plan.nodes) + tdw_allocated(schedule->plan.first) +
                     2 * tdw_allocated(schedule->own_ranking.task) +
                     tdw_allocated(schedule->counters);
+    bytes += tdw_allocated(schedule->stretches) + tdw_allocated(schedule->first_stretch);
     for (int32_t home = 0; home < schedule->homes; home++)
         bytes += schedule->queue[home].words * (int64_t)sizeof(uint64_t);
     return bytes;

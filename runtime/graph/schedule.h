@@ -25,9 +25,17 @@ typedef struct tdw_counter {
     _Atomic int32_t arrived; /* zero between runs */
 } tdw_counter;
 
+/* Part of a cluster, for one call of the body. */
+typedef struct tdw_stretch {
+    int32_t offset; /* into the plan's nodes. The next stretch's is where this one ends. */
+    int32_t first;  /* its first node if they are consecutive, or -1 */
+} tdw_stretch;
+
 typedef struct tdw_schedule {
     const tdw_dag *dag;
-    tdw_plan plan; /* empty if the tasks are nodes */
+    tdw_plan plan;          /* empty if the tasks are nodes */
+    tdw_stretch *stretches; /* NULL if clusters are too small to have long runs of nodes */
+    int32_t *first_stretch; /* per cluster, and one more */
     const tdw_ranking *ranking;
     tdw_ranking own_ranking;
     bool uses_deques; /* a worker keeps what it made ready, rather than queueing it at its home */

@@ -171,7 +171,7 @@ static void plan_order_is_topological(void **state)
     for (int planned = 0; planned < 2; planned++) {
         assert_ok(tdw_graph_order(trial.graph, order));
         trial_prepare(&trial);
-        trial_body(&trial, &(tdw_batch){order, grid.nodes, 0});
+        trial_body(&trial, &(tdw_batch){.nodes = order, .count = grid.nodes});
         trial_check(&trial, TDW_OK);
         assert_ok(tdw_graph_plan(trial.graph, 1e-7));
     }

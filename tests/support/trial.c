@@ -82,6 +82,7 @@ int trial_body(void *context, const tdw_batch *batch)
     bool right = batch->count > 0;
     TDW_FOR_EACH_NODE(based, batch) {
         int32_t node = based - base;
+        right &= based == batch->nodes[based_step_];
         if (node == trial->cancel_at)
             return 1;
         for (int32_t edge = row_start[node] - base; edge < row_start[node + 1] - base; edge++) {
@@ -130,7 +131,7 @@ static void *pop_until_done(void *context)
     for (tdw_pop pop; (pop = tdw_graph_pop_ready(trial->graph, &node)) != TDW_POP_DONE;)
         if (pop == TDW_POP_NOT_YET)
             sched_yield();
-        else if (trial_body(trial, &(tdw_batch){&node, 1, 0}) != 0)
+        else if (trial_body(trial, &(tdw_batch){.nodes = &node, .count = 1}) != 0)
             tdw_graph_cancel(trial->graph);
         else
             trial->faults += tdw_graph_complete(trial->graph, node) != TDW_OK;
