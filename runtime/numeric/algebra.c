@@ -4,20 +4,8 @@
 #include "numeric/exact.h"
 
 #include <inttypes.h>
-#include <math.h>
 
 enum { WIDEST_DEFAULT_ALIGNMENT = 64 };
-
-const tdw_type_facts tdw_types[TDW_TYPES] = {
-    [TDW_TYPE_DEFAULT] = {"TDW_TYPE_DEFAULT", 0, 0},
-    [TDW_TYPE_INT32] = {"TDW_TYPE_INT32", 4, 0},
-    [TDW_TYPE_INT64] = {"TDW_TYPE_INT64", 8, 0},
-    [TDW_TYPE_UINT32] = {"TDW_TYPE_UINT32", 4, 0},
-    [TDW_TYPE_UINT64] = {"TDW_TYPE_UINT64", 8, 0},
-    [TDW_TYPE_FLOAT] = {"TDW_TYPE_FLOAT", 4, 4},
-    [TDW_TYPE_DOUBLE] = {"TDW_TYPE_DOUBLE", 8, 8},
-    [TDW_TYPE_FLOAT_COMPLEX] = {"TDW_TYPE_FLOAT_COMPLEX", 8, 4},
-    [TDW_TYPE_DOUBLE_COMPLEX] = {"TDW_TYPE_DOUBLE_COMPLEX", 16, 8}};
 
 static tdw_status refuse_type(tdw_operation operation, tdw_type type)
 {
@@ -147,40 +135,6 @@ tdw_status tdw_monoid_builtin(tdw_operation operation, tdw_type type, tdw_monoid
     return TDW_OK;
 }
 
-/* Return whether a floating-point part is a NaN, and write its documented form to `settled`. */
-#define SETTLE(type)                                                                               \
-    static inline bool settle_##type(const char *part, char *settled, bool sum)                    \
-    {                                                                                              \
-        type value = 0;                                                                            \
-        memcpy(&value, part, sizeof value);                                                        \
-        value = isnan(value) ? NAN : sum && value == 0 ? 0 : value;                                \
-        memcpy(settled, &value, sizeof value);                                                     \
-        return isnan(value);                                                                       \
-    }
-SETTLE(float)
-SETTLE(double)
-
-static inline bool settle_parts(const tdw_algebra *algebra, const char *value, char *settled)
-{
-    const tdw_type_facts *type = &tdw_types[algebra->type];
-    bool nan = false, sum = algebra->operation == TDW_OP_SUM;
-    for (size_t at = 0; type->real_size && at < type->size; at += type->real_size)
-        nan |= type->real_size == sizeof(float) ? settle_float(value + at, settled + at, sum)
-                                                : settle_double(value + at, settled + at, sum);
-    return nan;
-}
-
-bool tdw_holds_nan(const tdw_algebra *algebra, const void *accumulator)
-{
-    char unused[2 * sizeof(double)];
-    return settle_parts(algebra, accumulator, unused);
-}
-
-void tdw_settle(const tdw_algebra *algebra, void *result)
-{
-    settle_parts(algebra, result, result);
-}
-
 void tdw_partial_import(const tdw_algebra *algebra, char *partial, const void *initial)
 {
     if (!initial || !tdw_algebra_is_exact(algebra)) {
@@ -202,7 +156,7 @@ tdw_status tdw_partial_export(const tdw_algebra *algebra, char *partial, void *r
         double value = tdw_exact_sum_round((const tdw_exact_sum *)partial);
         memcpy(result, &value, sizeof value);
     } else {
-        tdw_settle(algebra, partial);
+        tdw_settle(algebra->operation, algebra->type, partial);
         tdw_copy(result, partial, algebra->size);
     }
     return TDW_OK;

@@ -6,8 +6,7 @@
 #define TDW_NUMERIC_ALGEBRA_H
 
 #include "numeric/location.h"
-
-#include <string.h>
+#include "numeric/number.h"
 
 typedef struct tdw_algebra {
     tdw_operation operation;
@@ -26,14 +25,6 @@ typedef struct tdw_algebra {
     const tdw_locator *locator; /* or NULL */
 } tdw_algebra;
 
-typedef struct tdw_type_facts {
-    const char *name;
-    size_t size;
-    size_t real_size; /* of each floating-point part; zero for integers */
-} tdw_type_facts;
-
-extern const tdw_type_facts tdw_types[TDW_TYPES];
-
 tdw_status tdw_algebra_init(tdw_algebra *algebra, const tdw_monoid *monoid);
 
 static inline bool tdw_algebra_is_exact(const tdw_algebra *algebra)
@@ -45,24 +36,6 @@ static inline bool tdw_algebra_is_exact(const tdw_algebra *algebra)
 static inline bool tdw_algebra_is_plain(const tdw_algebra *algebra)
 {
     return algebra->kernels && !algebra->locator;
-}
-
-bool tdw_holds_nan(const tdw_algebra *algebra, const void *accumulator);
-
-/* Give a result its documented bits: one NaN, and no -0 from a sum. */
-void tdw_settle(const tdw_algebra *algebra, void *result);
-
-/* memcpy(), without a call for the commonest sizes. */
-static inline void tdw_copy(void *to, const void *from, size_t size)
-{
-    if (size == 8)
-        memcpy(to, from, 8);
-    else if (size == 4)
-        memcpy(to, from, 4);
-    else if (size == 16)
-        memcpy(to, from, 16);
-    else
-        memcpy(to, from, size);
 }
 
 static inline bool tdw_partial_is_set(const tdw_algebra *algebra, const char *partial)

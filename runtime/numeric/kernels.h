@@ -22,9 +22,9 @@ typedef struct tdw_scan_tile {
     int64_t count;
     const void *base;
     void *running;
-    const char *ahead; /* as many bytes as `values` has, to prefetch */
+    const char *ahead; /* as many bytes as `values` has, to prefetch; or NULL */
     bool exclusive;
-    bool stream; /* bypass the cache; `prefixes` is aligned to 16 bytes */
+    bool stream; /* bypass the cache; needs `ahead`, and `prefixes` aligned to 16 bytes */
 } tdw_scan_tile;
 
 /* For one operation and type. */

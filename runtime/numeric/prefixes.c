@@ -139,22 +139,21 @@ static void write_tile(const tdw_scan *scan, const tdw_scratch *scratch, const t
         tdw_strided_is_direct(&scan->output, algebra) && (plain || output != values->data);
     char *prefixes = direct ? output : other_buffer(scratch, values->data);
     if (plain)
-        algebra->kernels->scan(&(tdw_scan_tile){.values = values->data,
-                                                .prefixes = prefixes,
-                                                .count = values->count,
-                                                .base = base,
-                                                .running = running,
-                                                .ahead = tile_ahead(&scan->feed, values, distance),
-                                                .exclusive = scan->exclusive,
-                                                .stream = scan->stream});
+        algebra->kernels->scan(&(tdw_scan_tile){
+            .values = values->data,
+            .prefixes = prefixes,
+            .count = values->count,
+            .base = base,
+            .running = running,
+            .ahead =
+                scan->uncached || scan->stream ? tile_ahead(&scan->feed, values, distance) : NULL,
+            .exclusive = scan->exclusive,
+            .stream = scan->stream});
     else
         (scan->exclusive ? fold_exclusive : fold_inclusive)(algebra, running, values->data,
                                                             values->count, prefixes);
-    /* A NaN from the input stays in every later prefix, so the last one tells. */
-    if (tdw_types[algebra->type].real_size &&
-        (tdw_holds_nan(algebra, running) || tdw_holds_nan(algebra, base)))
-        for (int64_t k = 0; k < values->count; k++)
-            tdw_settle(algebra, prefixes + (size_t)k * algebra->size);
+    if (tdw_prefixes_are_unsettled(algebra->type, base, running))
+        tdw_settle_all(algebra->operation, algebra->type, prefixes, algebra->size, values->count);
     if (!direct)
         tdw_copy_strided(output, scan->output.stride, prefixes, (ptrdiff_t)algebra->size,
                          algebra->size, values->count);

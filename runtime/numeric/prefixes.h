@@ -10,7 +10,8 @@ typedef struct tdw_scan {
     tdw_strided output;
     int64_t offset; /* the location of this rank's first element */
     bool exclusive;
-    bool stream; /* the output is too large to stay in the cache */
+    bool uncached; /* the input is too large for the workers' own caches */
+    bool stream;   /* the output is too large for any cache */
 } tdw_scan;
 
 /* Check an output against the scan's feed. */

@@ -3,6 +3,7 @@
 #include "loop/range.h"
 #include "numeric/exact.h"
 #include "numeric/ranks.h"
+#include "numeric/shortcut.h"
 
 typedef struct reduction reduction;
 
@@ -148,17 +149,28 @@ static tdw_status plan_input(reduction *reduce, tdw_scope scope, const tdw_input
     return TDW_OK;
 }
 
-tdw_status tdw_reduce(tdw_runtime *runtime, tdw_scope scope, const tdw_input *input,
-                      const tdw_monoid *monoid, const void *initial, void *result)
+/* Not inlined, so that the shortcut does not pay for this one's stack frame. */
+static __attribute__((noinline)) tdw_status reduce_as_job(tdw_runtime *runtime, tdw_scope scope,
+                                                          const tdw_input *input,
+                                                          const tdw_monoid *monoid,
+                                                          const void *initial, void *result)
 {
     tdw_job job;
     reduction reduce;
     reduce.job = &job;
-    TRY(tdw_job_begin(&job, __func__, runtime, scope, TDW_CALL_REDUCE));
+    TRY(tdw_job_begin(&job, "tdw_reduce", runtime, scope, TDW_CALL_REDUCE));
     tdw_status status = plan_input(&reduce, scope, input, monoid, initial, result);
     if (status == TDW_OK)
         TRY(tdw_job_find_offset(&job, reduce.feed.count, &reduce.offset));
     return tdw_job_end(&job, fold_and_deliver(&reduce, status, result));
+}
+
+tdw_status tdw_reduce(tdw_runtime *runtime, tdw_scope scope, const tdw_input *input,
+                      const tdw_monoid *monoid, const void *initial, void *result)
+{
+    if (TDW_TRY_SHORTCUT(tdw_shortcut_reduce, monoid, runtime, scope, input, initial, result))
+        return TDW_OK;
+    return reduce_as_job(runtime, scope, input, monoid, initial, result);
 }
 
 tdw_status tdw_job_use_body(tdw_job *job, bool has_body, const tdw_monoid *monoid,

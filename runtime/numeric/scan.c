@@ -7,6 +7,7 @@
 #include "base/backoff.h"
 #include "numeric/prefixes.h"
 #include "numeric/ranks.h"
+#include "numeric/shortcut.h"
 
 enum {
     CACHED_BYTES_PER_WORKER = 2 << 20,
@@ -151,8 +152,7 @@ static tdw_status join_chain(void *context, const tdw_scratch *scratch, int64_t 
 static tdw_status scan_locally(passes *all)
 {
     tdw_job *job = all->job;
-    size_t bytes = (size_t)all->scan.feed.count * job->algebra.size;
-    if (job->manner == TDW_SHARED && bytes <= (size_t)job->workers * CACHED_BYTES_PER_WORKER)
+    if (job->manner == TDW_SHARED && !all->scan.uncached)
         return scan_in_two_passes(all, TDW_OK);
     TRY(reserve(job, 0));
     if (job->manner != TDW_SHARED)
@@ -181,14 +181,17 @@ static tdw_status plan(passes *all, tdw_scope scope, const tdw_input *input,
     int shift = tdw_blocks_few(&job->algebra, input->count, tile + TDW_BLOCK_TILES_SHIFT).shift;
     scan->blocks = tdw_blocks_of(input->count, TDW_MIN(shift, tile + LONGEST_BLOCK_TILES_SHIFT));
     tdw_job_choose_for_feed(job, &scan->feed, scan->blocks.count);
+    scan->uncached =
+        (size_t)input->count * job->algebra.size > (size_t)job->workers * CACHED_BYTES_PER_WORKER;
     job->terms =
         (uint64_t)scan->exclusive << 2 | (uint64_t)all->wants_total << 1 | !input->transform;
     return TDW_OK;
 }
 
-static tdw_status scan(const char *function, bool exclusive, tdw_runtime *runtime, tdw_scope scope,
-                       const tdw_input *input, const tdw_monoid *monoid, const void *initial,
-                       const tdw_output *output, void *total)
+static __attribute__((noinline)) tdw_status
+scan_as_job(const char *function, bool exclusive, tdw_runtime *runtime, tdw_scope scope,
+            const tdw_input *input, const tdw_monoid *monoid, const void *initial,
+            const tdw_output *output, void *total)
 {
     tdw_job job;
     passes all;
@@ -206,6 +209,16 @@ static tdw_status scan(const char *function, bool exclusive, tdw_runtime *runtim
     if (status == TDW_OK && total)
         status = tdw_partial_export(&job.algebra, job.total, total);
     return tdw_job_end(&job, status);
+}
+
+static tdw_status scan(const char *function, bool exclusive, tdw_runtime *runtime, tdw_scope scope,
+                       const tdw_input *input, const tdw_monoid *monoid, const void *initial,
+                       const tdw_output *output, void *total)
+{
+    if (TDW_TRY_SHORTCUT(tdw_shortcut_scan, monoid, exclusive, runtime, scope, input, initial,
+                         output, total))
+        return TDW_OK;
+    return scan_as_job(function, exclusive, runtime, scope, input, monoid, initial, output, total);
 }
 
 tdw_status tdw_inclusive_scan(tdw_runtime *runtime, tdw_scope scope, const tdw_input *input,

@@ -16,7 +16,7 @@ typedef enum rounding {
 } rounding;
 
 /* A fold keeps a row of independent accumulators. A scan works on a group at a time. */
-enum { ROW_VECTORS = 256 / VECTOR_BYTES, EXACT_ROW_VECTORS = 4, GROUP_VECTORS = 64 / VECTOR_BYTES };
+enum { ROW_VECTORS = 256 / VECTOR_BYTES, EXACT_ROW_VECTORS = 8, GROUP_VECTORS = 64 / VECTOR_BYTES };
 
 /* The template's parameters. They are not a struct, as compilers see through arguments sooner. */
 #define OPERATION combiner *combine, const void *identity, int size, rounding order
@@ -50,7 +50,7 @@ INLINE void fold(OPERATION, void *accumulator, const char *x, combiner *multiply
         fold_one(combine, size, accumulator, repeat(x, size));
         return;
     }
-    vector row[ROW_VECTORS];
+    vector row[ROW_VECTORS + EXACT_ROW_VECTORS];
     UNROLLED
     for (int v = 0; v < vectors; v++)
         row[v] = padding;
@@ -67,9 +67,13 @@ INLINE void fold(OPERATION, void *accumulator, const char *x, combiner *multiply
     for (; at + row_bytes <= end; at += row_bytes) {
         UNROLLED
         for (int v = 0; v < vectors; v++)
-            row[v] = combine(row[v], terms(x, multiply, y, at + (int64_t)v * VECTOR_BYTES));
+            row[v] = pinned(combine(row[v], terms(x, multiply, y, at + (int64_t)v * VECTOR_BYTES)));
     }
-    if (at < end) {
+    if (order == EXACT) {
+        for (; at + VECTOR_BYTES <= end; at += VECTOR_BYTES)
+            row[0] = combine(row[0], terms(x, multiply, y, at));
+        row[1] = combine(row[1], some_terms(x, multiply, y, at, end, padding));
+    } else if (at < end) {
         UNROLLED
         for (int v = 0; v < vectors; v++, at += VECTOR_BYTES)
             row[v] = combine(row[v], some_terms(x, multiply, y, at, end, padding));
@@ -109,11 +113,9 @@ INLINE void scan_group(OPERATION, vector *group)
             const int half = size << step;
             if (half >= VECTOR_BYTES)
                 continue;
-            vector upper = (offsets() & half) != 0;
-            vector last = (offsets() & (-2 * half | (size - 1))) + (half - size);
-            vector lower = pick(group[v], padding, choose(upper, last, offsets() + VECTOR_BYTES));
-            vector joined = combine(lower, group[v]);
-            group[v] = order == SPREADS ? choose(upper, joined, group[v]) : joined;
+            vector joined = combine(last_of_lower_halves(group[v], half, size, padding), group[v]);
+            group[v] =
+                order == SPREADS ? choose((offsets() & half) != 0, joined, group[v]) : joined;
         }
     }
     UNROLLED
@@ -131,7 +133,8 @@ INLINE vector take_group(OPERATION, vector *group, const char *values, int64_t a
 {
     UNROLLED
     for (int v = 0; v < group_vectors(order); v++, at += VECTOR_BYTES)
-        group[v] = whole ? load(values + at) : load_part(values, at, end, repeat(identity, size));
+        group[v] =
+            whole ? pinned(load(values + at)) : load_part(values, at, end, repeat(identity, size));
     scan_group(SAME_OPERATION, group);
     return repeat_last(group[group_vectors(order) - 1], size);
 }
@@ -142,7 +145,8 @@ INLINE void tally(OPERATION, void *accumulator, const char *values, int64_t coun
     vector running = repeat(accumulator, size), group[GROUP_VECTORS];
     int64_t at = 0;
     for (; at + group_bytes(order) <= end; at += group_bytes(order))
-        running = combine(running, take_group(SAME_OPERATION, group, values, at, end, true));
+        running =
+            pinned(combine(running, take_group(SAME_OPERATION, group, values, at, end, true)));
     if (at < end)
         running = combine(running, take_group(SAME_OPERATION, group, values, at, end, false));
     store_first(accumulator, running, size);
@@ -154,7 +158,7 @@ typedef struct scan_state {
 } scan_state;
 
 INLINE void write_group(OPERATION, const tdw_scan_tile *tile, scan_state *state, int64_t at,
-                        bool whole)
+                        bool whole, bool exclusive, bool streams)
 {
     const int64_t end = tile->count * size;
     vector group[GROUP_VECTORS];
@@ -162,33 +166,40 @@ INLINE void write_group(OPERATION, const tdw_scan_tile *tile, scan_state *state,
     UNROLLED
     for (int v = 0; v < group_vectors(order); v++, at += VECTOR_BYTES) {
         vector inclusive = combine(state->base, combine(state->running, group[v]));
-        vector prefixes = tile->exclusive
-                              ? pick(state->previous, inclusive, offsets() + (VECTOR_BYTES - size))
-                              : inclusive;
+        vector prefixes = exclusive ? shift_in(state->previous, inclusive, size) : inclusive;
         state->previous = inclusive;
         if (!whole)
             store_part(tile->prefixes, at, end, prefixes);
-        else if (__builtin_expect(tile->stream, 0))
+        else if (streams)
             stream(tile->prefixes + at, prefixes);
         else
             store(tile->prefixes + at, prefixes);
     }
-    state->running = combine(state->running, total);
+    state->running = pinned(combine(state->running, total));
 }
 
 INLINE void scan(OPERATION, const tdw_scan_tile *arguments)
 {
     const tdw_scan_tile tile = *arguments; /* a copy, which stores cannot alias */
-    const int64_t end = tile.count * size;
+    const int64_t end = tile.count * size, step = group_bytes(order);
     scan_state state = {.base = repeat(tile.base, size), .running = repeat(tile.running, size)};
     state.previous = combine(state.base, state.running);
     int64_t at = 0;
-    for (; at + group_bytes(order) <= end; at += group_bytes(order)) {
-        prefetch(tile.ahead + at);
-        write_group(SAME_OPERATION, &tile, &state, at, true);
+    /* In the cache, every instruction counts, so those loops test no options. */
+    if (tile.ahead) {
+        for (; at + step <= end; at += step) {
+            prefetch(tile.ahead + at);
+            write_group(SAME_OPERATION, &tile, &state, at, true, tile.exclusive, tile.stream);
+        }
+    } else if (tile.exclusive) {
+        for (; at + step <= end; at += step)
+            write_group(SAME_OPERATION, &tile, &state, at, true, true, false);
+    } else {
+        for (; at + step <= end; at += step)
+            write_group(SAME_OPERATION, &tile, &state, at, true, false, false);
     }
     if (at < end)
-        write_group(SAME_OPERATION, &tile, &state, at, false);
+        write_group(SAME_OPERATION, &tile, &state, at, false, tile.exclusive, false);
     store_first(tile.running, state.running, size);
 }
 

@@ -48,10 +48,12 @@ ORDER(lesser_double, greater_double, double, __m512d, pd)
 #define REAL_ORDER(type)                                                                           \
     static inline TARGET vector min_##type(vector a, vector b)                                     \
     {                                                                                              \
+        b = pinned(b);                                                                             \
         return lesser_##type(a, b) | lesser_##type(b, a);                                          \
     }                                                                                              \
     static inline TARGET vector max_##type(vector a, vector b)                                     \
     {                                                                                              \
+        b = pinned(b);                                                                             \
         vector one = greater_##type(a, b), other = greater_##type(b, a);                           \
         return choose(repeat(&(type){-0.0F}, sizeof(type)), one & other, one | other);             \
     }

@@ -35,6 +35,16 @@ INLINE vector load(const void *memory)
     return value;
 }
 
+/* Keep a value in one register. GCC would otherwise read memory again for each use, and carry a
+ * copy round a loop for each type that the value is seen as. */
+INLINE vector pinned(vector value)
+{
+#ifdef __x86_64__
+    __asm__("" : "+x"(value));
+#endif
+    return value;
+}
+
 INLINE void store(void *memory, vector value)
 {
     memcpy(memory, &value, sizeof value);
@@ -91,9 +101,35 @@ INLINE void store_first(void *memory, vector value, int size)
     memcpy(memory, &value, (size_t)size);
 }
 
+/* The last element of `before`, and then all but the last of `value`. */
+INLINE vector shift_in(vector before, vector value, int size)
+{
+#if VECTOR_BYTES == 64
+    if (size == 8)
+        return (vector)_mm512_alignr_epi64((__m512i)value, (__m512i)before, 7);
+#endif
+    return pick(before, value, offsets() + (VECTOR_BYTES - size));
+}
+
 INLINE vector repeat_last(vector value, int size)
 {
     return pick(value, value, (offsets() & (size - 1)) + (VECTOR_BYTES - size));
+}
+
+/* In runs of two halves of `half` bytes: the lower half's last element in each lane of the upper
+ * half, and `padding` in the lower. */
+INLINE vector last_of_lower_halves(vector value, int half, int size, vector padding)
+{
+    vector last = (offsets() & (-2 * half | (size - 1))) + (half - size);
+#if VECTOR_BYTES == 64
+    if (size == 8 && half == 8)
+        return (vector)_mm512_unpacklo_epi64((__m512i)padding, (__m512i)value);
+    __mmask16 mask = half == 4 ? 0xaaaa : half == 8 ? 0xcccc : half == 16 ? 0xf0f0 : 0xff00;
+    return (vector)_mm512_mask_permutexvar_epi32((__m512i)padding, mask, (__m512i)(last >> 2),
+                                                 (__m512i)value);
+#else
+    return choose((offsets() & half) != 0, pick(value, value, last), padding);
+#endif
 }
 
 /* Load and store what lies between `offset` and `end`: a whole vector, part of one, or nothing. */
