@@ -22,6 +22,8 @@ PKG_CHECK_MODULES([JANSSON], [jansson], [have_jansson=yes], [have_jansson=no])
 AM_CONDITIONAL([HAVE_JANSSON], [test "$have_jansson" = yes])
 AS_IF([test "$have_jansson" = no], [TDW_LEAVE_OUT([the programs], [libjansson-dev])])
 
+TDW_CHECK_METIS
+
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [have_cmocka=yes], [have_cmocka=no])
 AM_CONDITIONAL([HAVE_CMOCKA], [test "$have_cmocka" = yes])
 AS_IF([test "$have_cmocka" = no], [TDW_LEAVE_OUT([the library's tests], [libcmocka-dev])])

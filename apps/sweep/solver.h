@@ -1,0 +1,53 @@
+/* A rank's state for one transport problem, and setting it up. */
+#ifndef SWEEP_SOLVER_H
+#define SWEEP_SOLVER_H
+
+#include "sweep/domain.h"
+#include "sweep/kernel.h"
+
+#include <tideway.h>
+
+/* The source at a point, for direction omega, is isotropic + dot(omega, gradient). */
+struct source {
+    double isotropic, gradient[3];
+};
+
+typedef struct source source_function(const double point[3], const struct material *material);
+
+/* The source whose solution is a cone of radius 30 around (50, 50, 50). */
+source_function hat_source;
+
+struct problem {
+    int32_t order, groups;
+    unsigned reflecting; /* A bit for each plane. */
+    const struct material *materials;
+    int32_t material_count;
+    source_function *source; /* NULL for the materials' own. */
+    tdw_priority priority;
+    bool plain_loop; /* Run the nodes in order on this thread, to measure what the graph gains. */
+};
+
+struct solver {
+    tdw_runtime *runtime;
+    const struct problem *problem;
+    const struct domain *domain;
+    struct quadrature quadrature;
+    tdw_graph *graph;
+    tdw_graph_info graph_info;
+    struct kernel kernel;
+    struct kernel_data data;
+    double *scattering;   /* By material, then group. */
+    double *fixed_source; /* Its isotropic part: four values for each cell. */
+    double *flux;         /* The scalar flux: a record for each cell. */
+    double *terms;        /* Scratch for sums: two values for each cell. */
+    int32_t *plain_order;
+};
+
+/* Collective. The solver needs solver_destroy() even if this fails. */
+bool solver_create(tdw_runtime *runtime, const struct problem *problem, const struct domain *domain,
+                   struct solver *solver);
+
+/* Collective. */
+void solver_destroy(struct solver *solver);
+
+#endif

@@ -1,0 +1,103 @@
+/* What tideway-sweep reports at the end of a run. */
+#include "sweep/summary.h"
+
+#include "common/report.h"
+#include "sweep/results.h"
+
+#include <inttypes.h>
+
+static const char *mesh_name(const struct settings *settings)
+{
+    return settings->mesh ? settings->mesh : "box";
+}
+
+static double seconds_per_sweep(const struct summary *summary)
+{
+    return summary->convergence.sweep_seconds / summary->convergence.iterations;
+}
+
+/* A sweep's time in nanoseconds per cell, direction and group. */
+static double grind(const struct summary *summary, double seconds)
+{
+    const struct solver *solver = summary->solver;
+    return 1e9 * seconds / (double)solver->graph_info.global_nodes / solver->problem->groups;
+}
+
+static json_t *probes_to_json(const struct list *list)
+{
+    json_t *array = json_array();
+    const struct probe *probes = list->items;
+    for (int64_t k = 0; k < list->count; k++)
+        json_array_append_new(array, json_pack("{sf sf sf so}", "x", probes[k].point[0], "y",
+                                               probes[k].point[1], "z", probes[k].point[2], "flux",
+                                               json_from_number(probes[k].flux)));
+    return array;
+}
+
+static bool print_json(const struct summary *summary)
+{
+    const struct solver *solver = summary->solver;
+    const struct convergence *convergence = &summary->convergence;
+    const struct balance *balance = &summary->balance;
+    /* clang-format off */
+    json_t *report = json_pack("{so si si si sI sI sb si sf s{so so so so} so sf sf sf sf sf ss}",
+        "mesh", json_from_name(mesh_name(summary->settings)),
+        "cells", solver->domain->global_count,
+        "directions", solver->quadrature.count,
+        "groups", solver->problem->groups,
+        "levels", (json_int_t)solver->graph_info.levels,
+        "lagged_edges", (json_int_t)solver->graph_info.global_lagged_edges,
+        "converged", convergence->converged,
+        "iterations", convergence->iterations,
+        "residual", convergence->residual,
+        "balance",
+            "source", json_from_number(balance->source),
+            "absorption", json_from_number(balance->absorption),
+            "leakage", json_from_number(balance->leakage),
+            "imbalance", json_from_number(balance->imbalance),
+        "probes", probes_to_json(&summary->settings->probes),
+        "setup_seconds", summary->setup_seconds,
+        "solve_seconds", convergence->seconds,
+        "seconds_per_sweep", seconds_per_sweep(summary),
+        "grind_ns", grind(summary, seconds_per_sweep(summary)),
+        "best_grind_ns", grind(summary, convergence->best_sweep_seconds),
+        "kernel", solver->kernel.name);
+    /* clang-format on */
+    return json_print(json_add_layout(report, solver->runtime));
+}
+
+static void print_text(const struct summary *summary)
+{
+    const struct solver *solver = summary->solver;
+    const struct convergence *convergence = &summary->convergence;
+    const struct balance *balance = &summary->balance;
+    report_line("mesh", "%s, %d cells", mesh_name(summary->settings), solver->domain->global_count);
+    report_line("problem", "%d directions, %d group%s", solver->quadrature.count,
+                solver->problem->groups, solver->problem->groups == 1 ? "" : "s");
+    report_line("graph", "%" PRId64 " nodes, %" PRId64 " levels, %" PRId64 " lagged edges",
+                solver->graph_info.global_nodes, solver->graph_info.levels,
+                solver->graph_info.global_lagged_edges);
+    report_layout(solver->runtime);
+    report_line("iterations", "%d, %s with a residual of %.3e", convergence->iterations,
+                convergence->converged ? "converged" : "not converged", convergence->residual);
+    report_line("balance", "source %.6e, absorption %.6e, leakage %.6e", balance->source,
+                balance->absorption, balance->leakage);
+    report_line("imbalance", "%.2e of the source", balance->imbalance);
+    const struct probe *probes = summary->settings->probes.items;
+    for (int64_t k = 0; k < summary->settings->probes.count; k++)
+        report_line("probe", "flux %.6e at %g,%g,%g", probes[k].flux, probes[k].point[0],
+                    probes[k].point[1], probes[k].point[2]);
+    report_line("set-up", "%s", format_duration(summary->setup_seconds).text);
+    report_line("solve", "%s", format_duration(convergence->seconds).text);
+    report_line("time per sweep", "%s", format_duration(seconds_per_sweep(summary)).text);
+    report_line("grind time", "%.3g ns per cell, direction and group (%s kernel)",
+                grind(summary, seconds_per_sweep(summary)), solver->kernel.name);
+}
+
+bool summary_print(const struct summary *summary)
+{
+    if (summary->settings->json)
+        return print_json(summary);
+    print_text(summary);
+    return true;
+}

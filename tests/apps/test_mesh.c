@@ -1,0 +1,196 @@
+/* Reading Gmsh files, checking meshes and assigning materials. */
+#include "apps/input.h"
+#include "sweep/gmsh.h"
+#include "sweep/material.h"
+
+/* One mesh in each format: elements 70 and 9 share a face and have opposite orientations. In a
+ * binary file, a word after 'i', 'z' or 'd' is an int, a size_t or a double, and ';' is nothing. */
+#define NAMES                                                                                      \
+    "$PhysicalNames\n3\n2 1 \"skin\"\n3 1 \"fuel rod\"\n3 2 \"water\"\n$EndPhysicalNames\n"
+static const char version_2[] = NAMES
+    "$Nodes\n5\ni10 d0 d0 d0;i20 d1 d0 d0;i30 d0 d1 d0;i500 d1 d1 d1;i40 d0 d0 d1;\n$EndNodes\n"
+    "$Elements\n3\n";
+static const char *const version_2_elements[] = {
+    "1 2 2 1 1 10 20 30\n70 4 2 1 5 10 20 30 40\n9 4 2 2 6 30 20 40 500\n$EndElements\n",
+    "i2 i1 i2 i1 i1 i1 i10 i20 i30;i4 i2 i2 i70 i1 i5 i10 i20 i30 i40;i9 i2 i6 i30 i20 i40 i500;\n"
+    "$EndElements\n"};
+static const char version_4[] =
+    NAMES "$Entities\nz1 z0 z0 z2;i1 d0 d0 d0 z0;i5 d0 d0 d0 d1 d1 d1 z2 i1 i3 z1 i-1;"
+          "i6 d0 d0 d0 d1 d1 d1 z2 i2 i3 z0;\n$EndEntities\n$Periodic\nz0 d1;\n$EndPeriodic\n"
+          "$Nodes\nz2 z5 z10 z500;i2 i1 i1 z2;z500;z10;d1 d1 d1 d7 d8;d0 d0 d0 d7 d8;"
+          "i3 i5 i0 z3;z20;z30;z40;d1 d0 d0;d0 d1 d0;d0 d0 d1;\n$EndNodes\n"
+          "$Elements\nz3 z3 z1 z70;i2 i1 i2 z1;z1 z10 z20 z30;i3 i5 i4 z1;z70 z10 z20 z30 z40;"
+          "i3 i6 i4 z1;z9 z30 z20 z40 z500;\n$EndElements\n";
+
+enum encoding { ASCII, NATIVE, SWAPPED, ENCODINGS };
+
+struct file {
+    char bytes[2048];
+    size_t size;
+};
+
+static void append_number(struct file *file, char kind, double value, bool swapped)
+{
+    int32_t narrow = (int32_t)value;
+    int64_t wide = (int64_t)value;
+    const char *bytes = kind == 'i'   ? (char *)&narrow
+                        : kind == 'z' ? (char *)&wide
+                                      : (char *)&value;
+    size_t size = kind == 'i' ? sizeof narrow : sizeof wide;
+    for (size_t k = 0; k < size; k++)
+        file->bytes[file->size++] = bytes[swapped ? size - 1 - k : k];
+}
+
+static void append(struct file *file, const char *text, enum encoding encoding)
+{
+    while (*text) {
+        bool number = strchr("izd", *text) && text[1] && strchr("-0123456789", text[1]);
+        char *end = NULL;
+        if (number && encoding != ASCII) {
+            append_number(file, *text, strtod(text + 1, &end), encoding == SWAPPED);
+            text = end + 1;
+        } else {
+            text += number;
+            file->bytes[file->size++] = (char)(*text == ';' ? '\n' : *text);
+            text++;
+        }
+    }
+}
+
+static struct file sample(bool newer, enum encoding encoding)
+{
+    struct file file = {0};
+    append(&file, newer ? "$MeshFormat\n4.1" : "$MeshFormat\n2.2", encoding);
+    append(&file, encoding == ASCII ? " 0 8" : " 1 8\ni1;", encoding);
+    append(&file, "\n$EndMeshFormat\n", encoding);
+    append(&file, newer ? version_4 : version_2, encoding);
+    append(&file, newer ? "" : version_2_elements[encoding != ASCII], encoding);
+    return file;
+}
+
+static struct mesh mesh;
+
+static bool read_file(const struct file *file)
+{
+    struct scanner scanner;
+    mesh_free(&mesh);
+    bool fine = scan_memory(&scanner, file->bytes, file->size) && gmsh_read(&scanner, &mesh);
+    scanner_close(&scanner);
+    return fine;
+}
+
+static bool assign(const char *first, const char *second, int32_t material_of[2])
+{
+    struct material materials[2];
+    return material_parse(first, &materials[0]) &&
+           (!second || material_parse(second, &materials[1])) &&
+           materials_assign(&mesh, materials, second ? 2 : 1, material_of);
+}
+
+static void every_format_gives_the_same_mesh(void **state)
+{
+    (void)state;
+    for (int k = 0; k < 2 * ENCODINGS; k++) {
+        struct file file = sample(k % 2, (enum encoding)(k / 2));
+        assert_works(read_file(&file));
+        assert_int_equal(mesh.elements.count, 2);
+        const struct element *first = mesh_element(&mesh, 0), *second = mesh_element(&mesh, 1);
+        assert_true(first->tag == 9 && second->tag == 70);
+        assert_true(first->neighbour[3] == 1 && second->neighbour[0] == 0);
+        assert_true(first->neighbour_face[3] == 0 && first->neighbour[0] == VACUUM);
+        struct tetrahedron shape = mesh_shape(&mesh, 0);
+        assert_near(fabs(signed_volume(&shape)), 1.0 / 3, 1e-15);
+        int32_t material_of[2];
+        assert_works(assign("fuel rod:1,0,0", "2:1,0,0", material_of));
+        assert_true(material_of[0] == 1 && material_of[1] == 0);
+    }
+}
+
+static void a_file_cut_anywhere_is_refused(void **state)
+{
+    (void)state;
+    for (int k = 0; k < 2 * ENCODINGS; k++) {
+        struct file file = sample(k % 2, (enum encoding)(k / 2));
+        for (file.size -= 2; file.size > 0; file.size--)
+            assert_refused(read_file(&file), "input: ");
+    }
+}
+
+static void damaged_files_give_a_mesh_or_a_message(void **state)
+{
+    (void)state;
+    uint64_t seed = 3;
+    for (int k = 0; k < 6000; k++) {
+        struct file file = sample(k % 2, (enum encoding)(k / 2 % ENCODINGS));
+        damage(file.bytes, file.size, &seed);
+        if (!read_file(&file))
+            assert_memory_equal(failure_message(), "input", 5);
+    }
+}
+
+static void faults_name_their_line_or_element(void **state)
+{
+    (void)state;
+    static const char *const cases[][2] = {
+        {"1\n5 5 0 1 2 3 4 5 6 7 7\n", "line 16: element 5 is a hexahedron"},
+        {"1\n5 11 0 1 2 3 4\n", "element 5 is a second-order tetrahedron"},
+        {"1\n5 4 0 1 2 3\n", "line 16: expected a node tag, but the line ends"},
+        {"1\n5 2 0 1 2 3\n", "no tetrahedra"},
+        {"1\n5 4 0 1 2 3 99\n", "element 5 uses node 99"},
+        {"1\n5 4 0 1 2 3 7\n", "element 5 is flat"},
+        {"1\n5 4 0 1 2 3 3\n", "element 5 is flat"},
+        {"2\n5 4 0 1 2 3 4\n5 4 0 1 2 3 5\n", "element 5 is defined twice"},
+        {"2\n5 4 0 1 2 3 4\n6 4 0 4 3 2 1\n", "elements 5 and 6 have the same nodes"},
+        {"2\n5 4 0 1 2 3 4\n6 4 0 1 2 3 6\n", "elements 5 and 6 overlap"},
+        {"3\n5 4 0 1 2 3 4\n6 4 0 1 2 3 6\n7 4 0 1 2 3 5\n", "elements 5, 6 and 7 share a face"},
+        {"999999999999999\n5 4 0 1 2 3 4\n", "line 17: expected an element tag"}};
+    for (size_t k = 0; k < COUNT_OF(cases); k++) {
+        struct file file = {0};
+        append(&file,
+               "$MeshFormat\n2.2 0 8\n$EndMeshFormat\n$Nodes\n7\n1 0 0 0\n2 1 0 0\n3 0 1 0\n"
+               "4 0 0 1\n5 0 0 -1\n6 0 0 2\n7 1 1 0\n$EndNodes\n$Elements\n",
+               ASCII);
+        append(&file, cases[k][0], ASCII);
+        append(&file, "$EndElements\n", ASCII);
+        assert_refused(read_file(&file), cases[k][1]);
+    }
+}
+
+static void each_element_needs_exactly_one_material(void **state)
+{
+    (void)state;
+    struct file file = sample(true, ASCII);
+    int32_t material_of[2];
+    assert_works(read_file(&file) && assign("water:1,0,0", "all:1,0,0", material_of));
+    assert_true(material_of[0] == 0 && material_of[1] == 1);
+    assert_works(assign("3:1,0,0", NULL, material_of));
+    assert_refused(assign("1:1,0,0", NULL, material_of),
+                   "element 9 has no material: it is in physical group 2 (water)");
+    assert_refused(assign("1:1,0,0", "3:1,0,0", material_of), "cover the same elements");
+    assert_refused(assign("skin:1,0,0", NULL, material_of), "it has 1 (fuel rod), 3, 2 (water)");
+    assert_refused(assign("all:-1,0,0", NULL, material_of), "cannot be negative");
+    assert_refused(assign("all:1,2,0", NULL, material_of), "cannot be larger");
+    assert_refused(assign("all:1,0", NULL, material_of), "expected TAG:");
+}
+
+static void a_mirror_needs_a_face_in_its_plane(void **state)
+{
+    (void)state;
+    struct file file = sample(false, ASCII);
+    assert_works(read_file(&file) && mesh_reflect(&mesh, 0));
+    assert_int_equal(mesh_element(&mesh, 1)->neighbour[1], mirror_boundary(0));
+    assert_refused(mesh_reflect(&mesh, 1), "--reflect xmax: no face");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(every_format_gives_the_same_mesh),
+        cmocka_unit_test(a_file_cut_anywhere_is_refused),
+        cmocka_unit_test(damaged_files_give_a_mesh_or_a_message),
+        cmocka_unit_test(faults_name_their_line_or_element),
+        cmocka_unit_test(each_element_needs_exactly_one_material),
+        cmocka_unit_test(a_mirror_needs_a_face_in_its_plane),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
