@@ -40,7 +40,8 @@ Dag transposed(const Dag &dag)
 
 Dag grouped_by(const Nodes &keys)
 {
-    return collect_rows(*std::max_element(keys.begin(), keys.end()) + 1, [&](auto add) {
+    const int32_t rows = keys.empty() ? 0 : *std::max_element(keys.begin(), keys.end()) + 1;
+    return collect_rows(rows, [&](auto add) {
         for (int32_t node = 0; node < keys.count(); node++)
             add(keys[node], node);
     });

@@ -32,7 +32,10 @@ struct Dag {
     Nodes row_start = Nodes(1), after;
 
     int32_t nodes() const { return row_start.count() - 1; }
-    Row row(int32_t node) const { return {&after[row_start[node]], &after[row_start[node + 1]]}; }
+    Row row(int32_t node) const
+    {
+        return {after.data() + row_start[node], after.data() + row_start[node + 1]};
+    }
 
     /// End the row whose predecessors were pushed onto after. Returns its node.
     int32_t end_row()

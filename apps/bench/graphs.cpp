@@ -9,23 +9,16 @@
 namespace bench {
 namespace {
 
-struct GraphCase {
-    std::string name;
-    Shape *shape;
-};
-
-const GraphCase graph_cases[] = {{"grid2d", grid2d},
-                                 {"grid3d", grid3d},
-                                 {"random", random_layers},
-                                 {"chain", chain},
-                                 {"independent", independent},
-                                 {"tree", tree},
-                                 {"solve", grid3d},
-                                 {"mesh-rcm", mesh_in_rcm_order},
-                                 {"mesh-morton", mesh_in_morton_order},
-                                 {"shuffled", shuffled_grid}};
-
-constexpr int64_t usual_nodes = 1000000;
+const NamedShape graph_cases[] = {{"grid2d", grid2d},
+                                  {"grid3d", grid3d},
+                                  {"random", random_layers},
+                                  {"chain", chain},
+                                  {"independent", independent},
+                                  {"tree", tree},
+                                  {"solve", grid3d},
+                                  {"mesh-rcm", mesh_in_rcm_order},
+                                  {"mesh-morton", mesh_in_morton_order},
+                                  {"shuffled", shuffled_grid}};
 
 struct GraphPeer {
     std::string name;
@@ -78,7 +71,7 @@ GraphPeers hand_written()
     };
 }
 
-bool wants_any(const Session &session, const GraphCase &graph,
+bool wants_any(const Session &session, const NamedShape &graph,
                const std::vector<std::string> &parts)
 {
     return session.wants_case(graph.name) ||
@@ -91,7 +84,7 @@ bool wants_any(const Session &session, const GraphCase &graph,
 template <class Measure>
 void for_each_graph(Session &session, const std::vector<std::string> &parts, Measure measure)
 {
-    for (const GraphCase &graph : graph_cases) {
+    for (const NamedShape &graph : graph_cases) {
         if (!wants_any(session, graph, parts))
             continue;
         const Dag dag = graph.shape(session.size(usual_nodes));
@@ -197,7 +190,7 @@ void measure_against_serial(Session &session)
 void measure_heavier_bodies(Session &session)
 {
     // The graphs for 1 us bodies are smaller, so that a run takes 64 ms and not a second.
-    for (const GraphCase &graph : graph_cases) {
+    for (const NamedShape &graph : graph_cases) {
         auto compare = [&](const char *part, int64_t nodes, double nanoseconds) {
             if (session.wants_case(graph.name + part))
                 compare_with_serial(session, graph.name + part, graph.shape(session.size(nodes)),

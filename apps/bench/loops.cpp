@@ -31,38 +31,12 @@ void run_ours(tdw_runtime *runtime, const NestedLoop &loop)
     tideway_for(runtime, 0, loop.rows, run_row);
 }
 
-// The arrays behind a loop.
-struct LoopData {
-    std::vector<double> in, out;
-    std::vector<int32_t> steps;
-
-    explicit LoopData(int64_t count) : in(size_t(count)), out(in), steps(in.size())
-    {
-        for (size_t k = 0; k < in.size(); k++)
-            in[k] = 1 / double(1 + k % 1000);
-    }
-
-    int64_t count() const { return int64_t(in.size()); }
-
-    template <class Steps> UnevenLoop uneven(Steps steps_of)
-    {
-        for (size_t k = 0; k < steps.size(); k++)
-            steps[k] = int32_t(steps_of(int64_t(k)));
-        return {count(), in.data(), out.data(), steps.data()};
-    }
-};
-
 void compare(Session &session, const char *name, LoopData &data, int64_t count, const Loop &loop)
 {
     if (!session.wants_case(name))
         return;
-    auto spoil = [&] { std::fill(data.out.begin(), data.out.end(), 0.0); };
-    spoil();
-    std::visit([](const auto &shape) { run_serial(shape); }, loop);
-    const std::vector<double> expected = data.out;
-
     Comparison comparison(session, name, double(count));
-    comparison.check(spoil, [&] { return agree(expected, data.out.data()); });
+    data.check(comparison, [&] { std::visit([](const auto &shape) { run_serial(shape); }, loop); });
     std::visit(
         [&](const auto &shape) { comparison.ours([&] { run_ours(session.runtime(), shape); }); },
         loop);
@@ -103,7 +77,7 @@ void measure_loops(Session &session)
 {
     LoopData light(session.size(1000000));
     const int64_t all = light.count(), third = all / StridedLoop::stride;
-    compare(session, "uniform", light, all, UniformLoop{all, light.in.data(), light.out.data()});
+    compare(session, "uniform", light, all, light.uniform());
     compare(session, "strided", light, third,
             StridedLoop{{third, light.in.data(), light.out.data()}});
 

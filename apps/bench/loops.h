@@ -94,6 +94,39 @@ struct NestedLoop {
     UnevenLoop inner;
 };
 
+/// The arrays behind a loop.
+struct LoopData {
+    std::vector<double> in, out, expected;
+    std::vector<int32_t> steps;
+
+    explicit LoopData(int64_t count) : in(size_t(count)), out(in), steps(in.size())
+    {
+        for (size_t k = 0; k < in.size(); k++)
+            in[k] = 1 / double(1 + k % 1000);
+    }
+
+    int64_t count() const { return int64_t(in.size()); }
+
+    UniformLoop uniform() { return {count(), in.data(), out.data()}; }
+
+    /// Have @p comparison check every turn against what @p serial writes.
+    void check(Comparison &comparison, const Call &serial)
+    {
+        auto spoil = [this] { std::fill(out.begin(), out.end(), 0.0); };
+        spoil();
+        serial();
+        expected = out;
+        comparison.check(spoil, [this] { return agree(expected, out.data()); });
+    }
+
+    template <class Steps> UnevenLoop uneven(Steps steps_of)
+    {
+        for (size_t k = 0; k < steps.size(); k++)
+            steps[k] = int32_t(steps_of(int64_t(k)));
+        return {count(), in.data(), out.data(), steps.data()};
+    }
+};
+
 /// A flat loop's indices are 0, stride, ... (count - 1) * stride.
 using Loop = std::variant<UniformLoop, StridedLoop, UnevenLoop, NestedLoop>;
 

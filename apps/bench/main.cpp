@@ -1,8 +1,7 @@
 // tideway-bench: picks the targets that fit the launch, and measures them.
-#include "session.h"
+#include "matrix_files.h"
 #include "versions.h"
 
-#include <algorithm>
 #include <cstdio>
 #include <omp.h>
 
@@ -26,6 +25,12 @@ const char *launch_needed(const Target &target, const Session &session)
     }
 }
 
+// A bad file is better found now than after minutes of other cases.
+void check_matrices(const Session &session)
+{
+    for_each_matrix(session, [](const std::string &, const Dag &) {});
+}
+
 // Each pattern must select something, or a typing error would pass for a finished measurement.
 void reject_idle_patterns(const Session &session)
 {
@@ -42,13 +47,6 @@ void reject_idle_patterns(const Session &session)
     }
 }
 
-void print_help()
-{
-    std::printf("%s\nTargets:\n", usage);
-    for (const Target &target : targets)
-        std::printf("  %-3s %s\n", target.id, target.title);
-}
-
 void measure(const Options &options)
 {
     if (omp_get_proc_bind() != omp_proc_bind_false)
@@ -56,6 +54,7 @@ void measure(const Options &options)
                           "OMP_PROC_BIND and OMP_PLACES: the benchmark pins the peers itself");
     Session session(options);
     reject_idle_patterns(session);
+    check_matrices(session);
     report_versions(session);
     for (const Target &target : targets) {
         if (options.targets.matches(target.id) && !launch_needed(target, session)) {
@@ -72,16 +71,18 @@ void measure(const Options &options)
 
 int main(int argc, char **argv)
 {
+    Options options;
+    const std::string problem = parse_options(argc, argv, options);
+
+    // More than FUNNELED, because StarPU calls MPI from a thread of its own.
     int provided = 0, rank = 0, ranks = 0, status = 0;
     MPI_Init_thread(&argc, &argv, MPI_THREAD_SERIALIZED, &provided);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Comm_size(MPI_COMM_WORLD, &ranks);
     try {
-        Options options = parse_options(argc, argv);
-        if (!options.help)
-            measure(options);
-        else if (rank == 0)
-            print_help();
+        if (!problem.empty())
+            throw SharedError(problem);
+        measure(options);
     } catch (const std::exception &error) {
         bool shared = ranks == 1 || dynamic_cast<const SharedError *>(&error);
         if (rank == 0 || !shared)

@@ -1,32 +1,58 @@
 // Reading the command line.
 #include "options.h"
 
+#include "targets.h"
+
 #include <algorithm>
 #include <cmath>
 #include <fnmatch.h>
-#include <getopt.h>
 #include <sstream>
 
+extern "C" {
+#include "common/options.h"
+}
+
 namespace bench {
+namespace {
 
-const char *const usage =
-    R"(Usage: [mpirun -np 2] tideway-bench [OPTION...] [MATRIX.mtx...]
+const char *const summary =
+    "Time Tideway beside its peers, check every result, and compare each ratio with\n"
+    "its target. One process measures the targets for threads. Under mpirun -np 2\n"
+    "it measures those for ranks.";
 
-Time Tideway beside its peers, check every result, and compare the ratios with the targets.
-One process measures the targets for threads. Several ranks measure the targets for ranks.
-Each MATRIX.mtx is one more case of D2, D4 and W.
+bool parse_patterns(const option_spec *option, const char *argument)
+{
+    std::istringstream stream(argument);
+    for (std::string pattern; std::getline(stream, pattern, ',');)
+        static_cast<Filter *>(option->target)->patterns.push_back(pattern);
+    return *argument || failure("expected a name");
+}
 
-  --target ID   only these targets, such as G1 or 'G*'
-  --case NAME   only these cases, such as grid2d or '*/50ns'
-  --peer NAME   only these peers, such as 'tbb*', or none to time Tideway alone
-  --size N      nodes or iterations, for cases whose name does not fix them
-  --rounds N    turns that each contender takes (default 9)
-  --smoke       tiny inputs and one turn: checks the results, but the times mean nothing
-  --json        one JSON object per case and peer, instead of the table
-  --help        this text
+bool parse_path(const option_spec *option, const char *argument)
+{
+    static_cast<std::vector<std::string> *>(option->target)->emplace_back(argument);
+    return true;
+}
 
-The first three take shell patterns, and may be repeated or hold a list with commas.
-)";
+// Also takes the form 1e6.
+bool parse_size(const option_spec *option, const char *argument)
+{
+    double size = 0;
+    const bool whole =
+        read_real_list(argument, 1, &size) && std::abs(size) < 1e18 && size == std::floor(size);
+    return parse_integer(option, whole ? std::to_string(int64_t(size)).c_str() : argument);
+}
+
+std::string describe_targets()
+{
+    std::string text = "ID and NAME are shell patterns. Repeat the option, or use commas, for "
+                       "several.\n\nTargets:";
+    for (const Target &target : targets)
+        text += "\n  " + (std::string(target.id) + "   ").substr(0, 4) + target.title;
+    return text;
+}
+
+} // namespace
 
 bool Filter::matches(const std::string &name) const
 {
@@ -36,73 +62,30 @@ bool Filter::matches(const std::string &name) const
            });
 }
 
-namespace {
-
-void add_patterns(Filter &filter, const char *list)
+std::string parse_options(int argc, char **argv, Options &options)
 {
-    std::istringstream stream(list);
-    for (std::string pattern; std::getline(stream, pattern, ',');)
-        filter.patterns.push_back(pattern);
-}
-
-int parse_count(const std::string &option, const char *text, int least, int most)
-{
-    char *end = nullptr;
-    double count = std::strtod(text, &end);
-    if (*end != '\0' || !(count >= least && count <= most) || count != std::floor(count))
-        throw SharedError(option + " takes a whole number from " + std::to_string(least) + " to " +
-                          std::to_string(most) + ", not '" + text + "'");
-    return int(count);
-}
-
-} // namespace
-
-Options parse_options(int argc, char **argv)
-{
-    static const option known[] = {{"target", required_argument, nullptr, 't'},
-                                   {"case", required_argument, nullptr, 'c'},
-                                   {"peer", required_argument, nullptr, 'p'},
-                                   {"size", required_argument, nullptr, 'n'},
-                                   {"rounds", required_argument, nullptr, 'r'},
-                                   {"smoke", no_argument, nullptr, 's'},
-                                   {"json", no_argument, nullptr, 'j'},
-                                   {"help", no_argument, nullptr, 'h'},
-                                   {}};
-    Options options;
-    for (int key = 0; (key = getopt_long(argc, argv, ":h", known, nullptr)) != -1;) {
-        switch (key) {
-        case 't':
-            add_patterns(options.targets, optarg);
-            break;
-        case 'c':
-            add_patterns(options.cases, optarg);
-            break;
-        case 'p':
-            add_patterns(options.peers, optarg);
-            break;
-        case 'n':
-            options.size = parse_count("--size", optarg, 100, 100000000);
-            break;
-        case 'r':
-            options.rounds = parse_count("--rounds", optarg, 1, 100000);
-            break;
-        case 's':
-            options.smoke = true;
-            break;
-        case 'j':
-            options.json = true;
-            break;
-        case 'h':
-            options.help = true;
-            break;
-        case ':':
-            throw SharedError(std::string(argv[optind - 1]) + " needs a value: see --help");
-        default:
-            throw SharedError(std::string("unknown option ") + argv[optind - 1] + ": see --help");
-        }
-    }
-    options.matrices.assign(argv + optind, argv + argc);
-    return options;
+    const option_spec table[] = {
+        {"target", "ID", "only these targets, such as G1 or 'G*'", parse_patterns, &options.targets,
+         0, 0},
+        {"case", "NAME", "only these cases, such as grid2d or '*/50ns'", parse_patterns,
+         &options.cases, 0, 0},
+        {"peer", "NAME", "only these peers, such as 'tbb*', or none", parse_patterns,
+         &options.peers, 0, 0},
+        {"matrix", "FILE", "add a Matrix Market file to the cases of D2, D4 and W", parse_path,
+         &options.matrices, 0, 0},
+        {"size", "N", "nodes or iterations, unless a case's name fixes them", parse_size,
+         &options.size, 100, 100000000},
+        {"rounds", "N", "turns that each contender takes (default: 9)", parse_integer,
+         &options.rounds, 1, 100000},
+        {"smoke", nullptr, "check the results on tiny inputs; times mean nothing", parse_flag,
+         &options.smoke, 0, 0},
+        {"json", nullptr, "print one JSON object per case and peer", parse_flag, &options.json, 0,
+         0},
+        {}};
+    const std::string epilogue = describe_targets();
+    const command_spec command = {"tideway-bench", nullptr,          nullptr,
+                                  summary,         epilogue.c_str(), table};
+    return parse_command_line(&command, argc, argv) ? "" : failure_message();
 }
 
 } // namespace bench

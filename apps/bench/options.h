@@ -25,14 +25,13 @@ struct Filter {
 struct Options {
     Filter targets, cases, peers;
     std::vector<std::string> matrices;
-    int64_t size = 0; ///< Zero leaves each case its own.
-    int rounds = 9;
-    bool smoke = false, json = false, help = false;
+    int32_t size = 0; ///< Zero leaves each case its own.
+    int32_t rounds = 9;
+    bool smoke = false, json = false;
 };
 
-Options parse_options(int argc, char **argv);
-
-extern const char *const usage;
+/// Returns what is wrong, or nothing. Call it before MPI starts: it answers --help, and exits.
+std::string parse_options(int argc, char **argv, Options &options);
 
 } // namespace bench
 

@@ -11,11 +11,11 @@ GraphInput::GraphInput(const Dag &dag, const Nodes &own)
     }
 }
 
-void GraphInput::lag_backward_edges(int64_t first)
+void GraphInput::lag_backward_edges(const Nodes &own)
 {
-    for (size_t row = 0; row + 1 < row_start.size(); row++)
-        for (auto edge = size_t(row_start[row]); edge < size_t(row_start[row + 1]); edge++)
-            lagged.push_back(after[edge] > (ids.empty() ? first + int64_t(row) : ids[row]));
+    for (int32_t row = 0; row < own.count(); row++)
+        for (int64_t edge = row_start[row]; edge < row_start[row + 1]; edge++)
+            lagged.push_back(after[edge] > own[row]);
 }
 
 OurGraph::OurGraph(tdw_runtime *runtime, const GraphInput &input)

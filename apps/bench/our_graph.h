@@ -8,15 +8,15 @@ namespace bench {
 
 /// The arrays behind a tdw_graph_spec.
 struct GraphInput {
-    std::vector<int64_t> row_start{0}, after, ids;
+    Array<int64_t> row_start = Array<int64_t>(1), after, ids;
     std::vector<uint8_t> lagged;
 
     /// The rows of the nodes in @p own, with default ids.
     GraphInput(const Dag &dag, const Nodes &own);
     explicit GraphInput(const Dag &dag) : GraphInput(dag, first_nodes(dag.nodes())) {}
 
-    /// Lag the edges that come from a node of higher id. The first row's id is @p first.
-    void lag_backward_edges(int64_t first = 0);
+    /// Lag the edges that come from a node of higher id. The rows' ids are in @p own.
+    void lag_backward_edges(const Nodes &own);
 };
 
 class OurGraph {

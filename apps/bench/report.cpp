@@ -5,6 +5,11 @@
 #include <cmath>
 #include <cstdio>
 #include <jansson.h>
+#include <tideway.h>
+
+extern "C" {
+#include "common/report.h"
+}
 
 namespace bench {
 namespace {
@@ -57,9 +62,9 @@ void Report::print_json(const Result &result) const
     const Target &target = *tallies_.back().target;
     const std::string unit = target.unit;
     auto print_line = [&](const char *peer, json_t *cost) {
-        json_t *line =
-            json_pack("{ss ss ss? sf so}", "target", target.id, "case", result.name.c_str(), "peer",
-                      peer, ("ours_" + unit).c_str(), result.ours, ("peer_" + unit).c_str(), cost);
+        json_t *line = json_pack(
+            "{ss so ss? sf so}", "target", target.id, "case", json_from_name(result.name.c_str()),
+            "peer", peer, ("ours_" + unit).c_str(), result.ours, ("peer_" + unit).c_str(), cost);
         json_dumpf(line, stdout, JSON_COMPACT | JSON_REAL_PRECISION(6));
         json_decref(line);
         std::putchar('\n');

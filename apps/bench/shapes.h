@@ -5,9 +5,18 @@
 
 #include "dag.h"
 
+#include <string>
+
 namespace bench {
 
+constexpr int64_t usual_nodes = 1000000;
+
 using Shape = Dag(int64_t nodes);
+
+struct NamedShape {
+    std::string name;
+    Shape *shape;
+};
 
 Shape grid2d, grid3d; ///< Each node follows its lower neighbour along each axis.
 Shape shuffled_grid;  ///< The 3-D grid, numbered in a random topological order.

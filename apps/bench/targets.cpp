@@ -16,10 +16,20 @@ const std::vector<Target> targets = {
      Layout::one_rank, measure_first_runs},
     {"M", "A graph's memory, against its bound (bytes per node)", 1, 0, Layout::one_rank,
      measure_memory, "bytes"},
+    {"D1", "A chain that changes rank at every node (ns per node)", 2, 2, Layout::several_ranks,
+     measure_hops},
+    {"D2", "Triangular solves across ranks (ns per row)", 1, 2, Layout::several_ranks,
+     measure_solves},
+    {"D3", "The smallest task that keeps 50% efficiency on a 1-D stencil (ns per task)", 2, 2,
+     Layout::several_ranks, measure_granularity},
+    {"D4", "Triangular solves across hosts (ns per row)", 0.9, 1.2, Layout::several_hosts,
+     measure_solves},
     {"L1", "Fork and join of a loop in which every thread takes part (ns per loop)", 3, 3,
      Layout::one_rank, measure_fork_join},
     {"L2", "Untuned loops against each peer's best schedule (ns per iteration)", 0.95, 1.1,
      Layout::one_rank, measure_loops},
+    {"W", "Wide: other inputs, against the code that Tideway replaces (ns per node or iteration)",
+     0.9, 0, Layout::any, measure_wide, "ns", 1000},
 };
 
 } // namespace bench

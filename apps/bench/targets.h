@@ -30,6 +30,10 @@ void measure_against_serial(Session &session);
 void measure_heavier_bodies(Session &session);
 void measure_first_runs(Session &session);
 void measure_memory(Session &session);
+void measure_hops(Session &session);
+void measure_solves(Session &session);
+void measure_granularity(Session &session);
+void measure_wide(Session &session);
 void measure_fork_join(Session &session);
 void measure_loops(Session &session);
 

@@ -27,6 +27,8 @@ int running_threads()
     return running;
 }
 
+} // namespace
+
 void wait_until_others_sleep()
 {
     for (int attempt = 0; attempt < 2000; attempt++) {
@@ -38,8 +40,6 @@ void wait_until_others_sleep()
                "contender. Unset OMP_WAIT_POLICY and the like.\n",
                stderr);
 }
-
-} // namespace
 
 const Team caller_team = {[] {}, [] {}};
 

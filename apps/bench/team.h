@@ -16,6 +16,9 @@ int team_size();
 /// Pin the current thread to the core of a team's member.
 void pin_member(int member);
 
+/// Return once this thread is the only one of the process that runs.
+void wait_until_others_sleep();
+
 /// The threads of one runtime. Member 0 is the calling thread, which Turn pins.
 struct Team {
     void (*start)(); ///< Start the other members and have them pinned.

@@ -2,6 +2,7 @@
 #include "versions.h"
 
 #include "graph_peers.h"
+#include "starpu_stencil.h"
 
 #include <cstring>
 #include <fstream>
@@ -40,6 +41,9 @@ std::string peer_versions()
 #endif
 #ifdef HAVE_KOKKOS
     text += ", Kokkos " + kokkos_version();
+#endif
+#ifdef HAVE_STARPU
+    text += ", StarPU " + starpu_version();
 #endif
     return text;
 }

@@ -1,0 +1,204 @@
+// W on one rank: graphs of other sizes, shapes, numberings and costs, and other ways to run them.
+#include "matrix_files.h"
+#include "our_graph.h"
+#include "shapes.h"
+#include "wide.h"
+
+#include <random>
+
+namespace bench {
+namespace {
+
+void compare_sizes(Session &session)
+{
+    const NamedShape shapes[] = {{"grid2d", grid2d}, {"random", random_layers}};
+    for (const auto &[name, shape] : shapes)
+        for (const char *size : {"10", "1e3", "1e5", "1e7"})
+            if (std::string full = "size/" + name + "-" + size; session.wants_case(full))
+                compare_with_serial(session, full,
+                                    shape(session.fixed_size(int64_t(std::stod(size)))), SumBody());
+}
+
+void compare_shapes(Session &session)
+{
+    const NamedShape shapes[] = {
+        {"shape/power-law", power_law}, {"shape/cholesky", cholesky}, {"shape/fft", fft}};
+    for (const auto &[name, shape] : shapes) {
+        if (session.wants_case(name + "/tiny"))
+            compare_with_serial(session, name + "/tiny", shape(session.size(usual_nodes)),
+                                SumBody());
+        if (session.wants_case(name + "/1us"))
+            compare_with_serial(session, name + "/1us", shape(session.size(20000)), BusyBody(1000));
+    }
+}
+
+// The tiny body, whose serial loop is handed a topological order.
+struct OrderedBody : SumBody {
+    const Nodes *order;
+};
+
+void run_serial(OrderedBody &body, int32_t)
+{
+    body.next_run();
+    const OrderedBody local = body;
+    for (int32_t node : *body.order)
+        local(node);
+}
+
+// `arrange` turns the grid's into the new ids.
+template <class Arrange> void compare_ids(Session &session, const char *name, Arrange arrange)
+{
+    if (!session.wants_case(name))
+        return;
+    const Dag grid = grid3d(session.size(usual_nodes));
+    Nodes old_ids = first_nodes(grid.nodes());
+    arrange(old_ids);
+    const Dag dag = renumbered(grid, old_ids);
+    const Nodes order = positions(old_ids);
+    compare_with_serial(session, name, dag, OrderedBody{{}, &order});
+}
+
+// Costs that differ by 1,000 times.
+struct UnevenBody : SumBody {
+    const uint8_t *is_dear;
+    int32_t cheap_steps = steps_lasting(10);
+
+    explicit UnevenBody(const uint8_t *flags) : is_dear(flags) {}
+
+    void operator()(int32_t node) const
+    {
+        SumBody::operator()(node);
+        burn(is_dear[node] ? 1000 * cheap_steps : cheap_steps);
+    }
+};
+
+void compare_uneven_costs(Session &session)
+{
+    if (!session.wants_case("costs/1000x"))
+        return;
+    const Dag dag = grid3d(session.size(100000));
+    std::mt19937 random(1);
+    Array<uint8_t> is_dear(dag.nodes());
+    std::generate(is_dear.begin(), is_dear.end(), [&] { return random() % 100 == 0; });
+    compare_with_serial(session, "costs/1000x", dag, UnevenBody(is_dear.data()));
+}
+
+// One call is a few runs in each of several phases, so that a plan soon goes stale.
+template <class Body, class SetPhase>
+void compare_phases(Session &session, const char *name, const Dag &dag, Body body,
+                    SetPhase set_phase)
+{
+    constexpr int phases = 4, runs_per_phase = 8;
+    auto through_phases = [&](auto run) {
+        return [&, run] {
+            for (int k = 0; k < phases * runs_per_phase; k++) {
+                set_phase(body, k / runs_per_phase);
+                run();
+            }
+        };
+    };
+    Answers answers(body, dag);
+    Comparison comparison(session, name, double(dag.nodes()) * phases * runs_per_phase);
+    answers.check(comparison);
+    const OurGraph graph(session.runtime(), GraphInput(dag));
+    comparison.ours(through_phases([&] { graph.run(body); }));
+    comparison.peer("serial", caller_team, through_phases([&] { run_serial(body, dag.nodes()); }));
+    comparison.measure();
+}
+
+void compare_shifting_costs(Session &session)
+{
+    const Dag dag = grid3d(session.size(8000));
+    // In each phase the dear nodes lie in another quarter of the grid.
+    std::vector<Array<uint8_t>> is_dear(4, Array<uint8_t>(dag.nodes()));
+    for (int32_t node = 0; node < dag.nodes(); node += 13)
+        is_dear[size_t(int64_t(node) * 4 / dag.nodes())][node] = 1;
+    if (session.wants_case("costs/moving"))
+        compare_phases(
+            session, "costs/moving", dag, UnevenBody(is_dear[0].data()),
+            [&](UnevenBody &body, int phase) { body.is_dear = is_dear[size_t(phase)].data(); });
+    if (session.wants_case("costs/jumping"))
+        compare_phases(session, "costs/jumping", dag, BusyBody(0), [](BusyBody &body, int phase) {
+            body.steps = phase == 3 ? steps_lasting(1000) : 0;
+        });
+}
+
+// The threads of an OpenMP region drive the graph, or the caller alone if `parallel` is false.
+template <class Body> void drive(const OurGraph &graph, Body &body, bool parallel)
+{
+    body.next_run();
+    require(tdw_graph_begin(graph.get()));
+#pragma omp parallel num_threads(team_size()) if (parallel)
+    for (int32_t node = 0;;) {
+        const tdw_pop found = tdw_graph_pop_ready(graph.get(), &node);
+        if (found == TDW_POP_DONE)
+            break;
+        if (found == TDW_POP_NODE) {
+            body(node);
+            tdw_graph_complete(graph.get(), node);
+        }
+    }
+    require(tdw_graph_end(graph.get()));
+}
+
+// What a ready queue replaces in serial code is counters and a heap.
+template <class Body>
+void compare_ready_queue(Session &session, const char *name, Body body, bool parallel)
+{
+    if (!session.wants_case(name))
+        return;
+    const Dag dag = grid3d(session.size(64000)), successors = transposed(dag);
+    Answers answers(body, dag);
+    Comparison comparison(session, name, dag.nodes());
+    answers.check(comparison);
+    const OurGraph graph(session.runtime(), GraphInput(dag));
+    comparison.ours([&] { drive(graph, body, parallel); });
+    comparison.peer("serial/heap", caller_team, [&] {
+        body.next_run();
+        auto goes_later = [&](int32_t a, int32_t b) {
+            return std::pair(successors.row(a).count(), b) <
+                   std::pair(successors.row(b).count(), a);
+        };
+        auto take_first = [&, heaped = 0](Nodes &ready) mutable {
+            while (heaped < ready.count())
+                std::push_heap(ready.begin(), ready.begin() + ++heaped, goes_later);
+            std::pop_heap(ready.begin(), ready.begin() + heaped--, goes_later);
+            return take_latest(ready);
+        };
+        visit_when_ready(dag, successors, take_first, std::cref(body));
+    });
+    comparison.measure();
+}
+
+void compare_oversubscribed(Session &session)
+{
+    auto compare = [&](const char *name, int64_t nodes, auto body) {
+        if (session.wants_case(name))
+            compare_with_serial(session, name, grid3d(session.size(nodes)), body,
+                                oversubscribed_runtime(session).get());
+    };
+    compare("crowded/graph-tiny", usual_nodes, SumBody());
+    compare("crowded/graph-1us", 27000, BusyBody(1000));
+}
+
+} // namespace
+
+void measure_wide_graphs(Session &session)
+{
+    compare_sizes(session);
+    compare_shapes(session);
+    for_each_matrix(session, [&](const std::string &name, const Dag &dag) {
+        compare_with_serial(session, name, dag, SolveBody(laplacian(dag)));
+    });
+    compare_ids(session, "ids/reversed", [](Nodes &ids) { std::reverse(ids.begin(), ids.end()); });
+    compare_ids(session, "ids/random",
+                [](Nodes &ids) { std::shuffle(ids.begin(), ids.end(), std::mt19937(1)); });
+    compare_uneven_costs(session);
+    compare_shifting_costs(session);
+    compare_ready_queue(session, "pop/one-thread", SumBody(), false);
+    compare_ready_queue(session, "pop/openmp-tiny", SumBody(), true);
+    compare_ready_queue(session, "pop/openmp-1us", BusyBody(1000), true);
+    compare_oversubscribed(session);
+}
+
+} // namespace bench
