@@ -57,7 +57,7 @@ typedef struct tdw_graph_spec {
     int64_t reserved[8];       /**< Zero. */
 } tdw_graph_spec;
 
-/** Nodes to run in the order given: later ones may depend on earlier ones. */
+/** Nodes to run in the order given: later ones may depend on earlier ones. Its depth is 0. */
 typedef struct tdw_batch {
     const int32_t *nodes; /**< Indices of this rank's nodes. */
     int32_t count;        /**< At least 1. */
@@ -75,16 +75,30 @@ typedef int tdw_graph_pack(void *context, int32_t node, void *payload);
 /** Store a payload for a ghost or lagged slot. Return non-zero to cancel the run. */
 typedef int tdw_graph_unpack(void *context, int32_t slot, const void *payload);
 
-/** Run the statement that follows for each `int32_t node` of a `const tdw_batch *`. */
+/**
+ * Run the statement that follows for each `int32_t node` of a `const tdw_batch *`.
+ *
+ * GCC makes two copies of it, and the one for consecutive nodes is a plain counted loop.
+ */
 /* NOLINTBEGIN(bugprone-macro-parentheses): node is a declarator. */
+/* clang-format off */
+#if __GNUC__ >= 8 && !defined(__clang__) && !defined(__INTEL_COMPILER) && !defined(__NVCOMPILER)
 #define TDW_FOR_EACH_NODE(node, batch)                                                             \
-    for (int32_t node = 0, node##_step_ = 0, node##_count_ = (batch)->count,                       \
-                 node##_first_ = (batch)->first, node##_runs_ = (batch)->consecutive;              \
-         node##_step_ < node##_count_ &&                                                           \
-         ((void)(node = node##_runs_ ? node##_first_ + node##_step_                                \
-                                     : (batch)->nodes[node##_step_]),                              \
-          (void)node, 1);                                                                          \
-         node##_step_++)
+    _Pragma("GCC unroll 2")                                                                        \
+    for (int node##_counted_ = 0; node##_counted_ < 2; node##_counted_++)                          \
+        TDW_NODE_LOOP_(node, batch, node##_counted_, node##_counted_ == !!(batch)->consecutive)
+#else
+#define TDW_FOR_EACH_NODE(node, batch) TDW_NODE_LOOP_(node, batch, 0, 1)
+#endif
+/** @cond */
+#define TDW_NODE_LOOP_(node, batch, counted, taken)                                                \
+    for (int32_t node = 0, node##_at_ = (counted) ? (batch)->first : 0,                            \
+                 node##_end_ = node##_at_ + ((taken) ? (batch)->count : 0);                        \
+         node##_at_ < node##_end_ &&                                                               \
+         ((void)(node = (counted) ? node##_at_ : (batch)->nodes[node##_at_]), (void)node, 1);      \
+         node##_at_++)
+/** @endcond */
+/* clang-format on */
 /* NOLINTEND(bugprone-macro-parentheses) */
 
 /** A graph's size and plan. */
@@ -149,7 +163,7 @@ TDW_API tdw_status tdw_graph_describe(const tdw_graph *graph, tdw_graph_info *in
  *
  * Local, on the creating thread, between runs. Every rank must give the same size. A size of zero
  * carries nothing. A node's element must not change from the end of its body to the end of the run.
- * Lagged slots are the user's to initialise, and change only at the end of a run that succeeds.
+ * Lagged slots are the user's to initialise, and change only once every rank has run every node.
  */
 TDW_API tdw_status tdw_graph_carry(tdw_graph *graph, void *array, int64_t size);
 
@@ -220,7 +234,12 @@ TDW_API tdw_pop tdw_graph_pop_ready(tdw_graph *graph, int32_t *node);
  */
 TDW_API tdw_status tdw_graph_complete(tdw_graph *graph, int32_t node);
 
-/** Cancel the run that tdw_graph_begin() started. Local, on any thread. */
+/**
+ * Cancel the run that tdw_graph_begin() started.
+ *
+ * Local, on any thread. A call that may find the run already done must return before
+ * tdw_graph_end().
+ */
 TDW_API tdw_status tdw_graph_cancel(tdw_graph *graph);
 
 /**

@@ -4,6 +4,10 @@
 #ifndef TIDEWAY_STATUS_H
 #define TIDEWAY_STATUS_H
 
+#define TDW_VERSION_MAJOR 0 /**< The headers' version. tdw_version() gives the library's. */
+#define TDW_VERSION_MINOR 1 /**< See TDW_VERSION_MAJOR. */
+#define TDW_VERSION_PATCH 0 /**< See TDW_VERSION_MAJOR. */
+
 /** Marks what the shared library exports. */
 #define TDW_API __attribute__((visibility("default")))
 

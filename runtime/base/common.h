@@ -28,14 +28,23 @@ static inline uint64_t tdw_mix(uint64_t value)
     return value ^ (value >> 31);
 }
 
+/* Start taking a cache line from another core, to write it soon. */
+static inline void tdw_prefetch_to_write(const void *address)
+{
+#ifdef __x86_64__
+    /* The built-in fetches only to read, unless the whole build targets newer processors. */
+    __asm__("prefetchw %0" : : "m"(*(const char *)address));
+#else
+    __builtin_prefetch(address, 1);
+#endif
+}
+
 /* Marks a point between two steps of a lock-free protocol. A build with -DTDW_PERTURB_SCHEDULE
  * stalls threads there at random. */
 #ifdef TDW_PERTURB_SCHEDULE
 void tdw_perturb(void);
 #else
-static inline void tdw_perturb(void)
-{
-}
+static inline void tdw_perturb(void) {}
 #endif
 
 #endif

@@ -110,10 +110,24 @@ static tdw_status share_failure(tdw_comm *comm, tdw_status status, int rank)
     return comm->ranks > 1 ? tdw_fail(status, "%s (found on rank %d)", message, rank) : status;
 }
 
-tdw_status tdw_vote_result(tdw_comm *comm, const tdw_ballot *ballot, const char *what, bool *busy)
+bool tdw_vote_failed(const tdw_ballot *ballot)
 {
     const int64_t *word = ballot->word;
-    *busy = word[BUSY] != 0;
+    return word[FAILURE] >> 32 != TDW_OK || word[CALL] != ~word[NOT_CALL] ||
+           word[TERMS] != ~word[NOT_TERMS];
+}
+
+bool tdw_vote_busy(const tdw_ballot *ballot)
+{
+    return ballot->word[BUSY] != 0;
+}
+
+tdw_status tdw_vote_result(tdw_comm *comm, const tdw_ballot *ballot, const char *what)
+{
+    const int64_t *word = ballot->word;
+    /* A rank that was busy must have stopped before any other moves on, and sends it more. */
+    if (tdw_vote_failed(ballot) && tdw_vote_busy(ballot))
+        TRY(tdw_comm_vote(comm, TDW_OK, TDW_CALL_STEP, 0, ""));
     if (word[CALL] != ~word[NOT_CALL])
         return tdw_fail(TDW_ERROR_USAGE,
                         "some ranks are in %s and others in %s. Every rank must make the same "
@@ -152,6 +166,5 @@ tdw_status tdw_comm_vote(tdw_comm *comm, tdw_status status, tdw_call call, uint6
         if (tdw_comm_pause(comm, &wait))
             report_absent(comm, &wait, &ballot, call);
     }
-    bool busy;
-    return tdw_vote_result(comm, &ballot, what, &busy);
+    return tdw_vote_result(comm, &ballot, what);
 }

@@ -29,7 +29,12 @@ tdw_status tdw_ballot_poll(tdw_comm *comm, tdw_ballot *ballot);
 tdw_status tdw_vote_cast(tdw_comm *comm, tdw_ballot *ballot, tdw_status status, tdw_call call,
                          uint64_t terms, bool busy);
 
-/* Collective, once the vote has closed. The rank that failed must still have its message. */
-tdw_status tdw_vote_result(tdw_comm *comm, const tdw_ballot *ballot, const char *what, bool *busy);
+/* What a closed vote found. */
+bool tdw_vote_failed(const tdw_ballot *ballot);
+bool tdw_vote_busy(const tdw_ballot *ballot);
+
+/* Collective, once a vote has closed and this rank has stopped its work. The rank that failed must
+ * still have its message. */
+tdw_status tdw_vote_result(tdw_comm *comm, const tdw_ballot *ballot, const char *what);
 
 #endif

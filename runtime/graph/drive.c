@@ -34,6 +34,7 @@ tdw_status tdw_graph_begin(tdw_graph *graph)
     TRY(tdw_graph_check_collective(graph, __func__));
     tdw_schedule *schedule = NULL;
     tdw_status status = tdw_planning_singles(graph, &schedule);
+    tdw_pool_prepare(graph->runtime->pool);
     graph->run.driven = graph->runtime->run_begun = true;
     tdw_run_begin(graph, schedule, status, TDW_CALL_GRAPH_RUN, 0, ghost_arrived);
     return TDW_OK;
@@ -83,14 +84,14 @@ tdw_pop tdw_graph_pop_ready(tdw_graph *graph, int32_t *node)
         tdw_run_stop(run, tdw_fail(TDW_ERROR_ARGUMENT, "%s: the node is NULL", __func__));
         return TDW_POP_DONE;
     }
-    if (runtime->comm.ranks > 1) {
-        tdw_worker *worker = tdw_pool_current(runtime->pool);
-        if (worker && worker->index == 0)
-            serve_other_ranks(run, worker);
-    }
+    tdw_worker *worker = runtime->comm.ranks > 1 ? tdw_pool_current(runtime->pool) : NULL;
+    bool serves = worker && worker->index == 0;
+    if (serves)
+        serve_other_ranks(run, worker);
 
     int32_t task = tdw_schedule_pop(run->schedule, 0);
-    if (task < 0 && tdw_run_over(run))
+    /* The creating thread may block once it is done, so no rank must need it by then. */
+    if (task < 0 && tdw_run_over(run) && (!serves || tdw_notices_finished(&graph->notices)))
         return TDW_POP_DONE;
     if (task < 0) {
         /* The caller will spin, perhaps on the core that the awaited rank needs. */

@@ -7,6 +7,7 @@ enum {
     TICK_NS = 20000,
     LONGEST_INTERVAL = 256,
     PATIENCE_NS = 1500, /* before a cluster is taken from its home, where its data is */
+    FETCHED_COUNTERS = 8,
     BASED_BATCH = 512
 };
 
@@ -43,6 +44,15 @@ static int32_t size_of(const tdw_schedule *schedule, int32_t task)
     return schedule->plan.nodes ? schedule->plan.first[task + 1] - schedule->plan.first[task] : 1;
 }
 
+/* The successors' counters come over from other cores while the body runs. */
+static void fetch_counters(const tdw_schedule *schedule, int32_t task)
+{
+    const int32_t *start = &schedule->dag->successor_start[task];
+    for (int32_t edge = start[0]; edge < TDW_MIN(start[1], start[0] + FETCHED_COUNTERS); edge++)
+        if (schedule->dag->successors[edge] >= 0)
+            tdw_prefetch_to_write(tdw_schedule_counter(schedule, schedule->dag->successors[edge]));
+}
+
 static bool run_task(tdw_run *run, tdw_worker *worker, int32_t task)
 {
     const tdw_schedule *schedule = run->schedule;
@@ -50,6 +60,7 @@ static bool run_task(tdw_run *run, tdw_worker *worker, int32_t task)
     if (!schedule->stretches)
         return run_batch(run, worker, plan->nodes ? &plan->nodes[plan->first[task]] : &task,
                          size_of(schedule, task), -1);
+    fetch_counters(schedule, task);
     TDW_FOR_EACH_EDGE(k, schedule->first_stretch, task) {
         const tdw_stretch *stretch = &schedule->stretches[k];
         if (!run_batch(run, worker, &plan->nodes[stretch->offset],

@@ -286,8 +286,6 @@ static tdw_status read_stream(tdw_notices *notices, int32_t number, tdw_ring *ri
         uint64_t word;
         memcpy(&word, tdw_ring_at(ring, ring->cursor), WORD);
         uint64_t kind = word >> KIND_SHIFT, value = word & ((UINT64_C(1) << KIND_SHIFT) - 1);
-        if (kind == WORD_RUN && value > notices->run)
-            break; /* the neighbour has heard that this run stopped, and begun another */
         ring->cursor += WORD;
         if (kind == WORD_NOTICE) {
             TRY(read_notice(notices, number, ring, neighbour->first_import + (int32_t)value));

@@ -106,7 +106,7 @@ static void find_challenger(tdw_graph *graph)
     tdw_tuner *tuner = &graph->tuner;
     for (tdw_style style; (style = tdw_tuner_propose(tuner)) != TDW_STYLE_NONE;) {
         tdw_schedule *schedule;
-        double limit_ns = tuner->has_neighbours ? INFINITY : 1.25 * tuner->holder_ns;
+        double limit_ns = tuner->has_neighbours ? INFINITY : 1.15 * tuner->holder_ns;
         if (!tdw_style_is_planned(style)) {
             if (schedule_for(graph, style, &graph->challenger, &schedule) == TDW_OK)
                 return;
@@ -123,7 +123,7 @@ tdw_status tdw_planning_choose(tdw_graph *graph, tdw_schedule **schedule)
 {
     if (!graph->plan_is_fixed)
         find_challenger(graph);
-    if (graph->tuner.challenger != TDW_STYLE_NONE)
+    if (tdw_tuner_on_trial(&graph->tuner))
         return schedule_for(graph, graph->tuner.challenger, &graph->challenger, schedule);
     return schedule_for(graph, graph->tuner.holder, &graph->holder, schedule);
 }

@@ -65,6 +65,18 @@ static uint64_t contents(const tdw_queue *queue, int32_t level, uint32_t word)
     return level == 0 ? bits : (uint32_t)bits;
 }
 
+/* The pop that empties a word leaves its path in the summaries, so a lone path is followed. */
+bool tdw_queue_may_hold(const tdw_queue *queue)
+{
+    uint32_t word = 0;
+    for (int32_t level = queue->top;; level--) {
+        uint64_t bits = contents(queue, level, word);
+        if (level == 0 || bits == 0 || (bits & (bits - 1)) != 0)
+            return bits != 0;
+        word = word * 32 + (uint32_t)__builtin_ctzll(bits);
+    }
+}
+
 /* Try once to clear the bit of a word that seemed empty. */
 static void forget(const tdw_queue *queue, int32_t level, uint32_t word)
 {

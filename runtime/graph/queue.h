@@ -25,11 +25,7 @@ void tdw_queue_push(const tdw_queue *queue, int32_t position);
 /* The lowest position, or -1. */
 int32_t tdw_queue_pop(const tdw_queue *queue);
 
-/* If false, the queue was empty. A pop that finds nothing makes it false. */
-static inline bool tdw_queue_may_hold(const tdw_queue *queue)
-{
-    uint64_t root = atomic_load(queue->level[queue->top]);
-    return (queue->top == 0 ? root : (uint32_t)root) != 0;
-}
+/* If false, the queue was empty. It only reads, and a pop that finds nothing makes it false. */
+bool tdw_queue_may_hold(const tdw_queue *queue);
 
 #endif

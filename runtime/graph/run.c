@@ -22,12 +22,13 @@ void tdw_run_begin(tdw_graph *graph, tdw_schedule *schedule, tdw_status status, 
                             !tdw_channels_call_mpi(&graph->notices.channels));
     run->call = call;
     run->terms = tdw_mix(tdw_mix(terms + graph->serial) + graph->cargo.size);
-    run->ballot.open = false;
+    run->ballot.open = run->outvoted = false;
     run->voted_ns = 0;
-    run->verdict = run->failure = TDW_OK;
+    run->failure = TDW_OK;
     run->wait = (tdw_wait){0};
     /* Relaxed: whoever hands out the run's first work publishes these. */
     atomic_store_explicit(&run->stopped, false, memory_order_relaxed);
+    atomic_store_explicit(&run->explained, false, memory_order_relaxed);
     atomic_store_explicit(&run->sinks_left, schedule ? schedule->sinks : 0, memory_order_relaxed);
     /* Every run casts a ballot, so their count numbers the runs. */
     tdw_notices_begin(&graph->notices, comm->ballots, &graph->cargo, arrived, run);
@@ -39,11 +40,13 @@ void tdw_run_begin(tdw_graph *graph, tdw_schedule *schedule, tdw_status status, 
 
 void tdw_run_stop(tdw_run *run, tdw_status status)
 {
-    /* Relaxed: the exchange only picks the writer, whose leaving the run publishes the rest. */
+    /* Relaxed: the exchange only picks the writer. */
     if (atomic_exchange_explicit(&run->stopped, true, memory_order_relaxed))
         return;
     run->failure = status;
     snprintf(run->message, sizeof run->message, "%s", tdw_last_error());
+    /* Release: pairs with the acquire in own_failure(). */
+    atomic_store_explicit(&run->explained, true, memory_order_release);
 }
 
 bool tdw_run_talk(tdw_run *run, bool receive)
@@ -69,34 +72,23 @@ bool tdw_run_talk(tdw_run *run, bool receive)
     return moved;
 }
 
-/* Poll the open vote. Once it closes, say whether any rank is still busy. */
-static tdw_status count_vote(tdw_run *run, bool *busy)
-{
-    tdw_comm *comm = &run->graph->runtime->comm;
-    TRY(tdw_ballot_poll(comm, &run->ballot));
-    if (run->ballot.open)
-        return TDW_OK;
-    return tdw_vote_result(comm, &run->ballot, "the graph, its direction or what it carries", busy);
-}
-
 void tdw_run_tend_vote(tdw_run *run, int64_t now, int64_t idle_ns)
 {
     tdw_comm *comm = &run->graph->runtime->comm;
-    bool busy;
+    tdw_status status = TDW_OK;
     if (comm->ranks == 1 || tdw_run_stopped(run))
         return;
     if (run->voted_ns == 0)
         run->voted_ns = now;
     if (run->ballot.open) {
-        run->verdict = count_vote(run, &busy);
+        status = tdw_ballot_poll(comm, &run->ballot);
+        run->outvoted = !run->ballot.open && tdw_vote_failed(&run->ballot);
     } else if (now - run->voted_ns > (idle_ns > IDLE_VOTE_NS / 2 ? IDLE_VOTE_NS : BUSY_VOTE_NS)) {
         run->voted_ns = now;
-        run->verdict = tdw_vote_cast(comm, &run->ballot, TDW_OK, run->call, run->terms, true);
+        status = tdw_vote_cast(comm, &run->ballot, TDW_OK, run->call, run->terms, true);
     }
-    if (run->verdict != TDW_OK) {
-        snprintf(run->verdict_message, sizeof run->verdict_message, "%s", tdw_last_error());
-        tdw_run_stop(run, run->verdict);
-    }
+    if (status != TDW_OK || run->outvoted)
+        tdw_run_stop(run, status);
 }
 
 /* Describe one import of a neighbour that has not come, if there is one. */
@@ -176,25 +168,34 @@ static void finish_notices(tdw_run *run)
     }
 }
 
+/* A thread that cancels a driven run may still be writing why. */
+static tdw_status own_failure(tdw_run *run)
+{
+    if (!tdw_run_stopped(run))
+        return TDW_OK;
+    for (tdw_backoff backoff = {0}; !atomic_load_explicit(&run->explained, memory_order_acquire);)
+        tdw_backoff_pause(&backoff, true);
+    return tdw_fail(run->failure, "%s", run->message);
+}
+
 /* Vote until a round finds a failure, or finds no rank busy. */
 static tdw_status agree_on_outcome(tdw_run *run)
 {
     tdw_comm *comm = &run->graph->runtime->comm;
-    if (run->verdict != TDW_OK)
-        return tdw_fail(run->verdict, "%s", run->verdict_message);
-    if (run->failure != TDW_OK)
-        tdw_set_message("%s", run->message);
+    tdw_ballot *ballot = &run->ballot;
+    tdw_status failure = own_failure(run);
     if (comm->ranks == 1)
-        return run->failure;
+        return failure;
     tdw_wait wait = {0};
-    for (bool busy = true; busy;) {
-        if (!run->ballot.open)
-            TRY(tdw_vote_cast(comm, &run->ballot, run->failure, run->call, run->terms, false));
-        TRY(count_vote(run, &busy));
-        if (run->ballot.open && tdw_comm_pause(comm, &wait))
+    for (bool decided = run->outvoted; !decided;) {
+        if (!ballot->open)
+            TRY(tdw_vote_cast(comm, ballot, failure, run->call, run->terms, false));
+        TRY(tdw_ballot_poll(comm, ballot));
+        decided = !ballot->open && (tdw_vote_failed(ballot) || !tdw_vote_busy(ballot));
+        if (ballot->open && tdw_comm_pause(comm, &wait))
             tdw_run_report_stall(run, &wait);
     }
-    return TDW_OK;
+    return tdw_vote_result(comm, ballot, "the graph, its direction or what it carries");
 }
 
 tdw_status tdw_run_end(tdw_run *run)

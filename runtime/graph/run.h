@@ -41,11 +41,11 @@ typedef struct tdw_run {
     uint64_t terms;
     tdw_ballot ballot;
     int64_t voted_ns;
-    tdw_status verdict; /* once the ranks have agreed on a failure */
-    char verdict_message[TDW_MESSAGE_BYTES];
+    bool outvoted; /* an early vote has found a failure */
     tdw_wait wait; /* of a driven run */
 
-    /* Written by whoever stops the run, and read once no other thread is in it. */
+    /* Written by whoever stops the run. */
+    _Atomic bool explained;
     tdw_status failure;
     char message[TDW_MESSAGE_BYTES];
 } tdw_run;

@@ -16,7 +16,11 @@
 #include "loop/split.h"
 
 /* A span should be long enough to hide its claim, and short enough to hold up nobody. */
-enum { SHORT_SPAN_NS = 400, LONG_SPAN_NS = 10000, SPAN_GROWTH = 4 };
+enum { SHORT_SPAN_NS = 600, LONG_SPAN_NS = 10000, SPAN_GROWTH = 4, TINY_SPAN_GROWTH = 32 };
+
+/* A thief that comes while the owner is still timing its first spans waits this long, as a loop
+ * that is over by then would only be slowed by sharing. */
+enum { FIRST_SPANS = 64, COURTESY_NS = 300 };
 
 /* Iterations [next, end) of the frame's loop. */
 typedef struct piece {
@@ -26,7 +30,7 @@ typedef struct piece {
 struct seat {
     alignas(TDW_LINE) _Atomic uint64_t unclaimed; /* only its worker fills this */
     _Atomic uint64_t handed;                      /* its parent in the tree fills this */
-    _Atomic uint64_t done; /* its worker's iterations, of every loop so far */
+    _Atomic uint64_t done; /* iterations that were taken from it and have run, of every loop */
 };
 
 typedef struct tdw_frame {
@@ -37,9 +41,10 @@ typedef struct tdw_frame {
     _Atomic(const struct tdw_frame *) parent;
     _Atomic uint32_t count;
     _Atomic tdw_split split;
-    int32_t owner, depth;
 
+    /* Rarely written. */
     alignas(TDW_LINE) _Atomic bool cancelled;
+    int32_t owner, depth;
     alignas(TDW_LINE) uint64_t started; /* the owner's: iterations of every loop so far */
     struct seat seat[];
 } frame;
@@ -90,9 +95,11 @@ static bool call_body(tdw_loop_body *body, void *context, tdw_worker *worker, in
 static uint32_t span_size(uint64_t size, int64_t ns, uint64_t done, uint64_t left)
 {
     uint64_t elapsed = (uint64_t)TDW_MAX(ns, 1);
-    uint64_t longest = TDW_MIN(size * SPAN_GROWTH, size * LONG_SPAN_NS / elapsed);
-    /* Costs may jump, so leave most for thieves until what is left is too short to share. */
-    uint64_t fair = TDW_MAX(left / 4, TDW_MIN(size * SHORT_SPAN_NS / elapsed, done));
+    uint64_t brief = TDW_MIN(size * SHORT_SPAN_NS / elapsed, size * TINY_SPAN_GROWTH);
+    uint64_t longest = TDW_MIN(TDW_MAX(size * SPAN_GROWTH, brief), size * LONG_SPAN_NS / elapsed);
+    /* Costs may jump, so leave most for thieves until what is left is too short to share. One cheap
+     * iteration proves too little for that. */
+    uint64_t fair = TDW_MAX(left / 4, done > 1 ? brief : TDW_MIN(brief, SPAN_GROWTH));
     return (uint32_t)TDW_MAX(TDW_MIN(TDW_MIN(longest, fair), left), 1);
 }
 
@@ -233,11 +240,21 @@ static bool cut(const frame *loop, _Atomic uint64_t *victim, uint32_t thieves, i
     return false;
 }
 
-/* Cut from the nearest worker that has much left. */
-static bool steal(frame *loop, tdw_worker *thief, piece *taken)
+static void let_owner_start(_Atomic uint64_t *victim, int32_t workers)
+{
+    uint64_t word = atomic_load(victim);
+    if (unpack(word).next >= FIRST_SPANS || length(word) < (uint32_t)workers)
+        return;
+    for (int64_t until = tdw_now() + COURTESY_NS; tdw_now() < until;)
+        continue;
+}
+
+/* Cut from the nearest worker that has much left, and return its seat, or NULL. */
+static struct seat *steal(frame *loop, tdw_worker *thief, piece *taken)
 {
     tdw_pool *pool = thief->pool;
-    _Atomic uint64_t *victim = NULL;
+    struct seat *victim = NULL;
+    _Atomic uint64_t *word = NULL;
     uint64_t most = 0, total = 0, holders = 0;
     for (int32_t k = 0; k < pool->workers - 1; k++) {
         struct seat *seat = &loop->seat[thief->neighbours[k]];
@@ -247,21 +264,24 @@ static bool steal(frame *loop, tdw_worker *thief, piece *taken)
         holders += unclaimed + handed > 0;
         if (TDW_MAX(unclaimed, handed) > 2 * most) {
             most = TDW_MAX(unclaimed, handed);
-            victim = unclaimed >= handed ? &seat->unclaimed : &seat->handed;
+            victim = seat;
+            word = unclaimed >= handed ? &seat->unclaimed : &seat->handed;
         }
     }
     if (!victim)
-        return false;
+        return NULL;
+    if (victim == &loop->seat[loop->owner])
+        let_owner_start(word, pool->workers);
 
     /* The waiting workers spread over the victims in proportion to what those hold. */
     uint64_t waiting = 1;
     for (int32_t k = 0; k < pool->workers - 1 && holders + 1 < (uint64_t)pool->workers; k++)
         waiting += tdw_worker_wants_work(&pool->worker[thief->neighbours[k]]);
     uint64_t shares = TDW_MIN(holders + waiting, (uint64_t)pool->workers) * most / total;
-    if (!cut(loop, victim, (uint32_t)TDW_MAX(shares, 2) - 1, pool->workers, taken))
-        return false;
+    if (!cut(loop, word, (uint32_t)TDW_MAX(shares, 2) - 1, pool->workers, taken))
+        return NULL;
     thief->steals++;
-    return true;
+    return victim;
 }
 
 /* Whether a worker that waits for `awaited` may work on `loop`. Anything else could re-enter its
@@ -273,15 +293,6 @@ static bool descends_from(const frame *loop, const frame *awaited)
     while (awaited && loop && loop->depth > awaited->depth)
         loop = atomic_load_explicit(&loop->parent, memory_order_relaxed);
     return !awaited || loop == awaited;
-}
-
-static void report_done(frame *loop, tdw_worker *worker, uint64_t count)
-{
-    _Atomic uint64_t *done = &loop->seat[worker->index].done;
-    tdw_perturb();
-    /* Release: pairs with the acquire in is_finished(), so the owner sees what the bodies wrote. */
-    atomic_store_explicit(done, atomic_load_explicit(done, memory_order_relaxed) + count,
-                          memory_order_release);
 }
 
 static bool is_finished(frame *loop, int32_t workers)
@@ -296,12 +307,13 @@ static bool take_part(frame *loop, tdw_worker *worker, const frame *awaited)
 {
     if (!descends_from(loop, awaited))
         return false;
-    struct seat *own = &loop->seat[worker->index];
+    struct seat *own = &loop->seat[worker->index], *source = own;
     int32_t workers = worker->pool->workers;
     piece mine;
     bool handed = false;
     if (!cut(loop, &own->unclaimed, 0, workers, &mine) &&
-        !(handed = cut(loop, &own->handed, 0, workers, &mine)) && !steal(loop, worker, &mine))
+        !(handed = cut(loop, &own->handed, 0, workers, &mine)) &&
+        !(source = steal(loop, worker, &mine)))
         return false;
     if (!descends_from(loop, awaited)) {
         /* The frame had moved on to an unrelated loop. Leave the piece for those who may run it. */
@@ -315,7 +327,10 @@ static bool take_part(frame *loop, tdw_worker *worker, const frame *awaited)
     uint64_t done = run_piece(loop, worker, mine, wake);
     if (!awaited)
         tdw_worker_set_idle(worker);
-    report_done(loop, worker, done);
+    tdw_perturb();
+    /* Release: pairs with the acquire in is_finished(), so the owner sees what the bodies wrote.
+     * The count goes to the line that this worker took last, and that the owner reads anyway. */
+    atomic_fetch_add_explicit(&source->done, done, memory_order_release);
     return true;
 }
 
@@ -411,9 +426,7 @@ static bool run_shared(loops *all, frame *shared, tdw_worker *worker, const tdw_
 
     _Atomic uint32_t *open = &all->stack[worker->index].open;
     uint32_t enclosing = atomic_load_explicit(open, memory_order_relaxed);
-    if (worker->depth == 0)
-        tdw_pool_prepare(worker->pool);
-    else
+    if (worker->depth > 0)
         atomic_store(open, enclosing | 1U << worker->depth);
 
     piece mine = {0, count};
@@ -439,6 +452,9 @@ tdw_status tdw_loop_share(tdw_worker *worker, const tdw_loop *loop)
 {
     if (worker->depth >= TDW_MAX_DEPTH)
         return tdw_fail(TDW_ERROR_LIMIT, "loops nest more than %d deep", TDW_MAX_DEPTH);
+
+    if (worker->depth == 0 && worker->pool->workers > 1)
+        tdw_pool_prepare(worker->pool);
 
     /* With no memory for a frame, the loop is still right on one worker. */
     loops *all = worker->pool->workers > 1 && loop->count > 1 ? loops_of(worker->pool) : NULL;

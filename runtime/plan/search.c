@@ -4,10 +4,13 @@
 #include "base/memory.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 /* A shorter cluster drowns in its own cost. A longer one gains nothing, and leaves less to steal.
  */
 enum { SHORTEST_NS = 300, LONGEST_NS = 100000, CLUSTERS_PER_WORKER = 4 };
+
+enum { REACH_SAMPLES = 256 };
 
 /* A plan this near to perfect ends the search. */
 static const double GOOD_ENOUGH = 1.03;
@@ -59,13 +62,49 @@ static tdw_status try_groups(struct search *search, int32_t largest)
     return consider(search);
 }
 
+/* How far back a typical node reaches: a row of a 2-D grid, or a plane of a 3-D one. */
+static int32_t typical_reach(const tdw_dag *dag)
+{
+    /* The majority's, if there is one, by the vote of Boyer and Moore. */
+    int32_t leader = 0, lead = 0;
+    for (uint64_t sample = 0; sample < REACH_SAMPLES; sample++) {
+        int32_t node = (int32_t)(tdw_mix(sample) % (uint64_t)dag->nodes), reach = 0;
+        TDW_FOR_EACH_EDGE(edge, dag->row_start, node)
+            if (dag->slots[edge] < dag->nodes)
+                reach = TDW_MAX(reach, abs(node - dag->slots[edge]));
+        leader = lead == 0 ? reach : leader;
+        lead += reach == leader ? 1 : -1;
+    }
+    return lead > REACH_SAMPLES / 4 ? leader : 0;
+}
+
+/* Clusters that divide the reach evenly line up, so that a worker keeps to its own columns. */
+static int32_t first_size(const tdw_problem *problem, int32_t smallest, int32_t largest)
+{
+    int32_t size = (typical_reach(problem->dag) + problem->workers - 1) / problem->workers;
+    while (size > largest)
+        size = (size + 1) / 2;
+    return size >= smallest ? size : largest;
+}
+
+static bool is_nearly_serial(const tdw_clusters *clusters)
+{
+    int32_t last_round = 0;
+    for (int32_t cluster = 0; cluster < clusters->count; cluster++)
+        last_round = TDW_MAX(last_round, clusters->round[cluster]);
+    return clusters->count < 1.1 * (last_round + 1);
+}
+
 /* Halve the size until that has stopped helping a plan that already runs in parallel. */
 static tdw_status try_growing(struct search *search, int32_t smallest, int32_t largest)
 {
     const tdw_problem *problem = search->problem;
     double serial_ns = problem->dag->nodes * problem->node_ns, least_ns = INFINITY;
-    for (int32_t size = largest, worse = 0; size >= smallest && worse < 2; size /= 2) {
+    int32_t size = first_size(problem, smallest, largest);
+    for (int32_t worse = 0; size >= smallest && worse < 2; size /= 2) {
         TRY(tdw_cluster_by_growing(problem, &search->groups, size, &search->clusters));
+        if (search->clusters.count > 0 && is_nearly_serial(&search->clusters))
+            continue;
         TRY(consider(search));
         worse = search->latest_ns > least_ns && least_ns < 0.8 * serial_ns ? worse + 1 : 0;
         least_ns = fmin(least_ns, search->latest_ns);
@@ -98,7 +137,8 @@ static tdw_status try_methods(struct search *search, unsigned methods)
         TRY(try_growing(search, smallest, largest));
     if (methods & TDW_METHOD_LEVELS) {
         TRY(tdw_cluster_by_levels(problem, &search->groups, smallest, largest, &search->clusters));
-        TRY(consider(search));
+        if (!is_nearly_serial(&search->clusters))
+            TRY(consider(search));
     }
     return TDW_OK;
 }

@@ -4,8 +4,10 @@
 #include <math.h>
 
 enum {
-    TRIALS = 5,
-    WARMING_RUNS = 3,
+    MOST_BOUTS = 6,
+    BOUT_NS = 1000000,
+    LONGEST_BOUT = 16,
+    WARMING_RUNS = 2,
     PLANNING_NS_PER_ITEM = 20, /* per node or edge, over all candidates */
     PLANNING_NS = 20000,
     HEAVY_NODE_NS = 1000, /* enough to hide the cost of scheduling a node alone */
@@ -76,8 +78,8 @@ tdw_style tdw_tuner_propose(tdw_tuner *tuner)
         if (tuner->has_neighbours)
             tuner->settled_node_ns = tuner->node_ns;
         tuner->challenger = tuner->next;
-        tuner->challenger_ns = INFINITY;
-        tuner->trials = 0;
+        tuner->bouts = tuner->bout_runs = 0;
+        tuner->total_ns[0] = tuner->total_ns[1] = 0;
         advance(tuner);
         break;
     }
@@ -100,7 +102,7 @@ static void record_holder(tdw_tuner *tuner, double run_ns, double node_ns)
     tuner->warming -= tuner->warming > 0;
     /* Twice in a row is no longer noise. */
     bool slow = node_ns > 4 * tuner->node_ns;
-    if (slow && tuner->was_slow)
+    if ((slow && tuner->was_slow) || tuner->holder_ns == 0)
         tuner->holder_ns = tuner->node_ns = 0;
     tuner->was_slow = slow;
     tuner->holder_ns = follow(tuner->holder_ns, run_ns);
@@ -121,30 +123,44 @@ static void record_holder(tdw_tuner *tuner, double run_ns, double node_ns)
     open_contest(tuner);
 }
 
+/* A clear difference decides at once, and a narrow one after all the bouts. */
+static tdw_verdict judge(tdw_tuner *tuner, double run_ns)
+{
+    tuner->bout_ns = tuner->bout_runs++ > 0 ? fmin(tuner->bout_ns, run_ns) : run_ns;
+    /* A bout's first run also moves the data and wakes the workers, unless it is very long. */
+    double wanted = run_ns > 100 * BOUT_NS ? 1 : fmin(2 + BOUT_NS / tuner->bout_ns, LONGEST_BOUT);
+    if (tuner->bout_runs < (int32_t)wanted)
+        return TDW_VERDICT_NONE;
+    tuner->bout_runs = 0;
+    tuner->total_ns[tuner->bouts++ % 2] += tuner->bout_ns;
+    if (tuner->bouts % 2 == 1 && tuner->bouts > 1)
+        return TDW_VERDICT_NONE;
+    double ratio = tuner->total_ns[0] / (tuner->bouts > 1 ? tuner->total_ns[1] : tuner->holder_ns);
+    double clear = tuner->bouts > 1 ? 1.4 : 2.2;
+    if (ratio * clear < 1 || (tuner->bouts == MOST_BOUTS && ratio < 0.98))
+        return TDW_VERDICT_PROMOTE;
+    return ratio > clear || tuner->bouts == MOST_BOUTS ? TDW_VERDICT_DISMISS : TDW_VERDICT_NONE;
+}
+
 tdw_verdict tdw_tuner_record(tdw_tuner *tuner, double run_ns, double node_ns)
 {
     run_ns = fmax(run_ns, 1);
-    node_ns = fmax(node_ns, 0.5);
+    node_ns = fmax(node_ns, 0.25);
     tuner->saved_ns += run_ns;
     if (tuner->challenger == TDW_STYLE_NONE) {
         record_holder(tuner, run_ns, node_ns);
         return TDW_VERDICT_NONE;
     }
 
-    tuner->challenger_ns = fmin(tuner->challenger_ns, run_ns);
-    if (tuner->has_neighbours || tuner->challenger_ns < tuner->holder_ns) {
+    tdw_verdict verdict = tuner->has_neighbours ? TDW_VERDICT_PROMOTE : judge(tuner, run_ns);
+    if (verdict == TDW_VERDICT_PROMOTE) {
         tuner->holder = tuner->challenger;
-        tuner->challenger = TDW_STYLE_NONE;
-        tuner->holder_ns = run_ns;
+        tuner->holder_ns = 0;
         tuner->warming = WARMING_RUNS;
-        tuner->node_ns = node_ns;
-        return TDW_VERDICT_PROMOTE;
     }
-    /* The first run also moves the data and wakes the workers, so each challenger gets a second. */
-    if (++tuner->trials < (tuner->challenger_ns > 1.5 * tuner->holder_ns ? 2 : TRIALS))
-        return TDW_VERDICT_NONE;
-    tuner->challenger = TDW_STYLE_NONE;
-    return TDW_VERDICT_DISMISS;
+    if (verdict != TDW_VERDICT_NONE)
+        tuner->challenger = TDW_STYLE_NONE;
+    return verdict;
 }
 
 bool tdw_tuner_settled(const tdw_tuner *tuner)

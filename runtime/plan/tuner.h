@@ -33,8 +33,13 @@ typedef struct tdw_tuner {
 
     tdw_style challenger;
     tdw_style next; /* in the contest; none once it is over */
-    int32_t trials, warming;
-    double holder_ns, challenger_ns;
+    int32_t warming;
+    double holder_ns;
+
+    /* A trial alternates bouts of the challenger and the holder, and adds up their best runs. */
+    int32_t bouts, bout_runs;
+    double bout_ns, total_ns[2];
+
     double node_ns, settled_node_ns;
     bool was_slow;
     double saved_ns;   /* run time since the last contest, which pays for the next */
@@ -56,7 +61,12 @@ typedef enum tdw_verdict {
     TDW_VERDICT_DISMISS
 } tdw_verdict;
 
-/* Record a run of the challenger, if there is one, or else of the holder. */
+/* Whether the next run is the challenger's. */
+static inline bool tdw_tuner_on_trial(const tdw_tuner *tuner)
+{
+    return tuner->challenger != TDW_STYLE_NONE && tuner->bouts % 2 == 0;
+}
+
 tdw_verdict tdw_tuner_record(tdw_tuner *tuner, double run_ns, double node_ns);
 
 bool tdw_tuner_settled(const tdw_tuner *tuner);

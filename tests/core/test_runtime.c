@@ -131,6 +131,22 @@ static void workers_round_as_the_caller_does_and_leave_it_the_signals(void **sta
     assert_ok(tdw_runtime_destroy(&runtime));
 }
 
+static int visit_from_inside(void *runtime, const tdw_span *span)
+{
+    (void)span;
+    return visit_workers(runtime)->seen[1].rounding != FE_DOWNWARD;
+}
+
+static void loop_inside_an_unshared_one_rounds_as_the_caller_does(void **state)
+{
+    (void)state;
+    tdw_runtime *runtime = new_runtime(2, 0);
+    fesetround(FE_DOWNWARD);
+    assert_ok(tdw_loop_run(runtime, (tdw_range){0, 1, 1}, NULL, visit_from_inside, runtime));
+    fesetround(FE_TONEAREST);
+    assert_ok(tdw_runtime_destroy(&runtime));
+}
+
 static void idle_workers_fall_asleep_and_stay_so(void **state)
 {
     (void)state;
@@ -156,6 +172,7 @@ int main(void)
         cmocka_unit_test(bad_option_is_an_error),
         cmocka_unit_test(default_workers_have_a_core_each_and_the_caller_stays_free),
         cmocka_unit_test(workers_round_as_the_caller_does_and_leave_it_the_signals),
+        cmocka_unit_test(loop_inside_an_unshared_one_rounds_as_the_caller_does),
         cmocka_unit_test(idle_workers_fall_asleep_and_stay_so),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -4,6 +4,7 @@
 
 #include <math.h>
 #include <pthread.h>
+#include <string.h>
 #include <time.h>
 
 static bool is_last(void)
@@ -182,6 +183,47 @@ static void cancellation_reaches_ranks_that_are_busy_elsewhere(void **state)
     model_free(&independent);
 }
 
+/* Rank 1 votes early while it waits, and is then inside a long body when rank 0 fails to pack. */
+static int fail_behind_a_long_body(void *context, const tdw_batch *batch)
+{
+    int64_t milliseconds = world_rank() == 1 ? 60 : batch->nodes[0] == 0 ? 5 : 10;
+    nanosleep(&(struct timespec){.tv_nsec = milliseconds * 1000000}, NULL);
+    return trial_body(context, batch);
+}
+
+static int pack_only_the_first(void *context, int32_t node, void *payload)
+{
+    const struct trial *trial = context;
+    if (node == 0)
+        memcpy(payload, trial->data, (size_t)trial->size);
+    return node != 0;
+}
+
+static void rank_still_in_a_stopped_run_gets_nothing_from_the_next(void **state)
+{
+    (void)state;
+    if (world_size() != 2)
+        skip();
+    tdw_runtime *runtime = runtime_like_the_tests(MPI_COMM_WORLD, 1, 0);
+    tdw_graph_spec spec = {.nodes = 2,
+                           .row_start = world_rank() ? (int64_t[]){0, 1, 2} : (int64_t[]){0, 0, 1},
+                           .after = (int64_t[]){0, 1},
+                           .clustering = TDW_CLUSTER_NONE};
+    tdw_graph *graph;
+    struct trial trial;
+    assert_ok(tdw_graph_create(runtime, &spec, &graph));
+    trial_start(&trial, graph, 0, 8, false);
+    if (world_rank() == 0)
+        assert_ok(tdw_graph_carry_packed(graph, 8, pack_only_the_first, refuse_to_unpack, &trial));
+    trial_prepare(&trial);
+    assert_fails(trial_check(&trial, tdw_graph_run(graph, fail_behind_a_long_body, &trial)),
+                 TDW_CANCELLED, "pack");
+    assert_ok(tdw_graph_carry(graph, trial.data, 8));
+    assert_ok(trial_run(&trial));
+    trial_end(&trial);
+    assert_ok(tdw_runtime_destroy(&runtime));
+}
+
 static int call_collectives(void *context, const tdw_batch *batch)
 {
     (void)batch;
@@ -232,6 +274,7 @@ int main(void)
         cmocka_unit_test(ranks_that_disagree_on_a_run_are_told_so),
         cmocka_unit_test(failure_on_one_rank_stops_every_rank),
         cmocka_unit_test(cancellation_reaches_ranks_that_are_busy_elsewhere),
+        cmocka_unit_test(rank_still_in_a_stopped_run_gets_nothing_from_the_next),
         cmocka_unit_test(misuse_is_an_error_that_leaves_everything_usable),
     };
     return stop_mpi(run_on_each_transport(tests, (tdw_options){.threads = 2}));

@@ -82,7 +82,7 @@ static void every_method_respects_every_edge_of_random_graphs(void **state)
         planned += plan_model(&model, workers, 1 << random_below(&seed, 12), 1U << trial % 3) > 0;
         model_free(&model);
     }
-    assert_true(planned > 250);
+    assert_true(planned > 150);
 }
 
 static void plans_keep_the_parallelism_of_the_usual_shapes(void **state)

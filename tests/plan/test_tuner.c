@@ -42,7 +42,7 @@ static int run(tdw_tuner *tuner, const struct machine *machine, int runs)
     int plans = 0;
     while (runs-- > 0) {
         plans += tdw_style_is_planned(tdw_tuner_propose(tuner));
-        tdw_style style = tuner->challenger != TDW_STYLE_NONE ? tuner->challenger : tuner->holder;
+        tdw_style style = tdw_tuner_on_trial(tuner) ? tuner->challenger : tuner->holder;
         tdw_tuner_record(tuner, machine->run_ns[style] * NODES, machine->node_ns);
     }
     return plans;
@@ -66,7 +66,7 @@ static void stale_plan_is_replaced_when_costs_shift(void **state)
     (void)state;
     tdw_tuner tuner = new_tuner(false);
     run(&tuner, &light, 100);
-    run(&tuner, &uneven, 40);
+    run(&tuner, &uneven, 60);
     assert_int_equal(tuner.holder, TDW_STYLE_SINGLES);
 }
 

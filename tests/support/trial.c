@@ -79,10 +79,11 @@ int trial_body(void *context, const tdw_batch *batch)
     const int32_t *row_start = tdw_graph_row_start(trial->graph);
     const int32_t *slots = tdw_graph_slots(trial->graph);
     int32_t base = trial->base, first_lagged = trial->info.nodes + trial->info.ghosts;
+    int32_t done = 0;
     bool right = batch->count > 0;
     TDW_FOR_EACH_NODE(based, batch) {
         int32_t node = based - base;
-        right &= based == batch->nodes[based_step_];
+        right &= based == batch->nodes[done++];
         if (node == trial->cancel_at)
             return 1;
         for (int32_t edge = row_start[node] - base; edge < row_start[node + 1] - base; edge++) {
