@@ -28,7 +28,7 @@ void RuntimeDeleter::operator()(tdw_runtime *runtime) const
 
 Runtime create_runtime(int32_t threads)
 {
-    tdw_options options{};
+    tdw_runtime_options options{};
     options.threads = threads;
     tdw_runtime *runtime = nullptr;
     if (tdw_runtime_create(MPI_COMM_WORLD, &options, &runtime) != TDW_OK)

@@ -47,8 +47,8 @@ int program_run(const char *name, bool usable, int32_t threads, program_body *bo
 
     tdw_runtime *runtime = NULL;
     bool fine = agree(usable) &&
-                succeeded(tdw_runtime_create(MPI_COMM_WORLD, &(tdw_options){.threads = threads},
-                                             &runtime)) &&
+                succeeded(tdw_runtime_create(
+                    MPI_COMM_WORLD, &(tdw_runtime_options){.threads = threads}, &runtime)) &&
                 body(runtime, context) && agree(flush_results());
     if (!fine && program_rank() == 0) {
         fflush(stdout);

@@ -32,8 +32,8 @@ typedef enum tdw_priority {
 
 /** How nodes are grouped into batches. */
 typedef enum tdw_clustering {
-    TDW_CLUSTER_AUTO = 0, /**< Plan clusters once that pays for itself. */
-    TDW_CLUSTER_NONE = 1  /**< One node per batch, taken in order of priority. */
+    TDW_CLUSTERING_AUTO = 0, /**< Plan clusters once that pays for itself. */
+    TDW_CLUSTERING_NONE = 1  /**< One node per batch, taken in order of priority. */
 } tdw_clustering;
 
 /** What a cycle means. */
@@ -70,10 +70,10 @@ typedef struct tdw_batch {
 typedef int tdw_graph_body(void *context, const tdw_batch *batch);
 
 /** Copy a finished node's payload to @p payload. Return non-zero to cancel the run. */
-typedef int tdw_graph_pack(void *context, int32_t node, void *payload);
+typedef int tdw_packer(void *context, int32_t node, void *payload);
 
 /** Store a payload for a ghost or lagged slot. Return non-zero to cancel the run. */
-typedef int tdw_graph_unpack(void *context, int32_t slot, const void *payload);
+typedef int tdw_unpacker(void *context, int32_t slot, const void *payload);
 
 /**
  * Run the statement that follows for each `int32_t node` of a `const tdw_batch *`.
@@ -174,8 +174,8 @@ TDW_API tdw_status tdw_graph_carry(tdw_graph *graph, void *array, int64_t size);
  * while bodies run. Their buffer is aligned to 8 bytes. @p pack runs some time after the node's
  * body, once per rank that needs the node.
  */
-TDW_API tdw_status tdw_graph_carry_packed(tdw_graph *graph, int64_t size, tdw_graph_pack *pack,
-                                          tdw_graph_unpack *unpack, void *context);
+TDW_API tdw_status tdw_graph_carry_packed(tdw_graph *graph, int64_t size, tdw_packer *pack,
+                                          tdw_unpacker *unpack, void *context);
 
 /**
  * Run every node once, each after all of its predecessors.

@@ -15,10 +15,10 @@ extern "C" {
 typedef int tdw_graph_fold(void *context, const tdw_batch *batch, void *accumulator);
 
 /** Set `counts[row]` to the number of predecessors of each of @p rows. Non-zero cancels. */
-typedef int tdw_graph_count(void *context, const tdw_span *rows, int64_t *counts);
+typedef int tdw_row_counter(void *context, const tdw_span *rows, int64_t *counts);
 
 /** Write the predecessors of each of @p rows from `after[row_start[row]]` on. Non-zero cancels. */
-typedef int tdw_graph_fill(void *context, const tdw_span *rows, const int64_t *row_start,
+typedef int tdw_row_filler(void *context, const tdw_span *rows, const int64_t *row_start,
                            int64_t *after);
 
 /**
@@ -38,7 +38,7 @@ TDW_API tdw_status tdw_graph_reduce(tdw_graph *graph, tdw_graph_fold *body, void
  * from 1, so the callbacks' arrays are indexed as in Fortran.
  */
 TDW_API tdw_status tdw_graph_generate(tdw_runtime *runtime, const tdw_graph_spec *spec,
-                                      tdw_graph_count *count, tdw_graph_fill *fill, void *context,
+                                      tdw_row_counter *count, tdw_row_filler *fill, void *context,
                                       tdw_graph **graph);
 
 #ifdef __cplusplus

@@ -39,14 +39,14 @@ typedef enum tdw_transport {
 } tdw_transport;
 
 /** Options of a runtime. A field that is zero takes its setting from the environment. */
-typedef struct tdw_options {
+typedef struct tdw_runtime_options {
     int32_t threads;         /**< TIDEWAY_THREADS. Default: this rank's share of the cores. */
     tdw_bind bind;           /**< TIDEWAY_BIND: auto, cores or none. */
     tdw_transport transport; /**< TIDEWAY_TRANSPORT: auto, shared, rma or message. */
     int32_t ring_bytes;      /**< TIDEWAY_RING_BYTES: a power of two from 64 to 2^26. */
     double stall_seconds;    /**< TIDEWAY_STALL_SECONDS: report a wait this long. Default: never. */
     int64_t reserved[8];     /**< Zero. */
-} tdw_options;
+} tdw_runtime_options;
 
 /** What a runtime chose on this rank. Its strings last as long as the runtime. */
 typedef struct tdw_runtime_info {
@@ -70,7 +70,7 @@ typedef struct tdw_runtime_info {
  * runtime has one worker. In a process that never starts MPI, @p communicator is ignored and the
  * runtime has one rank. @p options may be NULL.
  */
-TDW_API tdw_status tdw_runtime_create(MPI_Comm communicator, const tdw_options *options,
+TDW_API tdw_status tdw_runtime_create(MPI_Comm communicator, const tdw_runtime_options *options,
                                       tdw_runtime **runtime);
 
 /**

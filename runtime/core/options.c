@@ -6,7 +6,7 @@
 
 enum { SMALLEST_RING = 64, LARGEST_RING = 1 << 26 };
 
-static tdw_status check_fields(const tdw_options *options)
+static tdw_status check_fields(const tdw_runtime_options *options)
 {
     if (options->threads < 0 || options->threads > TDW_MAX_THREADS)
         return tdw_fail(options->threads < 0 ? TDW_ERROR_ARGUMENT : TDW_ERROR_LIMIT,
@@ -20,10 +20,11 @@ static tdw_status check_fields(const tdw_options *options)
     if (!(options->stall_seconds >= 0 && options->stall_seconds <= 1e9))
         return tdw_fail(TDW_ERROR_ARGUMENT, "stall_seconds is %g: give 0 to 1e9",
                         options->stall_seconds);
-    return tdw_check_reserved(options->reserved, TDW_COUNT(options->reserved), "tdw_options");
+    return tdw_check_reserved(options->reserved, TDW_COUNT(options->reserved),
+                              "tdw_runtime_options");
 }
 
-static tdw_status read_settings(tdw_options *options)
+static tdw_status read_settings(tdw_runtime_options *options)
 {
     static const char *const binds[] = {"auto", "cores", "none", NULL};
     static const char *const transports[] = {"auto", "shared", "rma", "message", NULL};
@@ -46,9 +47,9 @@ static tdw_status read_settings(tdw_options *options)
     return TDW_OK;
 }
 
-tdw_status tdw_options_resolve(const tdw_options *given, tdw_options *options)
+tdw_status tdw_options_resolve(const tdw_runtime_options *given, tdw_runtime_options *options)
 {
-    *options = given ? *given : (tdw_options){0};
+    *options = given ? *given : (tdw_runtime_options){0};
     TRY(check_fields(options));
     TRY(read_settings(options));
     int32_t ring = options->ring_bytes;

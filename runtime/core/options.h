@@ -8,6 +8,6 @@
 
 /* Check `given`, which may be NULL, and fill its zeros from the environment. The bind and the
  * transport come out other than default. */
-tdw_status tdw_options_resolve(const tdw_options *given, tdw_options *options);
+tdw_status tdw_options_resolve(const tdw_runtime_options *given, tdw_runtime_options *options);
 
 #endif

@@ -5,7 +5,8 @@
 #include "comm/transport.h"
 #include "core/options.h"
 
-static tdw_status apply_options(tdw_comm *comm, const tdw_options *given, tdw_options *options)
+static tdw_status apply_options(tdw_comm *comm, const tdw_runtime_options *given,
+                                tdw_runtime_options *options)
 {
     TRY(tdw_options_resolve(given, options));
     if (comm->thread_level == MPI_THREAD_SINGLE && options->threads > 1)
@@ -39,7 +40,7 @@ static tdw_status share_cores(tdw_runtime *runtime)
     return status;
 }
 
-static tdw_status start_pool(tdw_runtime *runtime, const tdw_options *options)
+static tdw_status start_pool(tdw_runtime *runtime, const tdw_runtime_options *options)
 {
     tdw_comm *comm = &runtime->comm;
     tdw_placement *placement = &runtime->placement;
@@ -62,14 +63,14 @@ static void release(tdw_runtime *runtime)
     tdw_free(runtime);
 }
 
-static tdw_status start(tdw_runtime *runtime, const tdw_options *options)
+static tdw_status start(tdw_runtime *runtime, const tdw_runtime_options *options)
 {
     TRY(share_cores(runtime));
     TRY(start_pool(runtime, options));
     return tdw_transport_choose(&runtime->comm);
 }
 
-tdw_status tdw_runtime_create(MPI_Comm communicator, const tdw_options *options,
+tdw_status tdw_runtime_create(MPI_Comm communicator, const tdw_runtime_options *options,
                               tdw_runtime **runtime)
 {
     if (runtime)
@@ -77,7 +78,7 @@ tdw_status tdw_runtime_create(MPI_Comm communicator, const tdw_options *options,
     TRY(tdw_comm_check(communicator));
 
     tdw_comm comm = {0};
-    tdw_options resolved = {0};
+    tdw_runtime_options resolved = {0};
     tdw_runtime *created = NULL;
     tdw_status status = tdw_comm_open(&comm, communicator);
     if (status == TDW_OK) {

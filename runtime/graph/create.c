@@ -10,7 +10,7 @@
 static tdw_status check_choices(const tdw_graph_spec *spec)
 {
     if ((unsigned)spec->priority > TDW_PRIORITY_SEEK_RANKS ||
-        (unsigned)spec->clustering > TDW_CLUSTER_NONE || (unsigned)spec->cycles > TDW_CYCLES_LAG)
+        (unsigned)spec->clustering > TDW_CLUSTERING_NONE || (unsigned)spec->cycles > TDW_CYCLES_LAG)
         return tdw_fail(TDW_ERROR_ARGUMENT,
                         "the spec's priority, clustering or cycles is not one of its enumerators");
     if (spec->base != 0 && spec->base != 1)

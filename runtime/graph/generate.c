@@ -8,8 +8,8 @@
 typedef struct generator {
     tdw_runtime *runtime;
     const tdw_graph_spec *spec;
-    tdw_graph_count *count;
-    tdw_graph_fill *fill;
+    tdw_row_counter *count;
+    tdw_row_filler *fill;
     void *context;
     int64_t *row_start; /* holds the counts first */
     int64_t *after;
@@ -80,7 +80,7 @@ static tdw_status generate_rows(generator *rows)
 }
 
 tdw_status tdw_graph_generate(tdw_runtime *runtime, const tdw_graph_spec *spec,
-                              tdw_graph_count *count, tdw_graph_fill *fill, void *context,
+                              tdw_row_counter *count, tdw_row_filler *fill, void *context,
                               tdw_graph **graph)
 {
     if (graph)

@@ -13,8 +13,8 @@
 typedef struct tdw_cargo {
     size_t size;
     char *array; /* or else the callbacks */
-    tdw_graph_pack *pack;
-    tdw_graph_unpack *unpack;
+    tdw_packer *pack;
+    tdw_unpacker *unpack;
     void *context;
     int32_t base;
     char *lagged; /* the next run's payloads, for each lagged slot */

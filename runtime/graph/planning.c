@@ -20,10 +20,10 @@ void tdw_planning_start(tdw_graph *graph)
     graph->in_order = true;
     for (int32_t node = 0; node < graph->dag.nodes; node++)
         graph->in_order &= graph->order[node] == node;
-    graph->plan_is_fixed = graph->clustering == TDW_CLUSTER_NONE || graph->dag.nodes == 0;
-    if (graph->clustering == TDW_CLUSTER_AUTO && tuner->workers == 1 && !tuner->has_neighbours)
+    graph->plan_is_fixed = graph->clustering == TDW_CLUSTERING_NONE || graph->dag.nodes == 0;
+    if (graph->clustering == TDW_CLUSTERING_AUTO && tuner->workers == 1 && !tuner->has_neighbours)
         tuner->holder = TDW_STYLE_SERIAL;
-    else if (graph->clustering == TDW_CLUSTER_NONE || graph->prioritised)
+    else if (graph->clustering == TDW_CLUSTERING_NONE || graph->prioritised)
         tuner->holder = TDW_STYLE_SINGLES;
     else
         tuner->holder = TDW_STYLE_STEALING;
@@ -164,7 +164,7 @@ tdw_status tdw_graph_plan(tdw_graph *graph, double seconds_per_node)
     if (!(seconds_per_node >= 0 && seconds_per_node < INFINITY))
         return tdw_fail(TDW_ERROR_ARGUMENT, "%s: %g is not a time per node", __func__,
                         seconds_per_node);
-    if (graph->clustering == TDW_CLUSTER_NONE || graph->dag.nodes == 0)
+    if (graph->clustering == TDW_CLUSTERING_NONE || graph->dag.nodes == 0)
         return TDW_OK;
     tdw_tuner *tuner = &graph->tuner;
     double node_ns = seconds_per_node > 0 ? fmin(fmax(seconds_per_node * 1e9, 0.1), 1e12)

@@ -134,8 +134,8 @@ tdw_status tdw_graph_carry(tdw_graph *graph, void *array, int64_t size)
     return load(graph, __func__, size, (tdw_cargo){.array = array});
 }
 
-tdw_status tdw_graph_carry_packed(tdw_graph *graph, int64_t size, tdw_graph_pack *pack,
-                                  tdw_graph_unpack *unpack, void *context)
+tdw_status tdw_graph_carry_packed(tdw_graph *graph, int64_t size, tdw_packer *pack,
+                                  tdw_unpacker *unpack, void *context)
 {
     TRY(tdw_graph_check_idle(graph, __func__));
     if ((!pack || !unpack) && size > 0)

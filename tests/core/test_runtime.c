@@ -56,13 +56,15 @@ static void struct_overrides_the_environment(void **state)
 static void bad_option_is_an_error(void **state)
 {
     (void)state;
-    const tdw_options bad[] = {{.threads = -1},       {.bind = 9},        {.transport = 9},
-                               {.stall_seconds = -1}, {.ring_bytes = 32}, {.reserved = {1}}};
+    const tdw_runtime_options bad[] = {{.threads = -1},    {.bind = 9},
+                                       {.transport = 9},   {.stall_seconds = -1},
+                                       {.ring_bytes = 32}, {.reserved = {1}}};
     tdw_runtime *runtime;
     for (size_t k = 0; k < TDW_COUNT(bad); k++)
         assert_fails(tdw_runtime_create(MPI_COMM_WORLD, &bad[k], &runtime), TDW_ERROR_ARGUMENT, "");
-    assert_fails(tdw_runtime_create(MPI_COMM_WORLD, &(tdw_options){.threads = 1025}, &runtime),
-                 TDW_ERROR_LIMIT, "1024");
+    assert_fails(
+        tdw_runtime_create(MPI_COMM_WORLD, &(tdw_runtime_options){.threads = 1025}, &runtime),
+        TDW_ERROR_LIMIT, "1024");
 }
 
 struct visit {

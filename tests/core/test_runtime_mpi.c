@@ -10,7 +10,7 @@ static void bad_option_on_one_rank_fails_every_rank(void **state)
 {
     (void)state;
     tdw_runtime *runtime;
-    tdw_options options = {.threads = is_last_rank() ? -7 : 1};
+    tdw_runtime_options options = {.threads = is_last_rank() ? -7 : 1};
     assert_fails(tdw_runtime_create(MPI_COMM_WORLD, &options, &runtime), TDW_ERROR_ARGUMENT,
                  "threads is -7");
     assert_null(runtime);
@@ -24,7 +24,8 @@ static void ranks_must_agree_on_the_transport(void **state)
     if (world_size() == 1)
         skip();
     tdw_runtime *runtime;
-    tdw_options options = {.transport = is_last_rank() ? TDW_TRANSPORT_RMA : TDW_TRANSPORT_MESSAGE};
+    tdw_runtime_options options = {.transport =
+                                       is_last_rank() ? TDW_TRANSPORT_RMA : TDW_TRANSPORT_MESSAGE};
     assert_fails(tdw_runtime_create(MPI_COMM_WORLD, &options, &runtime), TDW_ERROR_ARGUMENT,
                  "disagree on the transport");
 }

@@ -52,7 +52,7 @@ static void check_priorities(const struct model *model, tdw_priority rule, const
 {
     tdw_runtime *runtime = new_runtime(1, 0);
     struct part part = part_create(model, (struct layout){0}, 0, 0, 1);
-    part.spec.clustering = TDW_CLUSTER_NONE;
+    part.spec.clustering = TDW_CLUSTERING_NONE;
     part.spec.priority = rule;
     part.spec.priorities = given;
     tdw_graph *graph;
@@ -251,5 +251,5 @@ int main(void)
         cmocka_unit_test(every_worker_joins_a_loop_inside_a_node),
         cmocka_unit_test(first_run_wakes_every_worker),
     };
-    return run_on_each_transport(tests, (tdw_options){.threads = 4});
+    return run_on_each_transport(tests, (tdw_runtime_options){.threads = 4});
 }

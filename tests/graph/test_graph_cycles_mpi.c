@@ -179,5 +179,5 @@ int main(void)
         cmocka_unit_test(ring_loses_one_edge),
         cmocka_unit_test(user_may_lag_edges_of_an_acyclic_graph),
     };
-    return stop_mpi(run_on_each_transport(tests, (tdw_options){.threads = 2}));
+    return stop_mpi(run_on_each_transport(tests, (tdw_runtime_options){.threads = 2}));
 }

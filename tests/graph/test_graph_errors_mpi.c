@@ -208,7 +208,7 @@ static void rank_still_in_a_stopped_run_gets_nothing_from_the_next(void **state)
     tdw_graph_spec spec = {.nodes = 2,
                            .row_start = world_rank() ? (int64_t[]){0, 1, 2} : (int64_t[]){0, 0, 1},
                            .after = (int64_t[]){0, 1},
-                           .clustering = TDW_CLUSTER_NONE};
+                           .clustering = TDW_CLUSTERING_NONE};
     tdw_graph *graph;
     struct trial trial;
     assert_ok(tdw_graph_create(runtime, &spec, &graph));
@@ -277,5 +277,5 @@ int main(void)
         cmocka_unit_test(rank_still_in_a_stopped_run_gets_nothing_from_the_next),
         cmocka_unit_test(misuse_is_an_error_that_leaves_everything_usable),
     };
-    return stop_mpi(run_on_each_transport(tests, (tdw_options){.threads = 2}));
+    return stop_mpi(run_on_each_transport(tests, (tdw_runtime_options){.threads = 2}));
 }

@@ -241,7 +241,7 @@ static void each_rule_prefers_its_own_root(void **state)
     if (world_size() == 1)
         skip();
     tdw_runtime *runtime = runtime_like_the_tests(MPI_COMM_WORLD, 1, 0);
-    tdw_graph_spec spec = {.clustering = TDW_CLUSTER_NONE};
+    tdw_graph_spec spec = {.clustering = TDW_CLUSTERING_NONE};
     static const int64_t first_start[] = {0, 0, 0, 0, 1, 1, 2, 3, 4, 5, 6, 7, 8};
     static const int64_t first_after[] = {2, 0, 0, 1, 7, 8, 9, 10};
     static const int64_t last_start[] = {0, 1, 2, 3, 4, 5, 6};
@@ -279,5 +279,5 @@ int main(void)
         cmocka_unit_test(rank_links_only_to_its_neighbours),
         cmocka_unit_test(each_rule_prefers_its_own_root),
     };
-    return stop_mpi(run_on_each_transport(tests, (tdw_options){.threads = 2}));
+    return stop_mpi(run_on_each_transport(tests, (tdw_runtime_options){.threads = 2}));
 }

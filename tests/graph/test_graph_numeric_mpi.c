@@ -178,7 +178,7 @@ static void a_run_is_reduced_over_threads_and_ranks(void **state)
         tdw_exact_sum_add(&exact, term_of(1 + node % SIDE + node / SIDE, node));
     for (enum partition partition = BLOCKS; partition < PARTITIONS; partition++) {
         sweep run = {0};
-        start_sweep(&run, partition, partition % 2 ? TDW_CLUSTER_AUTO : TDW_CLUSTER_NONE);
+        start_sweep(&run, partition, partition % 2 ? TDW_CLUSTERING_AUTO : TDW_CLUSTERING_NONE);
         for (int custom = 0; custom < 2; custom++) {
             int64_t total = 0;
             assert_ok(tdw_graph_reduce(run.graph, add_levels, &run,
@@ -199,7 +199,7 @@ static void a_refused_or_cancelled_reduction_writes_nothing(void **state)
 {
     (void)state;
     sweep run = {0};
-    start_sweep(&run, BLOCKS, TDW_CLUSTER_AUTO);
+    start_sweep(&run, BLOCKS, TDW_CLUSTERING_AUTO);
     int64_t total = -1;
     tdw_monoid monoid = custom_sum;
     monoid.commutes = world_rank() != 0;

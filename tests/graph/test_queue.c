@@ -160,5 +160,5 @@ int main(void)
         cmocka_unit_test(misuse_of_the_queue_is_an_error_and_spoils_nothing),
         cmocka_unit_test(many_threads_drive_a_tree_many_times),
     };
-    return run_on_each_transport(tests, (tdw_options){.threads = 1});
+    return run_on_each_transport(tests, (tdw_runtime_options){.threads = 1});
 }

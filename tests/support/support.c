@@ -74,7 +74,7 @@ int threads_allowed(int threads)
 
 tdw_runtime *new_runtime(int threads, tdw_transport transport)
 {
-    tdw_options options = {.threads = threads_allowed(threads), .transport = transport};
+    tdw_runtime_options options = {.threads = threads_allowed(threads), .transport = transport};
     tdw_runtime *runtime = NULL;
     assert_ok(tdw_runtime_create(MPI_COMM_WORLD, &options, &runtime));
     return runtime;
@@ -88,8 +88,8 @@ bool transport_works(tdw_transport transport)
     assert_ok(tdw_runtime_destroy(&runtime));
     if (info.hosts == 1 || transport == TDW_TRANSPORT_AUTO || transport == TDW_TRANSPORT_MESSAGE)
         return true;
-    tdw_status status =
-        tdw_runtime_create(MPI_COMM_WORLD, &(tdw_options){.transport = transport}, &runtime);
+    tdw_status status = tdw_runtime_create(
+        MPI_COMM_WORLD, &(tdw_runtime_options){.transport = transport}, &runtime);
     if (status != TDW_OK)
         assert_fails(status, TDW_ERROR_UNSUPPORTED, "cannot work here");
     assert_ok(tdw_runtime_destroy(&runtime));

@@ -161,13 +161,13 @@ void trial_end(struct trial *trial)
     free(trial->ran_in);
 }
 
-static tdw_options current;
+static tdw_runtime_options current;
 
 tdw_runtime *runtime_like_the_tests(MPI_Comm communicator, int threads, int ring_bytes)
 {
-    tdw_options options = {.threads = threads_allowed(threads),
-                           .transport = current.transport,
-                           .ring_bytes = ring_bytes};
+    tdw_runtime_options options = {.threads = threads_allowed(threads),
+                                   .transport = current.transport,
+                                   .ring_bytes = ring_bytes};
     tdw_runtime *runtime;
     assert_ok(tdw_runtime_create(communicator, &options, &runtime));
     return runtime;
@@ -185,7 +185,7 @@ static int stop_runtime(void **state)
     return tdw_runtime_destroy(&runtime) != TDW_OK;
 }
 
-int run_with_runtimes(const struct CMUnitTest *tests, size_t count, tdw_options options)
+int run_with_runtimes(const struct CMUnitTest *tests, size_t count, tdw_runtime_options options)
 {
     int failures = 0;
     tdw_transport last = world_size() > 1 ? TDW_TRANSPORT_MESSAGE : TDW_TRANSPORT_SHARED;

@@ -44,7 +44,7 @@ void trial_end(struct trial *trial);
 /* Run each of `tests` on a runtime with each transport that can work, passed as their state. */
 #define run_on_each_transport(tests, options)                                                      \
     run_with_runtimes((tests), sizeof(tests) / sizeof *(tests), (options))
-int run_with_runtimes(const struct CMUnitTest *tests, size_t count, tdw_options options);
+int run_with_runtimes(const struct CMUnitTest *tests, size_t count, tdw_runtime_options options);
 
 /* Create one more runtime with the transport that is being tested. */
 tdw_runtime *runtime_like_the_tests(MPI_Comm communicator, int threads, int ring_bytes);
