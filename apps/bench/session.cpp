@@ -46,7 +46,7 @@ Session::Session(const Options &chosen)
 
 int64_t Session::fixed_size(int64_t usual) const
 {
-    constexpr int64_t smoke_size = 3000;
+    constexpr int64_t smoke_size = 1000;
     return options.smoke ? std::min(usual, smoke_size) : usual;
 }
 

@@ -31,6 +31,19 @@ void compare_partitions(Session &session)
     }
 }
 
+// D2's grid with each rank's rows stored level by level: the layout that suits its peer best.
+void compare_level_layout(Session &session)
+{
+    if (!session.wants_case("partition/by-level"))
+        return;
+    const Dag grid = grid3d(session.size(usual_nodes));
+    const Owners owners = in_blocks(grid, session.ranks);
+    Nodes order = grouped_by(node_levels(grid)).after;
+    std::stable_sort(order.begin(), order.end(),
+                     [&](int32_t a, int32_t b) { return owners[a] < owners[b]; });
+    compare_solves(session, "partition/by-level", renumbered(grid, order), owners);
+}
+
 // The tiny body, on each of a node's values. Without a payload it has nothing to read.
 struct PayloadBody : SumBody {
     int64_t words;
@@ -136,6 +149,7 @@ void measure_wide(Session &session)
         measure_wide_loops(session);
     } else {
         compare_partitions(session);
+        compare_level_layout(session);
         compare_payloads(session);
         compare_creation(session);
     }

@@ -9,6 +9,8 @@ bench=$TOP_BUILDDIR/tideway-bench
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 export STARPU_HOME=$scratch
+# Peers that spin take very long when other tests share the cores.
+export OMP_WAIT_POLICY=passive KMP_LIBRARY=throughput KMP_USE_YIELD=1
 printf '%s\r\n' '%%MatrixMarket matrix coordinate pattern general' '4 4 3' '2 1' '3 2' '4 1' \
     >"$scratch/a \"b\".mtx"
 smoke=(--smoke --json --matrix "$scratch/a \"b\".mtx")
@@ -42,7 +44,7 @@ one_process_measures_every_case_for_threads() {
 
 two_ranks_measure_every_case_for_ranks() {
     run_ranks 2 "$bench" "${smoke[@]}" >"$scratch/out"
-    for expected in D1:1 D2:4 D3:1 W:14 G1:0 D4:0; do
+    for expected in D1:1 D2:4 D3:1 W:15 G1:0 D4:0; do
         expect_cases "${expected%:*}" "${expected#*:}"
     done
     grep -qF '"case":"a \"b\".mtx"' "$scratch/out" || fail "the matrix's name was not kept"
