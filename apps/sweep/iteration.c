@@ -7,18 +7,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-static int sweep_nodes(void *context, const tdw_batch *batch)
-{
-    const struct solver *solver = context;
-    solver->kernel.run(&solver->data, batch->nodes, batch->count);
-    return 0;
-}
-
 static bool sweep(struct solver *solver)
 {
-    if (!solver->plain_order)
-        return succeeded(tdw_graph_run(solver->graph, sweep_nodes, solver));
-    solver->kernel.run(&solver->data, solver->plain_order, solver->graph_info.nodes);
+    if (!solver->problem->plain_loop)
+        return succeeded(tdw_graph_run(solver->graph, layout_run_batch, &solver->layout));
+    solver->kernel.run(&solver->data, 0, solver->data.node_count);
     return true;
 }
 
@@ -148,7 +141,7 @@ static void tally_leakage(struct solver *solver)
 {
     const struct kernel_data *data = &solver->data;
     memset(solver->terms, 0, (size_t)data->cell_count * sizeof *solver->terms);
-    for (int32_t index = 0; index < solver->graph_info.nodes; index++) {
+    for (int32_t index = 0; index < data->node_count; index++) {
         int32_t cell = data->nodes[index].cell;
         const struct direction *direction = &data->directions[data->nodes[index].direction];
         for (int face = 0; face < 4; face++) {

@@ -42,7 +42,8 @@ static inline double *flux_of(const struct kernel_data *data, int64_t record,
 /* How far ahead to fetch, and how much of a record: the processor follows a longer one itself. */
 enum { PREFETCH_NODES = 8, PREFETCH_VALUES = 128, VALUES_PER_LINE = 8 };
 
-/* A wavefront visits cells in an order that the processor cannot predict. */
+/* The processor can predict neither the order of a wavefront's cells nor where upwind values lie.
+ */
 static inline __attribute__((always_inline)) void prefetch_node(const struct kernel_data *data,
                                                                 int64_t record, int32_t index)
 {
@@ -58,6 +59,9 @@ static inline __attribute__((always_inline)) void prefetch_node(const struct ker
         __builtin_prefetch(data->source + record * node->cell + place);
         __builtin_prefetch(flux + place, 1);
         __builtin_prefetch(data->psi + record * index + place, 1);
+#pragma GCC unroll 4
+        for (int face = 0; face < 4; face++)
+            __builtin_prefetch(data->psi + record * node->upwind[face] + place);
     }
 }
 

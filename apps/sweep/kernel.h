@@ -38,18 +38,18 @@ struct kernel_gradient {
 
 struct kernel_node {
     int32_t cell, direction;
-    int32_t upwind[4]; /* For each face, the slot that flows in, or else a slot of zeros. */
+    int32_t upwind[4]; /* For each face, the record of psi that flows in, or else one of zeros. */
 };
 
 struct kernel_data {
-    int32_t groups, cell_count;
+    int32_t groups, cell_count, node_count;
     const struct direction *directions;
     struct kernel_node *nodes;
     struct kernel_cell *cells;
     struct kernel_gradient *gradients; /* By cell, or NULL if the source is isotropic. */
     double *total;                     /* Cross-sections, by material and then group. */
     double *source;                    /* A record for each cell, from weigh_source(). */
-    double *psi;                       /* A record for each slot. */
+    double *psi;                       /* A record for each node, and then the others. */
     double *octant_flux;               /* A record for each octant and cell, added to. */
 };
 
@@ -69,7 +69,8 @@ static inline double face_flow(const struct kernel_cell *cell, int face, const d
            cell->normal[2][face] * omega[2];
 }
 
-typedef void kernel_function(const struct kernel_data *data, const int32_t *nodes, int32_t count);
+/* Solve consecutive nodes, in order. */
+typedef void kernel_function(const struct kernel_data *data, int32_t first, int32_t count);
 
 struct kernel {
     const char *name;

@@ -123,17 +123,17 @@ STEP void NAMED(solve_across_vertices)(const struct node_view *view, int32_t gro
     QUAD(view->flux + place) += view->weight * psi;
 }
 
-STEP void NAMED(run_groups)(const struct kernel_data *shared, int32_t groups, const int32_t *nodes,
+STEP void NAMED(run_groups)(const struct kernel_data *shared, int32_t groups, int32_t first,
                             int32_t count)
 {
     /* A copy, which the compiler knows that no store changes. */
     const struct kernel_data data = *shared;
     int32_t blocked = groups - groups % GROUP_BLOCK;
-    for (int32_t k = 0; k < count; k++) {
-        if (k < count - PREFETCH_NODES)
-            prefetch_node(&data, 4 * (int64_t)groups, nodes[k + PREFETCH_NODES]);
+    for (int32_t node = first; node < first + count; node++) {
+        if (node < data.node_count - PREFETCH_NODES)
+            prefetch_node(&data, 4 * (int64_t)groups, node + PREFETCH_NODES);
         struct node_view view;
-        NAMED(view_node)(&data, 4 * (int64_t)groups, nodes[k], &view);
+        NAMED(view_node)(&data, 4 * (int64_t)groups, node, &view);
         for (int32_t block = 0; block < blocked; block += GROUP_BLOCK)
             for (int32_t lane = 0; lane < GROUP_BLOCK; lane += LANES)
                 NAMED(solve_across_groups)(&view, block + lane, 4 * (int64_t)block + lane);
@@ -142,13 +142,13 @@ STEP void NAMED(run_groups)(const struct kernel_data *shared, int32_t groups, co
     }
 }
 
-static TARGET void NAMED(run)(const struct kernel_data *data, const int32_t *nodes, int32_t count)
+static TARGET void NAMED(run)(const struct kernel_data *data, int32_t first, int32_t count)
 {
     /* With one group, loops and strides would be much of the work, so it has its own copy. */
     if (data->groups == 1)
-        NAMED(run_groups)(data, 1, nodes, count);
+        NAMED(run_groups)(data, 1, first, count);
     else
-        NAMED(run_groups)(data, data->groups, nodes, count);
+        NAMED(run_groups)(data, data->groups, first, count);
 }
 
 #undef SOLVE_REDUCED

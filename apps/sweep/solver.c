@@ -14,8 +14,8 @@
 #define HAT_RADIUS 30.0
 
 /* The kernel's rough cost, from which the graph is planned before it has run. */
-#define SECONDS_PER_NODE 6e-9
-#define SECONDS_PER_GROUP 2e-9
+#define SECONDS_PER_NODE 14e-9
+#define SECONDS_PER_GROUP 3e-9
 
 enum { HUGE_PAGE_BYTES = 2 << 20, CACHE_LINE_BYTES = 64 };
 
@@ -148,6 +148,7 @@ static bool prepare_cells(struct solver *solver)
     solver->data.directions = solver->quadrature.directions;
     int64_t nodes = (int64_t)solver->domain->count * solver->quadrature.count;
     CHECK(check_size(solver, nodes) && allocate_arrays(solver, nodes));
+    solver->data.node_count = (int32_t)nodes;
     fill_cross_sections(solver);
     for (int32_t cell = 0; cell < solver->domain->count; cell++) {
         fill_geometry(&solver->domain->cells[cell], &solver->data.cells[cell]);
@@ -156,28 +157,18 @@ static bool prepare_cells(struct solver *solver)
     return true;
 }
 
-static bool prepare_plain_loop(struct solver *solver)
-{
-    if (program_ranks() > 1 || solver->graph_info.global_lagged_edges > 0)
-        return failure("--plain-loop needs one rank, and a problem without cycles");
-    CHECK(ALLOCATE(solver->plain_order, solver->graph_info.nodes));
-    for (int32_t node = 0; node < solver->graph_info.nodes; node++)
-        solver->plain_order[node] = node;
-    return true;
-}
-
 static bool prepare_runs(struct solver *solver)
 {
-    int64_t record = 4 * (int64_t)solver->data.groups;
+    struct kernel_data *data = &solver->data;
+    bool plain_loop = solver->problem->plain_loop;
     int64_t slots_and_zeros = (int64_t)tdw_graph_slot_count(solver->graph) + 1;
-    CHECK(ALLOCATE_ALIGNED(solver, solver->data.psi, slots_and_zeros * record));
-    CHECK(succeeded(
-        tdw_graph_carry(solver->graph, solver->data.psi, record * (int64_t)sizeof(double))));
-    CHECK(solver->problem->plain_loop ||
-          succeeded(tdw_graph_plan(solver->graph,
-                                   SECONDS_PER_NODE + SECONDS_PER_GROUP * solver->data.groups)));
+    CHECK(plain_loop || succeeded(tdw_graph_plan(
+                            solver->graph, SECONDS_PER_NODE + SECONDS_PER_GROUP * data->groups)));
     CHECK(succeeded(tdw_graph_describe(solver->graph, &solver->graph_info)));
-    return !solver->problem->plain_loop || prepare_plain_loop(solver);
+    if (plain_loop && (program_ranks() > 1 || solver->graph_info.global_lagged_edges > 0))
+        return failure("--plain-loop needs one rank, and a problem without cycles");
+    return layout_create(solver->graph, solver->kernel.run, data, &solver->layout) &&
+           ALLOCATE_ALIGNED(solver, data->psi, slots_and_zeros * 4 * data->groups);
 }
 
 bool solver_create(tdw_runtime *runtime, const struct problem *problem, const struct domain *domain,
@@ -191,7 +182,8 @@ bool solver_create(tdw_runtime *runtime, const struct problem *problem, const st
                               .kernel = kernels[0],
                               .data = {.groups = problem->groups, .cell_count = domain->count}};
     CHECK(agree(prepare_cells(solver)));
-    struct nodes_spec spec = {domain, solver->data.cells, &solver->quadrature, problem->priority};
+    struct nodes_spec spec = {domain, solver->data.cells, &solver->quadrature, problem->priority,
+                              problem->plain_loop ? 1 : tdw_runtime_workers(runtime)};
     CHECK(nodes_create(runtime, &spec, solver->data.nodes, &solver->graph));
     return agree(prepare_runs(solver));
 }
@@ -199,20 +191,12 @@ bool solver_create(tdw_runtime *runtime, const struct problem *problem, const st
 void solver_destroy(struct solver *solver)
 {
     tdw_graph_destroy(&solver->graph);
+    layout_free(&solver->layout);
     const struct kernel_data *data = &solver->data;
-    void *arrays[] = {data->nodes,
-                      data->cells,
-                      data->gradients,
-                      data->total,
-                      data->source,
-                      data->psi,
-                      data->octant_flux,
-                      solver->scattering,
-                      solver->fixed_source,
-                      solver->flux,
-                      solver->terms,
-                      solver->plain_order,
-                      solver->quadrature.directions};
+    void *arrays[] = {data->nodes,       data->cells,        data->gradients,
+                      data->total,       data->source,       data->psi,
+                      data->octant_flux, solver->scattering, solver->fixed_source,
+                      solver->flux,      solver->terms,      solver->quadrature.directions};
     for (size_t k = 0; k < COUNT_OF(arrays); k++)
         free(arrays[k]);
     *solver = (struct solver){0};

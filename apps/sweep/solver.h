@@ -3,7 +3,7 @@
 #define SWEEP_SOLVER_H
 
 #include "sweep/domain.h"
-#include "sweep/kernel.h"
+#include "sweep/layout.h"
 
 #include <tideway.h>
 
@@ -34,13 +34,13 @@ struct solver {
     struct quadrature quadrature;
     tdw_graph *graph;
     tdw_graph_info graph_info;
+    struct layout layout;
     struct kernel kernel;
     struct kernel_data data;
     double *scattering;   /* By material, then group. */
     double *fixed_source; /* Its isotropic part: four values for each cell. */
     double *flux;         /* The scalar flux: a record for each cell. */
     double *terms;        /* Scratch for sums: two values for each cell. */
-    int32_t *plain_order;
 };
 
 /* Collective. The solver needs solver_destroy() even if this fails. */

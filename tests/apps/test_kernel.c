@@ -58,7 +58,7 @@ static void run(const struct kernel *kernel, struct example *example, int32_t gr
                                .source = example->source,
                                .psi = example->psi,
                                .octant_flux = example->flux};
-    kernel->run(&data, (int32_t[]){0}, 1);
+    kernel->run(&data, 0, 1);
 }
 
 static double psi_at(const struct example *example, int slot, int group, int vertex)
