@@ -10,7 +10,7 @@ scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 export STARPU_HOME=$scratch
 # Peers that spin take very long when other tests share the cores.
-export OMP_WAIT_POLICY=passive KMP_LIBRARY=throughput KMP_USE_YIELD=1
+export GOMP_SPINCOUNT=0 KMP_LIBRARY=throughput KMP_USE_YIELD=1 KMP_BLOCKTIME=0
 printf '%s\r\n' '%%MatrixMarket matrix coordinate pattern general' '4 4 3' '2 1' '3 2' '4 1' \
     >"$scratch/a \"b\".mtx"
 smoke=(--smoke --json --matrix "$scratch/a \"b\".mtx")
