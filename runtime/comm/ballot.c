@@ -21,7 +21,8 @@ tdw_status tdw_ballot_use_board(tdw_comm *comm)
     TRY(tdw_shared_window_open(comm, bytes, &comm->board_window));
     struct tdw_desk *board = (struct tdw_desk *)tdw_shared_window_at(comm->board_window, 0);
     memset(&board[comm->rank], 0, sizeof *board);
-    TRY(tdw_comm_agree(comm, TDW_OK));
+    TRY(tdw_comm_agree(comm, TDW_MPI(MPI_Win_sync(comm->board_window))));
+    MPI_Win_sync(comm->board_window);
     comm->board = board;
     return TDW_OK;
 }

@@ -94,7 +94,7 @@ tdw_status tdw_channels_open(tdw_channels *set, tdw_comm *comm, const int32_t *r
 
 void tdw_channels_close(tdw_channels *set)
 {
-    for (size_t kind = 0; kind < TDW_COUNT(methods); kind++)
+    for (tdw_transport kind = TDW_TRANSPORT_SHARED; kind <= TDW_TRANSPORT_MESSAGE; kind++)
         if (set->opened[kind] && !tdw_comm_finalised(set->comm))
             methods[kind]->close(set);
     tdw_free(set->channel);

@@ -56,13 +56,14 @@ static tdw_status publish_rma(tdw_channels *set, tdw_channel *channel)
 static tdw_status acknowledge_rma(tdw_channels *set, tdw_channel *channel)
 {
     channel->in.credit = tdw_ring_earned(&channel->in);
+    /* The ring's bytes are read before the credit lets the sender overwrite them. */
+    TRY(TDW_MPI(MPI_Win_sync(set->rma)));
     return write_counter(set, channel->rank, channel->there.credit, channel->in.credit);
 }
 
 static void close_rma(tdw_channels *set)
 {
-    MPI_Win_unlock_all(set->rma);
-    MPI_Win_free(&set->rma);
+    tdw_window_close(&set->rma);
 }
 
 /* The window holds the counters, then the incoming rings. */
@@ -122,9 +123,7 @@ static tdw_status check_nonces(tdw_channels *set)
 /* Open MPI 4 can give two communicators the same memory, so a window is tried before use. */
 static tdw_status prove_window(tdw_channels *set)
 {
-    TRY(TDW_MPI(MPI_Win_set_errhandler(set->rma, MPI_ERRORS_RETURN)));
-    TRY(TDW_MPI(MPI_Win_lock_all(MPI_MODE_NOCHECK, set->rma)));
-    TRY(TDW_MPI(MPI_Win_sync(set->rma)));
+    TRY(tdw_comm_agree(set->comm, tdw_window_lock(set->rma)));
     TRY(tdw_channels_greet(set, TDW_TRANSPORT_RMA));
     TRY(tdw_comm_agree(set->comm, put_nonces(set)));
     return tdw_comm_agree(set->comm, check_nonces(set));

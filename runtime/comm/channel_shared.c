@@ -12,10 +12,10 @@ tdw_status tdw_shared_window_open(tdw_comm *comm, size_t bytes, MPI_Win *window)
                                                         MPI_INFO_NULL, comm->host, &base, window));
     bool failed_here = status != TDW_OK, failed_on_host;
     TRY(tdw_comm_any_on_host(comm, failed_here, &failed_on_host));
-    status = tdw_comm_agree(comm, failed_here ? TDW_ERROR_UNSUPPORTED : TDW_OK);
+    status = tdw_comm_agree(comm, failed_here ? TDW_ERROR_UNSUPPORTED : tdw_window_lock(*window));
     /* Freeing is collective, so a window that only some of a host's ranks have must stay. */
     if (status != TDW_OK && !failed_on_host)
-        MPI_Win_free(window);
+        tdw_window_close(window);
     return status;
 }
 
@@ -53,7 +53,10 @@ static tdw_status open_shared(tdw_channels *set)
         atomic_store(channel->tail_here, 0);
         atomic_store(channel->credit_here, 0);
     }
+    /* MPI orders stores to a window around a message only with a sync on each side. */
+    MPI_Win_sync(set->shared);
     TRY(tdw_channels_greet(set, TDW_TRANSPORT_SHARED));
+    MPI_Win_sync(set->shared);
     TDW_FOR_EACH_CHANNEL(channel, set, TDW_TRANSPORT_SHARED) {
         base = tdw_shared_window_at(set->shared, channel->host_rank);
         channel->out.bytes = base + channel->there.ring;
@@ -65,7 +68,7 @@ static tdw_status open_shared(tdw_channels *set)
 
 static void close_shared(tdw_channels *set)
 {
-    MPI_Win_free(&set->shared);
+    tdw_window_close(&set->shared);
 }
 
 static tdw_status poll_shared(tdw_channels *set)

@@ -49,6 +49,20 @@ tdw_status tdw_comm_check(MPI_Comm user)
     return TDW_OK;
 }
 
+static tdw_status wait_for(tdw_comm *comm, int count, MPI_Request *requests, const char *report)
+{
+    tdw_wait wait = {0};
+    for (int k = 0; k < count;) {
+        int done;
+        TRY(TDW_MPI(MPI_Test(&requests[k], &done, MPI_STATUS_IGNORE)));
+        if (done)
+            k++;
+        else if (tdw_comm_pause(comm, &wait))
+            tdw_comm_report_stall(comm, &wait, report);
+    }
+    return TDW_OK;
+}
+
 tdw_status tdw_comm_open(tdw_comm *comm, MPI_Comm user)
 {
     comm->all = comm->host = MPI_COMM_NULL;
@@ -63,6 +77,10 @@ tdw_status tdw_comm_open(tdw_comm *comm, MPI_Comm user)
     if (comm->ranks == 1)
         return TDW_OK;
 
+    /* Duplicating blocks, so it could not report a rank that never comes. */
+    MPI_Request gathered;
+    TRY(TDW_MPI(MPI_Ibarrier(user, &gathered)));
+    TRY(wait_for(comm, 1, &gathered, "it waits for other ranks to join tdw_runtime_create"));
     TRY(TDW_MPI(MPI_Comm_dup(user, &comm->all)));
     TRY(TDW_MPI(MPI_Comm_set_errhandler(comm->all, MPI_ERRORS_RETURN)));
     TRY(TDW_MPI(
@@ -75,12 +93,30 @@ tdw_status tdw_comm_open(tdw_comm *comm, MPI_Comm user)
     return TDW_OK;
 }
 
+tdw_status tdw_window_lock(MPI_Win window)
+{
+    /* A window does not inherit its communicator's handler. */
+    TRY(TDW_MPI(MPI_Win_set_errhandler(window, MPI_ERRORS_RETURN)));
+    TRY(TDW_MPI(MPI_Win_lock_all(MPI_MODE_NOCHECK, window)));
+    int *model, found;
+    TRY(TDW_MPI(MPI_Win_get_attr(window, MPI_WIN_MODEL, &model, &found)));
+    if (!found || *model != MPI_WIN_UNIFIED)
+        return tdw_fail(TDW_ERROR_UNSUPPORTED, "MPI keeps two copies of a window's memory");
+    return TDW_MPI(MPI_Win_sync(window));
+}
+
+void tdw_window_close(MPI_Win *window)
+{
+    MPI_Win_unlock_all(*window);
+    MPI_Win_free(window);
+}
+
 void tdw_comm_close(tdw_comm *comm)
 {
     if (tdw_comm_finalised(comm))
         return;
     if (comm->board)
-        MPI_Win_free(&comm->board_window);
+        tdw_window_close(&comm->board_window);
     if (comm->host != MPI_COMM_NULL)
         MPI_Comm_free(&comm->host);
     if (comm->all != MPI_COMM_NULL)
@@ -99,15 +135,15 @@ int tdw_comm_launched_here(void)
 bool tdw_comm_pause(tdw_comm *comm, tdw_wait *wait)
 {
     tdw_backoff_pause(&wait->backoff, comm->crowded);
-    if (comm->ranks > 1 && wait->backoff.waited > PROGRESS_NS) {
-        int found;
-        MPI_Iprobe(MPI_ANY_SOURCE, MPI_ANY_TAG, comm->all, &found, MPI_STATUS_IGNORE);
-    }
     return tdw_comm_stalled(comm, wait);
 }
 
 bool tdw_comm_stalled(const tdw_comm *comm, tdw_wait *wait)
 {
+    if (comm->all != MPI_COMM_NULL && wait->backoff.waited > PROGRESS_NS) {
+        int found;
+        MPI_Iprobe(MPI_ANY_SOURCE, MPI_ANY_TAG, comm->all, &found, MPI_STATUS_IGNORE);
+    }
     if (comm->stall_ns == 0 || wait->backoff.waited >> wait->reports < comm->stall_ns)
         return false;
     wait->reports++; /* each report takes twice as long as the last */
@@ -116,22 +152,13 @@ bool tdw_comm_stalled(const tdw_comm *comm, tdw_wait *wait)
 
 void tdw_comm_report_stall(const tdw_comm *comm, const tdw_wait *wait, const char *detail)
 {
-    fprintf(stderr, "tideway: rank %d has seen no progress for %.1f s: %s\n", comm->rank,
+    fprintf(stderr, "tideway: rank %d has seen no progress for %.3g s: %s\n", comm->rank,
             (double)wait->backoff.waited * 1e-9, detail);
 }
 
 tdw_status tdw_comm_wait(tdw_comm *comm, int count, MPI_Request *requests)
 {
-    tdw_wait wait = {0};
-    for (int k = 0; k < count;) {
-        int done;
-        TRY(TDW_MPI(MPI_Test(&requests[k], &done, MPI_STATUS_IGNORE)));
-        if (done)
-            k++;
-        else if (tdw_comm_pause(comm, &wait))
-            tdw_comm_report_stall(comm, &wait, "it waits for other ranks in a collective call");
-    }
-    return TDW_OK;
+    return wait_for(comm, count, requests, "it waits for other ranks in a collective call");
 }
 
 tdw_status tdw_comm_combine(tdw_comm *comm, int64_t *values, int count, MPI_Op op)

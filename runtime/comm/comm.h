@@ -49,10 +49,18 @@ typedef enum tdw_call {
     TDW_CALL_STEP /* a later step of a call on which the ranks have already agreed */
 } tdw_call;
 
-/* Collective. Duplicate `user`, which the caller has checked with tdw_comm_check(). */
 tdw_status tdw_comm_check(MPI_Comm user);
+
+/* Collective. Duplicate `user`, which the caller has checked. Set `stall_ns` first. */
 tdw_status tdw_comm_open(tdw_comm *comm, MPI_Comm user);
 void tdw_comm_close(tdw_comm *comm);
+
+/* Make a new window return its errors and open an epoch that lasts until it is closed. Refuse one
+ * whose memory cannot be read while other ranks write to it. */
+tdw_status tdw_window_lock(MPI_Win window);
+
+/* Collective over the window's ranks, whatever tdw_window_lock() returned. */
+void tdw_window_close(MPI_Win *window);
 
 /* Whether MPI has been finalised under the runtime. */
 bool tdw_comm_finalised(const tdw_comm *comm);
@@ -64,7 +72,7 @@ tdw_status tdw_mpi_status(int code, const char *call);
 /* Let a moment of a wait pass. True each time it has lasted long enough to report as a stall. */
 bool tdw_comm_pause(tdw_comm *comm, tdw_wait *wait);
 
-/* The same answer, without the pause. */
+/* The same without the pause, for a caller that keeps `wait` up to date itself. */
 bool tdw_comm_stalled(const tdw_comm *comm, tdw_wait *wait);
 
 /* Report a stall on standard error. */

@@ -9,6 +9,14 @@ static tdw_status apply_options(tdw_comm *comm, const tdw_runtime_options *given
                                 tdw_runtime_options *options)
 {
     TRY(tdw_options_resolve(given, options));
+    comm->requested = options->transport;
+    comm->ring_bytes = (size_t)options->ring_bytes;
+    comm->stall_ns = (int64_t)(options->stall_seconds * 1e9);
+    return TDW_OK;
+}
+
+static tdw_status limit_threads(const tdw_comm *comm, tdw_runtime_options *options)
+{
     if (comm->thread_level == MPI_THREAD_SINGLE && options->threads > 1)
         return tdw_fail(TDW_ERROR_UNSUPPORTED,
                         "%d threads were requested, but MPI runs at MPI_THREAD_SINGLE. Start it "
@@ -16,9 +24,6 @@ static tdw_status apply_options(tdw_comm *comm, const tdw_runtime_options *given
                         options->threads);
     if (comm->thread_level == MPI_THREAD_SINGLE)
         options->threads = 1;
-    comm->requested = options->transport;
-    comm->ring_bytes = (size_t)options->ring_bytes;
-    comm->stall_ns = (int64_t)(options->stall_seconds * 1e9);
     return TDW_OK;
 }
 
@@ -80,10 +85,11 @@ tdw_status tdw_runtime_create(MPI_Comm communicator, const tdw_runtime_options *
     tdw_comm comm = {0};
     tdw_runtime_options resolved = {0};
     tdw_runtime *created = NULL;
+    tdw_status checked = runtime ? apply_options(&comm, options, &resolved)
+                                 : tdw_fail(TDW_ERROR_ARGUMENT, "%s: the handle is NULL", __func__);
     tdw_status status = tdw_comm_open(&comm, communicator);
     if (status == TDW_OK) {
-        status = runtime ? apply_options(&comm, options, &resolved)
-                         : tdw_fail(TDW_ERROR_ARGUMENT, "%s: the handle is NULL", __func__);
+        status = checked == TDW_OK ? limit_threads(&comm, &resolved) : checked;
         status = tdw_comm_agree_on(&comm, status == TDW_OK ? TDW_NEW(created, 1) : status,
                                    TDW_CALL_RUNTIME_CREATE, resolved.transport, "the transport");
     }

@@ -53,6 +53,11 @@ static tdw_status check_driven(const tdw_graph *graph, const char *function)
 static void serve_other_ranks(tdw_run *run, tdw_worker *creator)
 {
     tdw_comm *comm = &run->graph->runtime->comm;
+    tdw_status status = tdw_runtime_check_mpi(run->graph->runtime, "tdw_graph_pop_ready");
+    if (status != TDW_OK) {
+        tdw_run_stop(run, status);
+        return;
+    }
     bool has_work = tdw_queue_may_hold(run->schedule->queue);
     bool polls = !has_work || --run->lane[0].countdown <= 0;
     creator->depth++; /* pack and unpack are callbacks */
