@@ -87,7 +87,7 @@ static bool run_timed(tdw_run *run, tdw_worker *worker, int32_t task)
 
     int64_t fitting = (int64_t)lane->interval * TICK_NS / TDW_MAX(end - lane->last_ns, 1);
     lane->interval =
-        (int32_t)TDW_MAX(TDW_MIN(TDW_MIN(fitting, 4 * lane->interval), LONGEST_INTERVAL), 1);
+        (int32_t)TDW_MAX(TDW_MIN(TDW_MIN(fitting, 4L * lane->interval), LONGEST_INTERVAL), 1);
     lane->countdown = lane->interval;
     lane->last_ns = end;
     return going;

@@ -279,7 +279,7 @@ static void tiles_cover_each_point_of_a_box_once(void **state)
         tdw_loop_options options = {0};
         for (int axis = 0; axis < axes; axis++) {
             int64_t start = random_below(&seed, SIDE), stop = random_below(&seed, SIDE);
-            range[axis] = (tdw_range){start, stop, (1 + trial % 2) * (stop < start ? -1 : 1)};
+            range[axis] = (tdw_range){start, stop, (1 + trial % 2) * (stop < start ? -1L : 1L)};
             options.tile[axis] = random_below(&seed, 2) * random_below(&seed, 50);
         }
         assert_ok(tdw_loop_tiles(*state, axes, range, &options, count_points, visits));
