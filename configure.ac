@@ -16,6 +16,7 @@ PKG_PROG_PKG_CONFIG
 
 TDW_CHECK_MPI
 TDW_CHECK_HWLOC
+AC_OPENMP
 TDW_WARNINGS
 
 PKG_CHECK_MODULES([JANSSON], [jansson], [have_jansson=yes], [have_jansson=no])

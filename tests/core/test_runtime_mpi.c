@@ -1,11 +1,6 @@
 /* A runtime over several ranks: agreement, cores, and the choice of transport. */
 #include "support/support.h"
 
-static bool is_last_rank(void)
-{
-    return world_rank() == world_size() - 1;
-}
-
 static void bad_option_on_one_rank_fails_every_rank(void **state)
 {
     (void)state;

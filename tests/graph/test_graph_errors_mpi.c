@@ -7,11 +7,6 @@
 #include <string.h>
 #include <time.h>
 
-static bool is_last(void)
-{
-    return world_rank() == world_size() - 1;
-}
-
 /* The last rank gives `spec`, and the others one node each. */
 static void expect_refusal(tdw_runtime *runtime, tdw_graph_spec spec, tdw_status status,
                            const char *text)
@@ -20,7 +15,7 @@ static void expect_refusal(tdw_runtime *runtime, tdw_graph_spec spec, tdw_status
     tdw_graph_spec plain = {
         .nodes = 1, .row_start = (int64_t[]){0, 0}, .ids = spec.ids ? &id : NULL};
     tdw_graph *graph;
-    assert_fails(tdw_graph_create(runtime, is_last() ? &spec : &plain, &graph), status, text);
+    assert_fails(tdw_graph_create(runtime, is_last_rank() ? &spec : &plain, &graph), status, text);
     assert_null(graph);
 }
 
@@ -82,7 +77,7 @@ static void ranks_must_agree_on_the_kind_of_graph(void **state)
         skip();
     tdw_graph *graph;
     tdw_graph_spec spec = {.nodes = 1, .row_start = (int64_t[]){0, 0}};
-    spec.ids = is_last() ? (int64_t[]){77} : NULL;
+    spec.ids = is_last_rank() ? (int64_t[]){77} : NULL;
     assert_fails(tdw_graph_create(*state, &spec, &graph), TDW_ERROR_ARGUMENT, "others do not");
     expect_refusal(*state, (tdw_graph_spec){.cycles = TDW_CYCLES_LAG}, TDW_ERROR_ARGUMENT,
                    "disagree");
@@ -145,14 +140,14 @@ static void failure_on_one_rank_stops_every_rank(void **state)
 {
     struct trial trial;
     start_chain(&trial, *state);
-    assert_fails(tdw_graph_run(trial.graph, is_last() ? NULL : do_nothing, NULL),
+    assert_fails(tdw_graph_run(trial.graph, is_last_rank() ? NULL : do_nothing, NULL),
                  TDW_ERROR_ARGUMENT, "body is NULL");
-    trial.cancel_at = is_last() ? 3 : -1;
+    trial.cancel_at = is_last_rank() ? 3 : -1;
     assert_fails(trial_run(&trial), TDW_CANCELLED, "a body cancelled");
     assert_fails(trial_drive(&trial, 0), TDW_CANCELLED, "tdw_graph_cancel");
     trial.cancel_at = -1;
     for (int packing = 0; packing < 2 && world_size() > 1; packing++) {
-        if (is_last())
+        if (is_last_rank())
             assert_ok(tdw_graph_carry_packed(trial.graph, 16, refuse_to_pack, refuse_to_unpack,
                                              packing ? &trial : NULL));
         assert_fails(tdw_graph_run(trial.graph, do_nothing, NULL), TDW_CANCELLED,
@@ -167,7 +162,7 @@ static int dawdle_or_cancel(void *context, const tdw_batch *batch)
 {
     *(_Atomic int32_t *)context += batch->count;
     nanosleep(&(struct timespec){.tv_nsec = 1000000}, NULL);
-    return is_last();
+    return is_last_rank();
 }
 
 static void cancellation_reaches_ranks_that_are_busy_elsewhere(void **state)

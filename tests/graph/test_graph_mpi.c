@@ -3,18 +3,6 @@
 #include "support/trial.h"
 
 #include <stdlib.h>
-#include <time.h>
-
-static int64_t setting(const char *name, int64_t usual)
-{
-    const char *text = getenv(name);
-    return text ? strtoll(text, NULL, 10) : usual;
-}
-
-static void pause_for(int64_t microseconds)
-{
-    nanosleep(&(struct timespec){.tv_nsec = microseconds * 1000}, NULL);
-}
 
 /* `seed` is the same on every rank. Each plans for itself, so that unlike plans meet. */
 static void run_in_every_way(struct trial *trial, uint64_t *seed, int64_t runs)
@@ -202,7 +190,7 @@ static void slow_rank_gets_no_payload_from_another_run(void **state)
     trial_of_model(&trial, *state, &chain, (struct layout){.partition = CYCLIC}, 24);
     for (int run = 0; run < 30; run++) {
         if (world_rank() == run % world_size())
-            pause_for(run * 100);
+            pause_for(run * 100L);
         assert_ok(trial_run(&trial));
     }
     trial_end(&trial);

@@ -7,11 +7,6 @@
 static tdw_runtime *runtime;
 static const tdw_monoid sum_of_integers = {.operation = TDW_OP_SUM, .type = TDW_TYPE_INT64};
 
-static bool is_last(void)
-{
-    return world_rank() == world_size() - 1;
-}
-
 static void every_algorithm_matches_a_serial_fold(void **state)
 {
     (void)state;
@@ -105,7 +100,7 @@ static void a_range_is_reduced_over_the_ranks(void **state)
                               &(int64_t){5}, &sum));
     assert_int_equal(sum, 1000005);
     assert_fails(tdw_loop_reduce(runtime, TDW_SCOPE_RANKS, mine, add_indices,
-                                 is_last() ? state : NULL, &sum_of_integers, NULL, &sum),
+                                 is_last_rank() ? state : NULL, &sum_of_integers, NULL, &sum),
                  TDW_CANCELLED, "");
 }
 
@@ -123,14 +118,14 @@ static void one_ranks_failure_is_every_ranks(void **state)
     int64_t x[2] = {1, 1}, result[2] = {-1, -1};
     tdw_located located[2];
     const tdw_monoid *least = TDW_MONOID(TDW_OP_MIN_LOCATION, *x);
-    assert_fails(tdw_sum(runtime, TDW_SCOPE_RANKS, x, is_last() ? -1 : 2, result),
+    assert_fails(tdw_sum(runtime, TDW_SCOPE_RANKS, x, is_last_rank() ? -1 : 2, result),
                  TDW_ERROR_ARGUMENT, "negative");
     assert_fails(tdw_inclusive_scan(runtime, TDW_SCOPE_RANKS, TDW_ARRAY(x, 2), &sum_of_integers,
-                                    NULL, &(tdw_output){.data = x, .count = is_last() ? 1 : 2},
+                                    NULL, &(tdw_output){.data = x, .count = is_last_rank() ? 1 : 2},
                                     result),
                  TDW_ERROR_ARGUMENT, "room for 1");
     assert_fails(tdw_inclusive_scan(runtime, TDW_SCOPE_RANKS, TDW_ARRAY(x, 2), least, NULL,
-                                    &(tdw_output){.data = located, .count = is_last() ? 1 : 2},
+                                    &(tdw_output){.data = located, .count = is_last_rank() ? 1 : 2},
                                     NULL),
                  TDW_ERROR_ARGUMENT, "room for 1");
     tdw_monoid no_identity;
@@ -141,7 +136,7 @@ static void one_ranks_failure_is_every_ranks(void **state)
     assert_true(x[1] == 1 && result[0] == -1);
 
     for (int pass = 1; pass <= (world_size() > 1 ? 2 : 1); pass++) {
-        int calls = is_last() ? pass : -1;
+        int calls = is_last_rank() ? pass : -1;
         tdw_input input = {.count = 1, .transform = count_down, .context = &calls};
         assert_fails(tdw_inclusive_scan(runtime, TDW_SCOPE_RANKS, &input, &sum_of_integers, NULL,
                                         &(tdw_output){.data = x, .count = 1}, NULL),
@@ -158,21 +153,21 @@ static void ranks_that_disagree_are_told_so(void **state)
     numeric_trial trial = {runtime, TDW_SCOPE_RANKS, REDUCE, 0};
     const tdw_input *input = TDW_ARRAY(x, 1);
     const tdw_output output = {.data = x, .count = 1};
-    const tdw_monoid *varied = TDW_MONOID(is_last() ? TDW_OP_MIN_LOCATION : TDW_OP_SUM, *x);
+    const tdw_monoid *varied = TDW_MONOID(is_last_rank() ? TDW_OP_MIN_LOCATION : TDW_OP_SUM, *x);
     assert_fails(run_algorithm(&trial, input, varied, NULL, NULL, result), TDW_ERROR_ARGUMENT,
                  "disagree on the monoid");
     assert_fails(run_algorithm(&trial, input, &sum_of_integers, &initial, NULL, result),
                  TDW_ERROR_ARGUMENT, "initial value");
-    trial.algorithm = is_last() ? INCLUSIVE_SCAN : REDUCE;
+    trial.algorithm = is_last_rank() ? INCLUSIVE_SCAN : REDUCE;
     assert_fails(run_algorithm(&trial, input, &sum_of_integers, NULL, &output, result),
                  TDW_ERROR_USAGE, "same collective calls");
-    trial.algorithm = is_last() ? INCLUSIVE_SCAN : EXCLUSIVE_SCAN;
+    trial.algorithm = is_last_rank() ? INCLUSIVE_SCAN : EXCLUSIVE_SCAN;
     assert_fails(run_algorithm(&trial, input, &sum_of_integers, NULL, &output, result),
                  TDW_ERROR_ARGUMENT, "kind of scan");
     trial.algorithm = EXCLUSIVE_SCAN;
-    assert_fails(
-        run_algorithm(&trial, input, &sum_of_integers, NULL, &output, is_last() ? result : NULL),
-        TDW_ERROR_ARGUMENT, "a total");
+    assert_fails(run_algorithm(&trial, input, &sum_of_integers, NULL, &output,
+                               is_last_rank() ? result : NULL),
+                 TDW_ERROR_ARGUMENT, "a total");
     assert_int_equal(x[0], 1);
 }
 

@@ -6,13 +6,13 @@ enum { MOST_RANKS = 20 };
 
 static tdw_placement placements[MOST_RANKS];
 
-static void place(int ranks, const char *const *masks, int launched)
+static void place_on(const char *host, int ranks, const char *const *masks, int launched)
 {
     static tdw_core_set sets[MOST_RANKS];
     for (int rank = 0; rank < ranks; rank++) {
         tdw_placement *placement = &placements[rank];
         hwloc_topology_init(&placement->topology);
-        hwloc_topology_set_synthetic(placement->topology, "pack:2 l3:2 core:4 pu:2");
+        hwloc_topology_set_synthetic(placement->topology, host);
         assert_int_equal(hwloc_topology_load(placement->topology), 0);
         placement->mask = hwloc_bitmap_alloc();
         hwloc_bitmap_list_sscanf(placement->mask, masks ? masks[rank] : "0-31");
@@ -21,6 +21,11 @@ static void place(int ranks, const char *const *masks, int launched)
     }
     for (int rank = 0; rank < ranks; rank++)
         assert_ok(tdw_placement_divide(&placements[rank], sets, ranks, rank, launched));
+}
+
+static void place(int ranks, const char *const *masks, int launched)
+{
+    place_on("pack:2 l3:2 core:4 pu:2", ranks, masks, launched);
 }
 
 static int close_placements(void **state)
@@ -100,6 +105,50 @@ static void neighbours_are_listed_nearest_first(void **state)
     assert_memory_equal(neighbours, expected, sizeof expected);
 }
 
+/* Each worker has a core of its own inside the mask, and lists the others by distance. */
+static void check_workers(const tdw_placement *placement)
+{
+    enum { WORKERS = 64 };
+    assert_int_equal(placement->default_threads, WORKERS);
+    assert_true(placement->exclusive && !tdw_placement_crowded(placement, WORKERS));
+    assert_true(hwloc_bitmap_isequal(placement->share, placement->mask));
+    for (int32_t worker = 0; worker < WORKERS; worker++) {
+        hwloc_obj_t core = placement->core[worker];
+        int16_t neighbours[WORKERS - 1];
+        uint64_t listed = UINT64_C(1) << worker;
+        assert_true(hwloc_bitmap_intersects(core->cpuset, placement->mask));
+        tdw_placement_neighbours(placement, worker, WORKERS, neighbours);
+        for (int k = 0, depth = core->depth - 1; k < WORKERS - 1; k++) {
+            hwloc_obj_t common = hwloc_get_common_ancestor_obj(placement->topology, core,
+                                                               placement->core[neighbours[k]]);
+            assert_true(common->depth <= depth);
+            depth = common->depth;
+            listed |= UINT64_C(1) << neighbours[k];
+        }
+        assert_true(listed == UINT64_MAX);
+    }
+}
+
+static void sixty_four_workers_get_a_core_each_on_large_hosts(void **state)
+{
+    const struct {
+        const char *host, *mask;
+    } cases[] = {
+        {"pack:1 core:64 pu:1", "0-63"},
+        {"pack:2 l3:4 core:8 pu:2", "0-127"},
+        {"pack:4 numa:2 l3:2 core:4 pu:4", "0-255"},
+        /* Linux numbers the second threads of all cores after the first. */
+        {"pack:2 core:32 pu:2(indexes=2*64:1*2)", "0-15,48-111"},
+        /* Gaps, and cores of which the mask has one thread. */
+        {"pack:3 l3:3 core:9 pu:2", "1-20,31-100,129-160"},
+    };
+    for (size_t k = 0; k < sizeof cases / sizeof *cases; k++) {
+        place_on(cases[k].host, 1, &cases[k].mask, 1);
+        check_workers(&placements[0]);
+        close_placements(state);
+    }
+}
+
 #define placement_test(test) cmocka_unit_test_teardown(test, close_placements)
 
 int main(void)
@@ -111,6 +160,7 @@ int main(void)
         placement_test(more_ranks_than_cores_are_crowded_with_one_thread_each),
         placement_test(ranks_outside_the_communicator_are_left_their_cores),
         placement_test(neighbours_are_listed_nearest_first),
+        placement_test(sixty_four_workers_get_a_core_each_on_large_hosts),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

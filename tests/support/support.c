@@ -3,9 +3,11 @@
 
 #include "base/common.h"
 
+#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
 static int rank, size = 1, thread_level = MPI_THREAD_MULTIPLE;
 
@@ -36,8 +38,20 @@ void *zeroed(int64_t count, size_t element_size)
     return memory;
 }
 
+int64_t setting(const char *name, int64_t usual)
+{
+    const char *text = getenv(name);
+    return text ? strtoll(text, NULL, 10) : usual;
+}
+
+void pause_for(int64_t microseconds)
+{
+    nanosleep(&(struct timespec){microseconds / 1000000, microseconds % 1000000 * 1000}, NULL);
+}
+
 void start_mpi(void)
 {
+    cmocka_set_test_filter(getenv("TEST_ONLY"));
     const char *name = getenv("TEST_THREAD_LEVEL");
     int level = !name                             ? MPI_THREAD_FUNNELED
                 : strcmp(name, "single") == 0     ? MPI_THREAD_SINGLE
@@ -65,6 +79,24 @@ int world_rank(void)
 int world_size(void)
 {
     return size;
+}
+
+bool is_last_rank(void)
+{
+    return rank == size - 1;
+}
+
+void wait_for(MPI_Request *request)
+{
+    for (int done; MPI_Test(request, &done, MPI_STATUS_IGNORE) == MPI_SUCCESS && !done;)
+        sched_yield();
+}
+
+void broadcast_from(void *data, int bytes, int root)
+{
+    MPI_Request request;
+    MPI_Ibcast(data, bytes, MPI_BYTE, root, MPI_COMM_WORLD, &request);
+    wait_for(&request);
 }
 
 int threads_allowed(int threads)

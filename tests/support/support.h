@@ -26,8 +26,14 @@ int64_t random_below(uint64_t *state, int64_t bound);
 /* calloc that fails the test rather than returning NULL. */
 void *zeroed(int64_t count, size_t element_size) __attribute__((returns_nonnull));
 
+/* The number in an environment variable, or `usual` if that is not set. */
+int64_t setting(const char *name, int64_t usual);
+
+void pause_for(int64_t microseconds);
+
 /* Start MPI at the level that TEST_THREAD_LEVEL names (single, funneled, serialized or multiple;
- * funneled by default), and silence all ranks' reports but the first's. */
+ * funneled by default), and silence all ranks' reports but the first's. If TEST_ONLY is set, only
+ * the tests that match its wildcards run. */
 void start_mpi(void);
 
 /* Finalise MPI and return the exit code for main. */
@@ -35,6 +41,11 @@ int stop_mpi(int failures);
 
 int world_rank(void);
 int world_size(void);
+bool is_last_rank(void);
+
+/* MPI_Wait and MPI_Bcast, but yielding: some MPIs spin on the core that another rank needs. */
+void wait_for(MPI_Request *request);
+void broadcast_from(void *data, int bytes, int root);
 
 /* `threads`, or 1 under MPI_THREAD_SINGLE. */
 int threads_allowed(int threads);

@@ -73,6 +73,14 @@ void trial_of_model(struct trial *trial, tdw_runtime *runtime, const struct mode
     trial_start(trial, graph, layout.base, size, false);
 }
 
+void trial_of_grid(struct trial *trial, tdw_runtime *runtime, int32_t width, int32_t height,
+                   enum partition partition)
+{
+    struct model grid = model_grid(width, height, 1);
+    trial_of_model(trial, runtime, &grid, (struct layout){.partition = partition}, sizeof(double));
+    model_free(&grid);
+}
+
 int trial_body(void *context, const tdw_batch *batch)
 {
     struct trial *trial = context;
@@ -101,8 +109,11 @@ int trial_body(void *context, const tdw_batch *batch)
     return 0;
 }
 
+static _Atomic long long runs_checked;
+
 void trial_prepare(struct trial *trial)
 {
+    runs_checked++;
     trial->run++;
 }
 
@@ -125,7 +136,7 @@ tdw_status trial_run(struct trial *trial)
     return trial_check(trial, tdw_graph_run(trial->graph, trial_body, trial));
 }
 
-static void *pop_until_done(void *context)
+void *trial_pop_until_done(void *context)
 {
     struct trial *trial = context;
     int32_t node;
@@ -145,8 +156,8 @@ tdw_status trial_drive(struct trial *trial, int helpers)
     trial_prepare(trial);
     assert_ok(tdw_graph_begin(trial->graph));
     for (int k = 0; k < helpers; k++)
-        assert_int_equal(pthread_create(&threads[k], NULL, pop_until_done, trial), 0);
-    pop_until_done(trial);
+        assert_int_equal(pthread_create(&threads[k], NULL, trial_pop_until_done, trial), 0);
+    trial_pop_until_done(trial);
     for (int k = 0; k < helpers; k++)
         pthread_join(threads[k], NULL);
     free(threads);
@@ -199,5 +210,6 @@ int run_with_runtimes(const struct CMUnitTest *tests, size_t count, tdw_runtime_
         failures += _cmocka_run_group_tests(tdw_transport_name(current.transport), tests, count,
                                             start_runtime, stop_runtime);
     }
+    print_message("graph runs checked: %lld\n", runs_checked);
     return failures;
 }

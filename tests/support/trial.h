@@ -28,7 +28,15 @@ void trial_start(struct trial *trial, tdw_graph *graph, int32_t base, int64_t si
 void trial_of_model(struct trial *trial, tdw_runtime *runtime, const struct model *model,
                     struct layout layout, int64_t size);
 
-int trial_body(void *trial, const tdw_batch *batch);
+/* The same, for a grid whose nodes carry 8 bytes. */
+void trial_of_grid(struct trial *trial, tdw_runtime *runtime, int32_t width, int32_t height,
+                   enum partition partition);
+
+/* The context is the trial, here and below. */
+int trial_body(void *context, const tdw_batch *batch);
+
+/* One thread's part in a run that tdw_graph_begin() started. */
+void *trial_pop_until_done(void *context);
 
 /* Start the next run's payloads, and check a run that returned `status`, which it passes on. */
 void trial_prepare(struct trial *trial);

@@ -1,0 +1,66 @@
+/* The wrappers. */
+#include "faults/shortage.h"
+
+#include "base/memory.h"
+
+#include <errno.h>
+#include <pthread.h>
+
+typedef void *allocator(size_t count, size_t size, size_t alignment);
+typedef void releaser(const void *memory);
+typedef int starter(pthread_t *thread, const pthread_attr_t *attributes, void *(*start)(void *),
+                    void *argument);
+
+allocator real_allocate __asm__("__real_tdw_allocate"), allocate __asm__("__wrap_tdw_allocate");
+releaser real_release __asm__("__real_tdw_free"), release __asm__("__wrap_tdw_free");
+starter real_start __asm__("__real_pthread_create"), start_thread __asm__("__wrap_pthread_create");
+
+struct heap heap;
+
+static _Atomic int64_t allocations_left = INT64_MAX;
+static _Atomic bool is_lasting;
+static _Atomic int threads_left = -1;
+
+void memory_shortage_begin(int64_t granted, bool lasting)
+{
+    is_lasting = lasting;
+    allocations_left = granted;
+}
+
+bool memory_shortage_end(void)
+{
+    return atomic_exchange(&allocations_left, INT64_MAX) < 0;
+}
+
+void *allocate(size_t count, size_t size, size_t alignment)
+{
+    int64_t left = allocations_left--;
+    /* No heap can grant this, so the failure takes the library's own path. */
+    if (left == 0 || (left < 0 && is_lasting))
+        return real_allocate(SIZE_MAX, SIZE_MAX, alignment);
+    void *memory = real_allocate(count, size, alignment);
+    heap.blocks += memory != NULL;
+    heap.requested_bytes += (int64_t)(count * size);
+    int64_t bytes = heap.bytes += tdw_allocated(memory), peak = heap.peak_bytes;
+    while (peak < bytes && !atomic_compare_exchange_weak(&heap.peak_bytes, &peak, bytes))
+        continue;
+    return memory;
+}
+
+void release(const void *memory)
+{
+    heap.blocks -= memory != NULL;
+    heap.bytes -= tdw_allocated(memory);
+    real_release(memory);
+}
+
+void fail_thread_start(int granted)
+{
+    threads_left = granted;
+}
+
+int start_thread(pthread_t *thread, const pthread_attr_t *attributes, void *(*start)(void *),
+                 void *argument)
+{
+    return threads_left-- == 0 ? EAGAIN : real_start(thread, attributes, start, argument);
+}

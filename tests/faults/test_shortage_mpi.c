@@ -1,0 +1,377 @@
+/* Each allocation and each thread start fails in turn on one rank. A collective call then returns
+ * the same on every rank, nothing leaks, and the same call works when it is made again.
+ * That is thousands of calls, so jobs of more than TEST_MOST_RANKS ranks are left out. */
+#include "base/common.h"
+#include "base/error.h"
+#include "faults/shortage.h"
+#include "faults/spy.h"
+#include "support/trial.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* The shortage that the next call under test meets. */
+static struct {
+    int rank;
+    int64_t granted;
+    bool lasting, struck;
+} shortage;
+
+static void begin_shortage(void)
+{
+    if (world_rank() == shortage.rank)
+        memory_shortage_begin(shortage.granted, shortage.lasting);
+}
+
+static bool failed_locally(tdw_status status)
+{
+    shortage.struck = memory_shortage_end();
+    if (status != TDW_OK)
+        assert_fails(status, TDW_ERROR_MEMORY, "out of memory");
+    return status != TDW_OK;
+}
+
+static bool failed_everywhere(tdw_status status)
+{
+    char own[TDW_MESSAGE_BYTES] = "", first[TDW_MESSAGE_BYTES];
+    bool failed = failed_locally(status);
+    snprintf(own, sizeof own, "%s", failed ? tdw_last_error() : "no failure");
+    memcpy(first, own, sizeof first);
+    broadcast_from(first, sizeof first, 0);
+    assert_string_equal(own, first);
+    return failed;
+}
+
+/* Make a call in the shortage, and again after it if it failed. */
+#define survive(call, failed)                                                                      \
+    do {                                                                                           \
+        begin_shortage();                                                                          \
+        if (failed(call))                                                                          \
+            assert_ok(call);                                                                       \
+    } while (0)
+
+static tdw_transport transport;
+
+typedef void scene(tdw_runtime *runtime);
+
+/* The last rank has passing shortages and the first lasting ones, until a call has none to meet. */
+static void fail_each_allocation(void **state)
+{
+    scene *play = *(scene **)*state;
+    int64_t handles = spy.handles, blocks = heap.blocks, struck = 0;
+    tdw_runtime *runtime = new_runtime(2, transport);
+    for (int lasting = 0; lasting < 2; lasting++) {
+        shortage.lasting = lasting;
+        shortage.rank = lasting ? 0 : world_size() - 1;
+        for (shortage.granted = 0;; shortage.granted++, struck++) {
+            play(runtime);
+            broadcast_from(&shortage.struck, sizeof shortage.struck, shortage.rank);
+            if (!shortage.struck)
+                break;
+        }
+    }
+    assert_ok(tdw_runtime_destroy(&runtime));
+    assert_int_equal(heap.blocks, blocks);
+    assert_int_equal(spy.handles, handles);
+    assert_true(struck > 0);
+    print_message("%d shortages\n", (int)struck);
+}
+
+static void create_runtime(tdw_runtime *existing)
+{
+    tdw_runtime *runtime;
+    tdw_runtime_options options = {.threads = tdw_runtime_workers(existing),
+                                   .transport = transport};
+    survive(tdw_runtime_create(MPI_COMM_WORLD, &options, &runtime), failed_everywhere);
+    assert_ok(tdw_runtime_destroy(&runtime));
+}
+
+/* A grid in which, if `cyclic`, each row also closes into a ring. */
+static struct part grid_part(bool cyclic, struct layout layout)
+{
+    enum { SIDE = 3, NODES = SIDE * SIDE };
+    struct model model = model_create(NODES, (int64_t)2 * NODES);
+    for (int node = 0; node < NODES; node++) {
+        model_add_node(&model);
+        if (node >= SIDE)
+            model_add_edge(&model, node - SIDE);
+        if (node % SIDE > 0 || cyclic)
+            model_add_edge(&model, node % SIDE > 0 ? node - 1 : node + SIDE - 1);
+    }
+    struct part part = part_create(&model, layout, 1, world_rank(), world_size());
+    model_free(&model);
+    return part;
+}
+
+static void run_and_destroy(tdw_graph *graph, int32_t base)
+{
+    struct trial trial;
+    trial_start(&trial, graph, base, 8, false);
+    assert_ok(trial_run(&trial));
+    trial_end(&trial);
+}
+
+static void create_from(tdw_runtime *runtime, struct part part)
+{
+    tdw_graph *graph;
+    survive(tdw_graph_create(runtime, &part.spec, &graph), failed_everywhere);
+    run_and_destroy(graph, part.spec.base);
+    part_free(&part);
+}
+
+static void create_plain_graph(tdw_runtime *runtime)
+{
+    create_from(runtime, grid_part(false, (struct layout){0}));
+}
+
+static void create_graph_with_ids_and_a_rule(tdw_runtime *runtime)
+{
+    struct part part = grid_part(false, (struct layout){CYCLIC, SPARSE, true, 1});
+    part.spec.priority = TDW_PRIORITY_SEEK_RANKS;
+    create_from(runtime, part);
+}
+
+static void lag_cycles(tdw_runtime *runtime)
+{
+    struct part part = grid_part(true, (struct layout){.partition = CYCLIC});
+    part.spec.cycles = TDW_CYCLES_LAG;
+    create_from(runtime, part);
+}
+
+static void report_cycle(tdw_runtime *runtime)
+{
+    tdw_graph *graph;
+    struct part part = grid_part(true, (struct layout){.partition = CYCLIC});
+    begin_shortage();
+    tdw_status status = tdw_graph_create(runtime, &part.spec, &graph);
+    assert_int_not_equal(status, TDW_OK);
+    failed_everywhere(status == TDW_ERROR_CYCLE ? TDW_OK : status);
+    assert_null(graph);
+    part_free(&part);
+}
+
+static void reverse_graph(tdw_runtime *runtime)
+{
+    struct trial trial;
+    tdw_graph *reversed;
+    trial_of_grid(&trial, runtime, 20, 20, BLOCKS);
+    survive(tdw_graph_reverse(trial.graph, &reversed), failed_everywhere);
+    run_and_destroy(reversed, 0);
+    trial_end(&trial);
+}
+
+/* Define a scene in which `call` is made on a trial of a grid. */
+#define GRID_SCENE(name, call, failed)                                                             \
+    static void name(tdw_runtime *runtime)                                                         \
+    {                                                                                              \
+        struct trial trial;                                                                        \
+        trial_of_grid(&trial, runtime, 20, 20, BLOCKS);                                            \
+        survive(call, failed);                                                                     \
+        assert_ok(trial_run(&trial));                                                              \
+        trial_end(&trial);                                                                         \
+    }
+
+/* Enough runs for the planner to step in. */
+static tdw_status run_often(struct trial *trial)
+{
+    for (int run = 0; run < 12; run++)
+        TRY(trial_run(trial));
+    return TDW_OK;
+}
+
+GRID_SCENE(carry_payloads, tdw_graph_carry(trial.graph, trial.data, 8), failed_locally)
+GRID_SCENE(plan_graph, tdw_graph_plan(trial.graph, 1e-6), failed_locally)
+GRID_SCENE(run_graph, run_often(&trial), failed_everywhere)
+GRID_SCENE(drive_graph, trial_drive(&trial, 0), failed_everywhere)
+
+enum { LOOP_LENGTH = 4 };
+
+struct nest {
+    tdw_runtime *runtime;
+    _Atomic int64_t leaves;
+};
+
+/* Slow leaves make the loops worth sharing. */
+static int run_nested(void *context, const tdw_span *span)
+{
+    struct nest *nest = context;
+    TDW_FOR_EACH(index, span) {
+        if (span->depth > 0) {
+            pause_for(20);
+            nest->leaves++;
+        } else if (tdw_loop_run(nest->runtime, (tdw_range){0, LOOP_LENGTH, 1}, NULL, run_nested,
+                                nest) != TDW_OK) {
+            return 1;
+        }
+    }
+    return 0;
+}
+
+/* A runtime keeps what its loops allocate, so this needs a new one. Without memory, a loop runs on
+ * one worker. */
+static void run_loops(tdw_runtime *existing)
+{
+    if (tdw_runtime_workers(existing) == 1)
+        skip();
+    struct nest nest = {.runtime = runtime_like_the_tests(MPI_COMM_SELF, 2, 0)};
+    begin_shortage();
+    assert_false(failed_locally(
+        tdw_loop_run(nest.runtime, (tdw_range){0, LOOP_LENGTH, 1}, NULL, run_nested, &nest)));
+    assert_int_equal(nest.leaves, LOOP_LENGTH * LOOP_LENGTH);
+    assert_ok(tdw_runtime_destroy(&nest.runtime));
+}
+
+/* A value too large for the space that a call has on its stack. */
+struct tally {
+    int64_t word[512];
+};
+
+static void add_tally(void *context, struct tally *left, const struct tally *right)
+{
+    (void)context;
+    left->word[0] += right->word[0];
+}
+
+TDW_DEFINE_FOLDS(tally, struct tally, add_tally)
+
+static const struct tally no_tally;
+static const tdw_monoid tallies = {
+    .size = sizeof no_tally, .identity = &no_tally, .fold = tally_fold, .commutes = 1};
+
+enum { TALLIES = 200 };
+
+static struct tally *new_tallies(void)
+{
+    struct tally *ones = zeroed(TALLIES, sizeof *ones);
+    for (int k = 0; k < TALLIES; k++)
+        ones[k].word[0] = 1;
+    return ones;
+}
+
+static void reduce_over_ranks(tdw_runtime *runtime)
+{
+    struct tally *ones = new_tallies(), sum;
+    tdw_input input = {.count = TALLIES, .x = ones};
+    survive(tdw_reduce(runtime, TDW_SCOPE_RANKS, &input, &tallies, NULL, &sum), failed_everywhere);
+    assert_int_equal(sum.word[0], TALLIES * world_size());
+    free(ones);
+}
+
+static void scan_over_ranks(tdw_runtime *runtime)
+{
+    struct tally *ones = new_tallies(), *prefixes = new_tallies();
+    tdw_input input = {.count = TALLIES, .x = ones};
+    tdw_output output = {.data = prefixes, .count = TALLIES};
+    survive(tdw_exclusive_scan(runtime, TDW_SCOPE_RANKS, &input, &tallies, NULL, &output, NULL),
+            failed_everywhere);
+    for (int k = 0; k < TALLIES; k++)
+        assert_int_equal(prefixes[k].word[0], TALLIES * world_rank() + k);
+    free(ones);
+    free(prefixes);
+}
+
+static int count_nodes(void *context, const tdw_batch *batch, void *tally)
+{
+    (void)context;
+    ((struct tally *)tally)->word[0] += batch->count;
+    return 0;
+}
+
+static void reduce_over_graph(tdw_runtime *runtime)
+{
+    struct trial trial;
+    struct tally sum;
+    trial_of_grid(&trial, runtime, 20, 20, BLOCKS);
+    survive(tdw_graph_reduce(trial.graph, count_nodes, NULL, &tallies, NULL, &sum),
+            failed_everywhere);
+    assert_int_equal(sum.word[0], trial.info.global_nodes);
+    trial_end(&trial);
+}
+
+static int count_row(void *spec, const tdw_span *rows, int64_t *counts)
+{
+    const int64_t *start = ((const tdw_graph_spec *)spec)->row_start;
+    TDW_FOR_EACH(row, rows)
+        counts[row] = start[row + 1] - start[row];
+    return 0;
+}
+
+static int fill_row(void *spec, const tdw_span *rows, const int64_t *start, int64_t *after)
+{
+    TDW_FOR_EACH(row, rows)
+        for (int64_t edge = start[row]; edge < start[row + 1]; edge++)
+            after[edge] = ((const tdw_graph_spec *)spec)->after[edge];
+    return 0;
+}
+
+static void generate_graph(tdw_runtime *runtime)
+{
+    tdw_graph *graph;
+    struct part part = grid_part(false, (struct layout){0});
+    tdw_graph_spec spec = {.nodes = part.spec.nodes};
+    survive(tdw_graph_generate(runtime, &spec, count_row, fill_row, &part.spec, &graph),
+            failed_everywhere);
+    run_and_destroy(graph, 0);
+    part_free(&part);
+}
+
+static void thread_that_cannot_start_fails_every_rank(void **state)
+{
+    (void)state;
+    if (threads_allowed(2) == 1)
+        skip();
+    for (int granted = 0; granted < 3; granted++) {
+        int64_t handles = spy.handles, blocks = heap.blocks;
+        tdw_runtime *runtime;
+        fail_thread_start(is_last_rank() ? granted : -1);
+        assert_fails(
+            tdw_runtime_create(MPI_COMM_WORLD, &(tdw_runtime_options){.threads = 4}, &runtime),
+            TDW_ERROR_SYSTEM, "Ask for fewer threads");
+        assert_null(runtime);
+        assert_int_equal(heap.blocks, blocks);
+        assert_int_equal(spy.handles, handles);
+    }
+}
+
+#define scene_test(play)                                                                           \
+    {                                                                                              \
+        "any_allocation_may_fail_to_" #play, fail_each_allocation, .initial_state = &(scene *)     \
+        {                                                                                          \
+            play                                                                                   \
+        }                                                                                          \
+    }
+
+int main(void)
+{
+    start_mpi();
+    if (world_size() > setting("TEST_MOST_RANKS", 2))
+        return stop_mpi(0);
+    const struct CMUnitTest on_each_transport[] = {
+        scene_test(create_runtime),
+        scene_test(create_plain_graph),
+    };
+    const struct CMUnitTest tests[] = {
+        scene_test(create_graph_with_ids_and_a_rule),
+        scene_test(generate_graph),
+        scene_test(lag_cycles),
+        scene_test(report_cycle),
+        scene_test(reverse_graph),
+        scene_test(carry_payloads),
+        scene_test(plan_graph),
+        scene_test(run_graph),
+        scene_test(drive_graph),
+        scene_test(run_loops),
+        scene_test(reduce_over_ranks),
+        scene_test(scan_over_ranks),
+        scene_test(reduce_over_graph),
+        cmocka_unit_test(thread_that_cannot_start_fails_every_rank),
+    };
+    int failures = cmocka_run_group_tests(tests, NULL, NULL);
+    const tdw_transport transports[] = {TDW_TRANSPORT_AUTO, TDW_TRANSPORT_RMA,
+                                        TDW_TRANSPORT_MESSAGE};
+    for (size_t k = 0; k < (world_size() > 1 ? TDW_COUNT(transports) : 1); k++)
+        if (transport_works(transport = transports[k]))
+            failures += cmocka_run_group_tests(on_each_transport, NULL, NULL);
+    return stop_mpi(failures);
+}
