@@ -4,11 +4,6 @@ install_packages git clang-format clang-tidy shellcheck libtbb-dev libomp-dev
 folder=build/lint
 configure_in "$folder" --enable-werror --enable-bench CFLAGS=-O2 CXXFLAGS=-O0
 
-# make_says TEXT: expand the build's variables in it.
-make_says() {
-    make -s -C "$folder" --eval "show: ; @:\$(info $1)" show
-}
-
 # Flags are relative to the build folder, and quoted for a shell.
 tidy() {
     local flags=$1 includes
@@ -25,9 +20,9 @@ files=("$@")
 # shellcheck disable=SC2016 # These are make's variables.
 {
     # The code of a peer that is not installed cannot be compiled.
-    left_out=" $(make_says '$(filter-out $(SOURCES), $(DIST_SOURCES))') "
-    c_flags=$(make_says '$(DEFS) $(TEST_CPPFLAGS) $(JANSSON_CFLAGS) $(AM_CFLAGS)')
-    cxx_flags=$(make_says '$(DEFS) $(TEST_CPPFLAGS) $(tideway_bench_CPPFLAGS) $(BENCH_CXXFLAGS)')
+    left_out=" $(make_says "$folder" '$(filter-out $(SOURCES), $(DIST_SOURCES))') "
+    c_flags=$(make_says "$folder" '$(DEFS) $(TEST_CPPFLAGS) $(JANSSON_CFLAGS) $(AM_CFLAGS)')
+    cxx_flags=$(make_says "$folder" '$(DEFS) $(TEST_CPPFLAGS) $(tideway_bench_CPPFLAGS) $(BENCH_CXXFLAGS)')
 }
 
 formatted=() c=() cxx=() scripts=()

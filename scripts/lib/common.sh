@@ -32,7 +32,8 @@ configure_in() {
     local folder=$1 root=$PWD
     shift
     install_packages build-essential autoconf automake libtool pkg-config gfortran \
-        libopenmpi-dev openmpi-bin libhwloc-dev libcmocka-dev libjansson-dev libmetis-dev
+        libopenmpi-dev openmpi-bin libhwloc-dev libcmocka-dev libjansson-dev libmetis-dev \
+        iproute2
     [[ -x configure ]] || ./autogen.sh
     [[ -f $folder/Makefile && $(cat "$folder/options" 2>/dev/null) == "$*" ]] && return
     rm -rf "$folder"
@@ -49,4 +50,27 @@ build_in() {
 # check_in FOLDER [VARIABLE=VALUE...]: run the tests, and show the logs of those that fail.
 check_in() {
     make -s -C "$1" -j"$jobs" check VERBOSE=1 "${@:2}"
+}
+
+# make_says FOLDER TEXT: expand the build's variables in the text.
+make_says() {
+    make -s -C "$1" --eval "show: ; @:\$(info $2)" show
+}
+
+# check_programs FOLDER PATTERN... [VARIABLE=VALUE...]: build and run only the test programs whose
+# names match one of make's patterns, such as %_mpi.
+check_programs() {
+    local folder=$1 patterns=() variables=() word
+    for word in "${@:2}"; do
+        if [[ $word == *=* ]]; then variables+=("$word"); else patterns+=("$word"); fi
+    done
+    check_in "$folder" "${variables[@]}" \
+        check_PROGRAMS="$(make_says "$folder" "\$(filter ${patterns[*]}, \$(check_PROGRAMS))")" \
+        TESTS="\$(check_PROGRAMS)"
+}
+
+# launch_in FOLDER PROGRAM: build one test program, and run it with its output shown.
+launch_in() {
+    make -s -C "$1" -j"$jobs" "$2" >&2
+    tests/support/launch "$1/$2"
 }
