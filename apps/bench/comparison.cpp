@@ -10,6 +10,7 @@ constexpr double sample_seconds = 0.002; // Long enough to hide the clock and a 
 constexpr double warm_seconds = 0.005;   // Wakes the threads and refills the caches.
 constexpr double turn_seconds = 0.02;
 constexpr double slow_seconds = 0.1; // Calls this long need no warm caches, and get fewer turns.
+constexpr double very_slow_seconds = 0.5; // Calls this long need no warm-up at all.
 
 double median(std::vector<double> values)
 {
@@ -49,11 +50,13 @@ double Comparison::sample(Contender &contender) const
     return seconds;
 }
 
-void Comparison::calibrate(Contender &contender) const
+// Returns the time of a first call that is long enough to count as a sample, or else zero.
+double Comparison::calibrate(Contender &contender) const
 {
     contender.calls_per_sample = 1;
-    if (sample(contender) > slow_seconds || session_.options.smoke)
-        return;
+    const double first = sample(contender);
+    if (first > slow_seconds || session_.options.smoke)
+        return first > very_slow_seconds ? first : 0;
     // Two long samples in a row, as a single one may be a thread waking up.
     for (int long_samples = 0; long_samples < 2;) {
         if (sample(contender) >= sample_seconds) {
@@ -63,6 +66,7 @@ void Comparison::calibrate(Contender &contender) const
             contender.calls_per_sample *= 2;
         }
     }
+    return 0;
 }
 
 void Comparison::take_turn(Contender &contender) const
@@ -70,18 +74,20 @@ void Comparison::take_turn(Contender &contender) const
     Turn turn(contender.team);
     std::vector<double> &times = contender.seconds_per_call;
     spoil_();
-    if (times.empty())
-        calibrate(contender);
-    else if (times.back() < slow_seconds)
-        for (double spent = 0; spent < warm_seconds;)
-            spent += sample(contender);
-
     double spent = 0;
-    do {
-        double seconds = sample(contender);
+    if (times.empty())
+        spent = calibrate(contender);
+    else if (times.back() < slow_seconds)
+        for (double warmed = 0; warmed < warm_seconds;)
+            warmed += sample(contender);
+    if (spent > 0)
+        times.push_back(spent);
+
+    while (spent < (session_.options.smoke ? 1e-9 : turn_seconds)) {
+        const double seconds = sample(contender);
         times.push_back(seconds / double(contender.calls_per_sample));
         spent += seconds;
-    } while (spent < turn_seconds && !session_.options.smoke);
+    }
 
     if (!on_all_ranks(is_correct_()))
         throw SharedError(result_.name + ": the result of " + contender.name +

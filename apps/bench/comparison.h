@@ -74,7 +74,7 @@ private:
     }
 
     double sample(Contender &contender) const;
-    void calibrate(Contender &contender) const;
+    double calibrate(Contender &contender) const;
     bool sits_out(const Contender &contender, int round) const;
     void take_turn(Contender &contender) const;
 

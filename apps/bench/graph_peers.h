@@ -29,7 +29,7 @@ namespace native_openmp {
 GraphBuilder build_tasks, build_levels;
 }
 namespace llvm_openmp {
-GraphBuilder build_tasks, build_levels;
+GraphBuilder build_levels;
 }
 
 extern const Team taskflow_team, kokkos_team;

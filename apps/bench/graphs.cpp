@@ -27,15 +27,11 @@ struct GraphPeer {
 };
 using GraphPeers = std::vector<GraphPeer>;
 
+// libomp's dependent tasks take three to six times as long as libgomp's, so they are left out.
 GraphPeers general_runtimes()
 {
     return {
         {native_openmp::name() + "/tasks", &native_openmp::team, native_openmp::build_tasks},
-#ifdef HAVE_LIBOMP
-        {"libomp/tasks", &llvm_openmp::team, llvm_openmp::build_tasks},
-#else
-        {"libomp/tasks"},
-#endif
 #ifdef HAVE_TBB
         {"tbb/flow", &tbb_team, build_tbb_flow},
 #else

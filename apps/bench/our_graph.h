@@ -35,7 +35,7 @@ public:
     {
         auto run_batch = [](void *context, const tdw_batch *batch) {
             const Body inlined = *static_cast<const Body *>(context);
-            TDW_FOR_EACH_NODE (node, batch)
+            TDW_FOR_EACH_NODE(node, batch)
                 inlined(node);
             return 0;
         };

@@ -34,7 +34,7 @@ void run_with_macro(tdw_runtime *runtime, const UniformLoop &loop)
 {
     auto run_span = [](void *context, const tdw_span *span) {
         const UniformLoop body = *static_cast<const UniformLoop *>(context);
-        TDW_FOR_EACH (index, span)
+        TDW_FOR_EACH(index, span)
             body(index);
         return 0;
     };
@@ -91,9 +91,9 @@ void compare_tiles(Session &session)
     };
     auto run_tile = [](void *context, const tdw_tile *tile) {
         const Cube cube = *static_cast<const Cube *>(context);
-        TDW_FOR_EACH (i, &tile->axis[0])
-            TDW_FOR_EACH (j, &tile->axis[1])
-                TDW_FOR_EACH (k, &tile->axis[2])
+        TDW_FOR_EACH(i, &tile->axis[0])
+            TDW_FOR_EACH(j, &tile->axis[1])
+                TDW_FOR_EACH(k, &tile->axis[2])
                     cube.loop((i * cube.side + j) * cube.side + k);
         return 0;
     };
