@@ -36,8 +36,8 @@ struct seat {
 typedef struct tdw_frame {
     /* Stable for whoever holds iterations. Thieves read the atomic ones before they do. */
     alignas(TDW_LINE) tdw_loop_body *body;
-    void *context;
     int64_t start, stride;
+    _Atomic(void *) context;
     _Atomic(const struct tdw_frame *) parent;
     _Atomic uint32_t count;
     _Atomic tdw_split split;
@@ -103,6 +103,12 @@ static uint32_t span_size(uint64_t size, int64_t ns, uint64_t done, uint64_t lef
     return (uint32_t)TDW_MAX(TDW_MIN(TDW_MIN(longest, fair), left), 1);
 }
 
+/* Relaxed, here and in rule_of(): a thief that holds no iterations yet gets only a hint. */
+static void *context_of(const frame *loop)
+{
+    return atomic_load_explicit(&loop->context, memory_order_relaxed);
+}
+
 /* Run `mine` span by span while thieves cut from it, and return how many iterations that left. */
 static uint64_t run_piece(frame *loop, tdw_worker *worker, piece mine, int32_t wake)
 {
@@ -119,11 +125,11 @@ static uint64_t run_piece(frame *loop, tdw_worker *worker, piece mine, int32_t w
     worker->frame = loop;
     worker->depth = loop->depth;
     uint64_t done = 0;
-    int64_t before = mine.end - mine.next > 1 ? tdw_now() : 0;
+    int64_t before = mine.end - mine.next > 1 ? tdw_roughly_now() : 0;
     while (size > 0) {
         /* Relaxed: the flag carries no data, and the owner reads it after it acquires `done`. */
         bool going = !atomic_load_explicit(&loop->cancelled, memory_order_relaxed) &&
-                     call_body(loop->body, loop->context, worker,
+                     call_body(loop->body, context_of(loop), worker,
                                tdw_index_at(loop->start, loop->stride, first), loop->stride, size);
         if (!going)
             atomic_store_explicit(&loop->cancelled, true, memory_order_relaxed);
@@ -134,7 +140,7 @@ static uint64_t run_piece(frame *loop, tdw_worker *worker, piece mine, int32_t w
         if (!going) {
             size = UINT32_MAX;
         } else if (length(word) > 1) {
-            int64_t now = tdw_now();
+            int64_t now = tdw_roughly_now();
             size = span_size(size, now - before, done, length(word));
             before = now;
         }
@@ -205,7 +211,6 @@ static int32_t delegate(frame *loop, tdw_worker *worker, piece *mine)
     return unserved;
 }
 
-/* Relaxed, here and below: a stale answer only makes for a less even split. */
 static tdw_split rule_of(const frame *loop)
 {
     return atomic_load_explicit(&loop->split, memory_order_relaxed);
@@ -229,7 +234,7 @@ static bool cut(const frame *loop, _Atomic uint64_t *victim, uint32_t thieves, i
                 piece *taken)
 {
     for (uint64_t word = atomic_load(victim); length(word) > 0;) {
-        __builtin_prefetch(loop);
+        __builtin_prefetch(context_of(loop));
         piece kept = unpack(word);
         kept.end -= thieves ? thiefs_share(loop, length(word), thieves, workers) : length(word);
         *taken = (piece){kept.end, unpack(word).end};
@@ -245,7 +250,7 @@ static void let_owner_start(_Atomic uint64_t *victim, int32_t workers)
     uint64_t word = atomic_load(victim);
     if (unpack(word).next >= FIRST_SPANS || length(word) < (uint32_t)workers)
         return;
-    for (int64_t until = tdw_now() + COURTESY_NS; tdw_now() < until;)
+    for (int64_t until = tdw_roughly_now() + COURTESY_NS; tdw_roughly_now() < until;)
         continue;
 }
 
@@ -411,19 +416,32 @@ static loops *loops_of(tdw_pool *pool)
     return (loops *)standing;
 }
 
+/* A loop that repeats the last one writes nothing, so the thieves' copies stay in their caches.
+ *
+ * Relaxed: run_piece() and hand_over() publish these. */
+static void describe(frame *shared, const frame *parent, const tdw_loop *loop, int64_t start,
+                     uint32_t count)
+{
+    if (shared->body == loop->body && context_of(shared) == loop->context &&
+        shared->start == start && shared->stride == loop->stride &&
+        rule_of(shared) == loop->split &&
+        atomic_load_explicit(&shared->count, memory_order_relaxed) == count &&
+        atomic_load_explicit(&shared->parent, memory_order_relaxed) == parent)
+        return;
+    shared->body = loop->body;
+    shared->start = start;
+    shared->stride = loop->stride;
+    atomic_store_explicit(&shared->context, loop->context, memory_order_relaxed);
+    atomic_store_explicit(&shared->parent, parent, memory_order_relaxed);
+    atomic_store_explicit(&shared->count, count, memory_order_relaxed);
+    atomic_store_explicit(&shared->split, loop->split, memory_order_relaxed);
+}
+
 /* Run `count` iterations from `start` in a frame, and say whether none cancelled. */
 static bool run_shared(loops *all, frame *shared, tdw_worker *worker, const tdw_loop *loop,
                        int64_t start, uint32_t count)
 {
-    shared->body = loop->body;
-    shared->context = loop->context;
-    shared->start = start;
-    shared->stride = loop->stride;
-    /* Relaxed: run_piece() and hand_over() publish these. */
-    atomic_store_explicit(&shared->parent, worker->frame, memory_order_relaxed);
-    atomic_store_explicit(&shared->count, count, memory_order_relaxed);
-    atomic_store_explicit(&shared->split, loop->split, memory_order_relaxed);
-
+    describe(shared, worker->frame, loop, start, count);
     _Atomic uint32_t *open = &all->stack[worker->index].open;
     uint32_t enclosing = atomic_load_explicit(open, memory_order_relaxed);
     if (worker->depth > 0)
