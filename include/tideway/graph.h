@@ -221,7 +221,8 @@ TDW_API tdw_status tdw_graph_begin(tdw_graph *graph);
  * Take the ready node of highest priority.
  *
  * Local, on any thread, and lock-free. If the graph spans ranks, the creating thread must keep
- * calling this until it gets TDW_POP_DONE, as those calls move the notices.
+ * calling this until it gets TDW_POP_DONE, as those calls move the notices. It must then call
+ * tdw_graph_end() before it waits for another rank in any other way.
  */
 TDW_API tdw_pop tdw_graph_pop_ready(tdw_graph *graph, int32_t *node);
 

@@ -19,14 +19,15 @@ static void release(tdw_run *run, int32_t slot)
             tdw_notices_post(&run->graph->notices, &dag->successors[edge], edge_end - edge);
             break;
         }
-        if (tdw_schedule_arrive(run->schedule, dag->successors[edge]))
+        if (tdw_schedule_arrive(run->schedule, dag->successors[edge], 1))
             tdw_schedule_push(run->schedule, dag->successors[edge]);
     }
 }
 
-static void ghost_arrived(void *run, int32_t slot)
+static void ghosts_arrived(void *run, int32_t first_slot, int32_t count)
 {
-    release(run, slot);
+    for (int32_t k = 0; k < count; k++)
+        release(run, first_slot + k);
 }
 
 tdw_status tdw_graph_begin(tdw_graph *graph)
@@ -36,7 +37,7 @@ tdw_status tdw_graph_begin(tdw_graph *graph)
     tdw_status status = tdw_planning_singles(graph, &schedule);
     tdw_pool_prepare(graph->runtime->pool);
     graph->run.driven = graph->runtime->run_begun = true;
-    tdw_run_begin(graph, schedule, status, TDW_CALL_GRAPH_RUN, 0, ghost_arrived);
+    tdw_run_begin(graph, schedule, status, TDW_CALL_GRAPH_RUN, 0, ghosts_arrived);
     return TDW_OK;
 }
 
@@ -74,7 +75,7 @@ static void serve_other_ranks(tdw_run *run, tdw_worker *creator)
     if (idle->since == 0)
         idle->since = now;
     idle->waited = now - idle->since;
-    tdw_run_tend_vote(run, now, idle->waited);
+    tdw_run_tend_vote(run, idle->waited);
     if (tdw_comm_stalled(comm, &run->wait))
         tdw_run_report_stall(run, &run->wait);
 }

@@ -79,9 +79,9 @@ static bool may_talk(const tdw_run *run, const tdw_worker *worker)
 static bool run_timed(tdw_run *run, tdw_worker *worker, int32_t task)
 {
     tdw_lane *lane = &run->lane[worker->index];
-    int64_t before = tdw_now(), start = tdw_now();
+    int64_t before = tdw_roughly_now(), start = tdw_roughly_now();
     bool going = run_task(run, worker, task);
-    int64_t end = tdw_now();
+    int64_t end = tdw_roughly_now();
     lane->sampled_ns += TDW_MAX(end - start - (start - before), 0) * lane->interval;
     lane->sampled_nodes += (int64_t)size_of(run->schedule, task) * lane->interval;
 
@@ -139,7 +139,7 @@ static int32_t release(tdw_run *run, tdw_worker *worker, int32_t task, bool *pos
             *posted = true;
             break;
         }
-        if (!tdw_schedule_arrive(schedule, ready))
+        if (!tdw_schedule_arrive(schedule, ready, 1))
             continue;
         if (may_continue && (schedule->uses_deques || tdw_schedule_home(schedule, ready) == home) &&
             (next < 0 || goes_first(schedule, ready, next))) {
@@ -153,13 +153,19 @@ static int32_t release(tdw_run *run, tdw_worker *worker, int32_t task, bool *pos
     return next;
 }
 
-static void ghost_arrived(void *listener, int32_t slot)
+/* Neighbouring ghosts mostly feed one cluster, which then counts them together. */
+static void ghosts_arrived(void *listener, int32_t first_slot, int32_t count)
 {
     tdw_run *run = listener;
     const tdw_dag *dag = run->schedule->dag;
-    TDW_FOR_EACH_EDGE(edge, dag->successor_start, slot - run->graph->dag.nodes + dag->nodes)
-        if (tdw_schedule_arrive(run->schedule, dag->successors[edge]))
-            queue_at_home(run, &run->graph->runtime->pool->worker[0], dag->successors[edge]);
+    const int32_t *start = &dag->successor_start[first_slot - run->graph->dag.nodes + dag->nodes];
+    for (int32_t edge = start[0], alike; edge < start[count]; edge += alike) {
+        int32_t task = dag->successors[edge];
+        for (alike = 1; edge + alike < start[count] && dag->successors[edge + alike] == task;)
+            alike++;
+        if (tdw_schedule_arrive(run->schedule, task, alike))
+            queue_at_home(run, &run->graph->runtime->pool->worker[0], task);
+    }
 }
 
 static int32_t take_own(const tdw_schedule *schedule, tdw_worker *worker)
@@ -198,8 +204,10 @@ static void run_tasks(tdw_run *run, tdw_worker *worker, int32_t task)
         task = release(run, worker, task, &posted);
         if ((tick || (posted && sends_at_once)) && may_talk(run, worker))
             tdw_run_talk(run, tick);
-        if (tick && worker->index == 0)
-            tdw_run_tend_vote(run, lane->last_ns, 0);
+        if (tick && worker->index == 0) {
+            tdw_run_tend_vote(run, 0);
+            tdw_pool_make_room(worker->pool);
+        }
         if (task < 0)
             task = take_own(schedule, worker);
     }
@@ -252,7 +260,7 @@ static void work_until_over(tdw_run *run, tdw_worker *creator)
         if (tdw_comm_pause(comm, &wait))
             tdw_run_report_stall(run, &wait);
         if (wait.backoff.waited > TICK_NS)
-            tdw_run_tend_vote(run, wait.backoff.since + wait.backoff.waited, wait.backoff.waited);
+            tdw_run_tend_vote(run, wait.backoff.waited);
     }
 }
 
@@ -287,8 +295,8 @@ tdw_status tdw_graph_execute(tdw_graph *graph, tdw_status status, tdw_call call,
         status = tdw_planning_choose(graph, &schedule);
     run->body = body;
     run->context = context;
-    int64_t start = tdw_now();
-    tdw_run_begin(graph, schedule, status, call, terms, ghost_arrived);
+    int64_t start = tdw_roughly_now();
+    tdw_run_begin(graph, schedule, status, call, terms, ghosts_arrived);
 
     double node_ns = 0;
     if (status == TDW_OK && schedule) {
@@ -301,7 +309,7 @@ tdw_status tdw_graph_execute(tdw_graph *graph, tdw_status status, tdw_call call,
         run_batch(run, &pool->worker[0], graph->order, graph->dag.nodes, graph->in_order ? 0 : -1);
         pool->worker[0].depth = 0;
     }
-    double run_ns = (double)(tdw_now() - start);
+    double run_ns = (double)(tdw_roughly_now() - start);
 
     status = tdw_run_end(run);
     if (status == TDW_OK && graph->dag.nodes > 0)

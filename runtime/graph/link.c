@@ -217,6 +217,7 @@ static tdw_status list_exports(tdw_graph *graph, const tdw_mail *readers)
     TRY(TDW_NEW(notices->export_neighbour, notices->exports));
     TRY(TDW_NEW(notices->export_waiting, notices->exports));
     TRY(TDW_NEW(notices->next_export, notices->exports));
+    TRY(TDW_NEW(notices->outbox, notices->exports));
     for (int32_t outgoing = 0; outgoing < notices->exports; outgoing++) {
         const int64_t *subscription = tdw_mail_record(readers, outgoing);
         notices->export_node[outgoing] = (int32_t)subscription[SUBSCRIBED_NODE];

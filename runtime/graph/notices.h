@@ -6,20 +6,10 @@
 #define TDW_GRAPH_NOTICES_H
 
 #include "comm/channel.h"
+#include "graph/cargo.h"
 
-#include <tideway/graph.h>
-
-/* What rides with the notices. */
-typedef struct tdw_cargo {
-    size_t size;
-    char *array; /* or else the callbacks */
-    tdw_packer *pack;
-    tdw_unpacker *unpack;
-    void *context;
-    int32_t base;
-    char *lagged; /* the next run's payloads, for each lagged slot */
-    char *spare;  /* for callbacks: a payload each way per neighbour, where a ring splits one */
-} tdw_cargo;
+/* Told of ghosts that have come, `count` slots from `first_slot`. */
+typedef void tdw_arrival(void *listener, int32_t first_slot, int32_t count);
 
 /* A payload on its way through a ring. */
 typedef struct tdw_transfer {
@@ -31,11 +21,11 @@ typedef struct tdw_transfer {
 typedef struct tdw_neighbour {
     int32_t first_export, first_import;
 
-    int32_t queued_first, queued_last; /* exports that wait for room in the ring */
-    int32_t preamble;                  /* words of it that this run has sent */
+    int32_t queued, written; /* positions in the outbox */
+    int32_t preamble;        /* words of it that this run has sent */
     tdw_transfer sending, receiving;
     uint64_t incoming_run, incoming_size;
-    int32_t incoming_import;
+    int32_t next_import, imports_left; /* of the notice that is being read */
 } tdw_neighbour;
 
 typedef struct tdw_notices {
@@ -48,7 +38,8 @@ typedef struct tdw_notices {
     int32_t *import_slot;
     uint8_t *import_run; /* when it last came, for reporting a stall */
     int32_t first_lagged_slot;
-    int32_t *next_export; /* links the posted exports, and then each neighbour's queue */
+    int32_t *next_export; /* links the posted exports */
+    int32_t *outbox;      /* each neighbour's exports, as they were posted */
     tdw_channels channels;
 
     /* The run, for the thread that makes progress. */
@@ -57,7 +48,7 @@ typedef struct tdw_notices {
     uint8_t runs;
     int32_t sent, received;
     int64_t published; /* batches of notices, over all runs */
-    void (*arrived)(void *listener, int32_t ghost_slot);
+    tdw_arrival *arrived;
     void *listener;
 
     alignas(TDW_LINE) _Atomic int32_t posted;
@@ -65,23 +56,10 @@ typedef struct tdw_notices {
 
 enum { TDW_NO_EXPORT = -1 };
 
-/* Make room for a cargo whose size and callbacks are set. Free it whatever this returns. */
-tdw_status tdw_cargo_reserve(tdw_cargo *cargo, const tdw_notices *notices, int32_t lagged_slots);
-void tdw_cargo_free(tdw_cargo *cargo);
-
-/* Copy a node's payload out, or a slot's in. */
-tdw_status tdw_cargo_pack(const tdw_cargo *cargo, int32_t node, char *payload);
-tdw_status tdw_cargo_unpack(const tdw_cargo *cargo, int32_t slot, const char *payload);
-
-static inline size_t tdw_cargo_stride(const tdw_cargo *cargo)
-{
-    return tdw_round_up(cargo->size, sizeof(uint64_t));
-}
-
 /* Start a run, which must be numbered as on every rank and higher than the last. Whatever a stopped
  * run left in the channels is dropped as it turns up. */
 void tdw_notices_begin(tdw_notices *notices, uint64_t run, const tdw_cargo *cargo,
-                       void (*arrived)(void *listener, int32_t ghost_slot), void *listener);
+                       tdw_arrival *arrived, void *listener);
 
 /* Post the exports among a finished vertex's successors, which are their complements. Lock-free. */
 void tdw_notices_post(tdw_notices *notices, const int32_t *complements, int32_t count);

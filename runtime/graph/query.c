@@ -64,7 +64,8 @@ static int64_t bytes_held(const tdw_graph *graph)
                                   notices->export_waiting,
                                   notices->import_slot,
                                   notices->import_run,
-                                  notices->next_export};
+                                  notices->next_export,
+                                  notices->outbox};
     int64_t bytes = tdw_dag_bytes(&graph->dag) + tdw_schedule_bytes(graph->holder) +
                     tdw_schedule_bytes(graph->challenger) + tdw_schedule_bytes(graph->singles);
     for (size_t k = 0; k < TDW_COUNT(arrays); k++)
@@ -119,7 +120,7 @@ static tdw_status load(tdw_graph *graph, const char *function, int64_t size, tdw
         cargo = (tdw_cargo){0};
     cargo.size = (size_t)size;
     cargo.base = graph->base;
-    tdw_status status = tdw_cargo_reserve(&cargo, &graph->notices, graph->lagged_slots);
+    tdw_status status = tdw_cargo_reserve(&cargo, graph->notices.neighbours, graph->lagged_slots);
     tdw_cargo_free(status == TDW_OK ? &graph->cargo : &cargo);
     if (status == TDW_OK)
         graph->cargo = cargo;

@@ -25,7 +25,8 @@ void tdw_queue_push(const tdw_queue *queue, int32_t position);
 /* The lowest position, or -1. */
 int32_t tdw_queue_pop(const tdw_queue *queue);
 
-/* If false, the queue was empty. It only reads, and a pop that finds nothing makes it false. */
+/* If false, all that was pushed before the call has been popped. A pop that finds nothing makes it
+ * false. */
 bool tdw_queue_may_hold(const tdw_queue *queue);
 
 #endif

@@ -11,7 +11,7 @@
 enum { IDLE_VOTE_NS = 1000000, BUSY_VOTE_NS = 20000000, REPORTED_WAITS = 4 };
 
 void tdw_run_begin(tdw_graph *graph, tdw_schedule *schedule, tdw_status status, tdw_call call,
-                   uint64_t terms, void (*arrived)(void *run, int32_t ghost_slot))
+                   uint64_t terms, tdw_arrival *arrived)
 {
     tdw_run *run = &graph->run;
     tdw_comm *comm = &graph->runtime->comm;
@@ -72,12 +72,13 @@ bool tdw_run_talk(tdw_run *run, bool receive)
     return moved;
 }
 
-void tdw_run_tend_vote(tdw_run *run, int64_t now, int64_t idle_ns)
+void tdw_run_tend_vote(tdw_run *run, int64_t idle_ns)
 {
     tdw_comm *comm = &run->graph->runtime->comm;
     tdw_status status = TDW_OK;
     if (comm->ranks == 1 || tdw_run_stopped(run))
         return;
+    int64_t now = tdw_roughly_now();
     if (run->voted_ns == 0)
         run->voted_ns = now;
     if (run->ballot.open) {
@@ -131,27 +132,15 @@ void tdw_run_report_stall(tdw_run *run, const tdw_wait *wait)
     tdw_comm_report_stall(&run->graph->runtime->comm, wait, detail);
 }
 
-static char *lagged_payload(const tdw_graph *graph, int32_t number)
-{
-    return graph->cargo.lagged + (size_t)number * tdw_cargo_stride(&graph->cargo);
-}
-
 /* Those of other ranks have come as notices. */
 static tdw_status collect_lagged(tdw_graph *graph)
 {
     for (int32_t number = 0; number < graph->lagged_slots && graph->cargo.size > 0; number++) {
         tdw_origin origin = graph->origin[graph->dag.ghosts + number];
         if (origin.rank == graph->runtime->comm.rank)
-            TRY(tdw_cargo_pack(&graph->cargo, origin.node, lagged_payload(graph, number)));
+            TRY(tdw_cargo_pack(&graph->cargo, &origin.node, 1,
+                               tdw_cargo_lagged(&graph->cargo, number)));
     }
-    return TDW_OK;
-}
-
-static tdw_status commit_lagged(tdw_graph *graph)
-{
-    for (int32_t number = 0; number < graph->lagged_slots; number++)
-        TRY(tdw_cargo_unpack(&graph->cargo, graph->notices.first_lagged_slot + number,
-                             lagged_payload(graph, number)));
     return TDW_OK;
 }
 
@@ -164,7 +153,7 @@ static void finish_notices(tdw_run *run)
             wait = (tdw_wait){0};
         else if (tdw_comm_pause(comm, &wait))
             tdw_run_report_stall(run, &wait);
-        tdw_run_tend_vote(run, tdw_now(), wait.backoff.waited);
+        tdw_run_tend_vote(run, wait.backoff.waited);
     }
 }
 
@@ -212,7 +201,9 @@ tdw_status tdw_run_end(tdw_run *run)
 
     status = agree_on_outcome(run);
     if (status == TDW_OK && graph->global_lagged_edges > 0 && graph->cargo.size > 0)
-        status = tdw_comm_agree(&graph->runtime->comm, commit_lagged(graph));
+        status = tdw_comm_agree(&graph->runtime->comm,
+                                tdw_cargo_unpack(&graph->cargo, graph->notices.first_lagged_slot,
+                                                 graph->lagged_slots, graph->cargo.lagged));
     creator->depth--;
     return status;
 }

@@ -7,6 +7,7 @@
 #define TDW_GRAPH_RUN_H
 
 #include "comm/ballot.h"
+#include "graph/notices.h"
 #include "graph/schedule.h"
 #include "pool/pool.h"
 
@@ -52,7 +53,7 @@ typedef struct tdw_run {
 
 /* Start a run of `schedule`, which may be NULL, or one that has already stopped for `status`. */
 void tdw_run_begin(tdw_graph *graph, tdw_schedule *schedule, tdw_status status, tdw_call call,
-                   uint64_t terms, void (*arrived)(void *run, int32_t ghost_slot));
+                   uint64_t terms, tdw_arrival *arrived);
 
 /* Stop the run for `status`, with this thread's message. Any thread; the first one counts. */
 void tdw_run_stop(tdw_run *run, tdw_status status);
@@ -81,7 +82,7 @@ static inline void tdw_run_count_sinks(tdw_run *run, int32_t finished)
 bool tdw_run_talk(tdw_run *run, bool receive);
 
 /* On the creating thread: count an early vote, or cast one if it is time. */
-void tdw_run_tend_vote(tdw_run *run, int64_t now, int64_t idle_ns);
+void tdw_run_tend_vote(tdw_run *run, int64_t idle_ns);
 
 /* On the creating thread: say what the rank is waiting for. */
 void tdw_run_report_stall(tdw_run *run, const tdw_wait *wait);

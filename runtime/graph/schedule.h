@@ -81,16 +81,17 @@ static inline tdw_counter *tdw_schedule_counter(const tdw_schedule *schedule, in
     return &schedule->counters[(size_t)task * (size_t)schedule->spacing];
 }
 
-/* Count one finished predecessor, and say whether it was the last. */
-static inline bool tdw_schedule_arrive(const tdw_schedule *schedule, int32_t task)
+/* Count finished predecessors, and say whether they were the last. */
+static inline bool tdw_schedule_arrive(const tdw_schedule *schedule, int32_t task, int32_t count)
 {
     tdw_counter *counter = tdw_schedule_counter(schedule, task);
     /* Acquire and release: they pair with each other, so the last sees all that the rest wrote. One
      * that finds all the rest counted needs no increment, as nobody else is left to touch it. */
-    if (atomic_load_explicit(&counter->arrived, memory_order_acquire) + 1 < counter->needs &&
-        atomic_fetch_add_explicit(&counter->arrived, 1, memory_order_acq_rel) + 1 < counter->needs)
+    if (atomic_load_explicit(&counter->arrived, memory_order_acquire) + count < counter->needs &&
+        atomic_fetch_add_explicit(&counter->arrived, count, memory_order_acq_rel) + count <
+            counter->needs)
         return false;
-    if (counter->needs > 1)
+    if (counter->needs > count)
         atomic_store_explicit(&counter->arrived, 0, memory_order_relaxed);
     return true;
 }

@@ -29,9 +29,10 @@ struct survey {
     tdw_status status;
 };
 
-static void ghost_arrived(void *walk, int32_t slot)
+static void ghosts_arrived(void *walk, int32_t first_slot, int32_t count)
 {
-    tdw_walk_release(walk, slot);
+    for (int32_t k = 0; k < count; k++)
+        tdw_walk_release(walk, first_slot + k);
 }
 
 static void visit(struct survey *survey, int32_t node)
@@ -89,7 +90,8 @@ static tdw_status walk_all_ranks(struct survey *survey, bool *blocked)
 {
     tdw_graph *graph = survey->graph;
     tdw_comm *comm = &graph->runtime->comm;
-    tdw_notices_begin(&graph->notices, comm->ballots, &survey->cargo, ghost_arrived, &survey->walk);
+    tdw_notices_begin(&graph->notices, comm->ballots, &survey->cargo, ghosts_arrived,
+                      &survey->walk);
     tdw_ballot ballot = {0};
     int64_t previous[COUNTS] = {-1};
     for (tdw_wait wait = {0};;) {
@@ -127,7 +129,7 @@ static tdw_status prepare(struct survey *survey)
     for (int64_t k = 0; graph->order && k < nodes; k++)
         survey->mark[graph->order[k]].place = (uint32_t)((k << 16) / nodes);
     survey->cargo = (tdw_cargo){.size = sizeof *survey->mark, .array = (char *)survey->mark};
-    return tdw_cargo_reserve(&survey->cargo, &graph->notices, graph->lagged_slots);
+    return tdw_cargo_reserve(&survey->cargo, graph->notices.neighbours, graph->lagged_slots);
 }
 
 static tdw_status list_blocked(const struct survey *survey, bool **blocked)

@@ -1,10 +1,13 @@
-/* Groups: the nodes that may share a cluster when a graph spans ranks.
+/* Groups: the nodes that may share a cluster.
  *
  * Three labels never fall along an edge, so sorting by them keeps a topological order.
  * - The stage rises along every cross-rank edge. Clusters of one stage cannot deadlock.
  * - The deadline is the first export that needs the node. It gets notices out early.
  * - The arrival is the last ghost that the node needs. It lets work start on the first notices.
- * Deadlines and arrivals are coarsened to a few chunks of equal work: the pipeline's steps. */
+ * Deadlines and arrivals are coarsened to a few chunks of equal work: the pipeline's steps.
+ *
+ * Groups also keep to blocks: long stretches of the order that no edge enters or leaves, such as a
+ * sweep's directions. A cluster that mixed two would make each wait for the other. */
 #include "plan/plan.h"
 
 #include "base/memory.h"
@@ -13,7 +16,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { MOST_CHUNKS = 128, TRIAL_CHUNKS = 16 };
+enum { MOST_CHUNKS = 128, TRIAL_CHUNKS = 16, MOST_BLOCKS = 255, SHORTEST_BLOCK_NS = 20000 };
 
 struct labels {
     int32_t *deadline, *arrival; /* per node */
@@ -21,7 +24,28 @@ struct labels {
     int32_t *chunk[2];           /* per deadline, and per arrival */
     int32_t turns[2];
     uint64_t *key;
+    uint8_t *block; /* per node */
 };
+
+/* Set `first` to where each block starts in the order, and where the last one ends. Return how many
+ * there are. */
+static int32_t find_blocks(const tdw_problem *problem, int32_t *first)
+{
+    const tdw_dag *dag = problem->dag;
+    double shortest =
+        fmax((double)dag->nodes / (MOST_BLOCKS - 1), SHORTEST_BLOCK_NS / problem->node_ns);
+    int32_t blocks = first[0] = 0;
+    for (int32_t k = 0, crossing = 0; k < dag->nodes; k++) {
+        if (crossing == 0 && k - first[blocks] >= shortest && dag->nodes - k >= shortest)
+            first[++blocks] = k;
+        int32_t node = problem->order[k];
+        crossing -= tdw_dag_needs(dag, node, dag->nodes);
+        TDW_FOR_EACH_EDGE(edge, dag->successor_start, node)
+            crossing += dag->successors[edge] >= 0;
+    }
+    first[++blocks] = dag->nodes;
+    return blocks;
+}
 
 /* Exports take turns by stage and then in the order of the nodes, as their readers expect. */
 static tdw_status find_deadlines(const tdw_problem *problem, tdw_groups *groups,
@@ -91,12 +115,15 @@ static int32_t make_keys(const tdw_problem *problem, struct labels *labels, int3
     cut_into_chunks(labels->arrival, nodes, labels->turns[1], chunks, labels->chunk[1]);
     labels->chunk[0][problem->exports] = chunks;
     for (int32_t node = 0; node < nodes; node++) {
-        int32_t deadline = labels->deadline[node], stage = problem->stage[node];
+        int32_t deadline = labels->deadline[node];
+        /* A node that no export needs is on no path between ranks, so its stage does not matter. */
+        int32_t stage = deadline == problem->exports ? 0 : problem->stage[node];
         /* What no export of its own stage needs can run while that stage's notices travel. */
         bool can_wait = labels->turn_stage[deadline] != stage;
-        labels->key[node] = (uint64_t)labels->chunk[0][deadline] << 40 | (uint64_t)stage << 9 |
-                            (uint64_t)can_wait << 8 |
-                            (uint64_t)labels->chunk[1][labels->arrival[node]];
+        labels->key[node] = (uint64_t)labels->chunk[0][deadline] << 48 | (uint64_t)stage << 17 |
+                            (uint64_t)can_wait << 16 |
+                            (uint64_t)labels->chunk[1][labels->arrival[node]] << 8 |
+                            labels->block[node];
         breaks += node > 0 && labels->key[node] != labels->key[node - 1];
     }
     return breaks;
@@ -124,6 +151,10 @@ static tdw_status sort_into_groups(const tdw_problem *problem, tdw_groups *group
     TRY(TDW_NEW(labels->turn_stage, labels->turns[0]));
     TRY(TDW_NEW(labels->chunk[0], labels->turns[0]));
     TRY(TDW_NEW(labels->chunk[1], labels->turns[1]));
+    TRY(TDW_NEW(labels->block, nodes));
+    for (int32_t block = 0; block < groups->count; block++)
+        TDW_FOR_EACH_EDGE(k, groups->first, block)
+            labels->block[problem->order[k]] = (uint8_t)block;
     TRY(find_deadlines(problem, groups, labels));
     find_arrivals(problem, labels->arrival);
     choose_keys(problem, labels);
@@ -132,6 +163,8 @@ static tdw_status sort_into_groups(const tdw_problem *problem, tdw_groups *group
     /* The deadlines have served, so their array lists where groups start until the count is known.
      */
     int32_t *starts = labels->deadline;
+    groups->count = 0;
+    tdw_free(groups->first);
     for (int32_t k = 0; k < nodes; k++)
         if (k == 0 || labels->key[groups->order[k]] != labels->key[groups->order[k - 1]])
             starts[groups->count++] = k;
@@ -147,17 +180,18 @@ tdw_status tdw_groups_form(const tdw_problem *problem, tdw_groups *groups)
     *groups = (tdw_groups){0};
     TRY(TDW_NEW(groups->order, nodes));
     memcpy(groups->order, problem->order, (size_t)nodes * sizeof *groups->order);
-    if (!problem->stage) {
-        TRY(TDW_NEW(groups->first, 2));
-        groups->first[groups->count = 1] = nodes;
+    TRY(TDW_NEW(groups->first, MOST_BLOCKS + 1));
+    groups->count = find_blocks(problem, groups->first);
+    groups->independent = !problem->stage;
+    if (groups->independent)
         return TDW_OK;
-    }
 
     struct labels labels = {0};
     tdw_status status = sort_into_groups(problem, groups, &labels);
     tdw_free(labels.deadline);
     tdw_free(labels.arrival);
     tdw_free(labels.key);
+    tdw_free(labels.block);
     tdw_free(labels.turn_stage);
     tdw_free(labels.chunk[0]);
     tdw_free(labels.chunk[1]);

@@ -50,6 +50,7 @@ void tdw_plan_free(tdw_plan *plan);
  * within one group are also acyclic together with any such clusters on the other ranks. */
 typedef struct tdw_groups {
     int32_t count;
+    bool independent; /* no edge joins two groups */
     int32_t *order;
     int32_t *first; /* per group, and one more */
 } tdw_groups;

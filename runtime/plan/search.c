@@ -28,10 +28,36 @@ static int32_t nodes_in(const tdw_problem *problem, double ns)
     return (int32_t)fmax(fmin(ns / problem->node_ns, problem->dag->nodes), 1);
 }
 
-static tdw_status consider(struct search *search)
+/* Methods number rounds on from group to group, but independent groups can all start at once. */
+static void overlap_rounds(struct search *search)
+{
+    tdw_clusters *clusters = &search->clusters;
+    const tdw_groups *groups = &search->groups;
+    for (int32_t group = groups->count - 1, end = clusters->count; group > 0; group--) {
+        /* A group's clusters are consecutive, and its first node is in the first round. */
+        int32_t offset = clusters->round[clusters->of_node[groups->order[groups->first[group]]]];
+        for (; end > 0 && clusters->round[end - 1] >= offset; end--)
+            clusters->round[end - 1] -= offset;
+    }
+}
+
+static bool is_nearly_serial(const tdw_clusters *clusters)
+{
+    int32_t last_round = 0;
+    for (int32_t cluster = 0; cluster < clusters->count; cluster++)
+        last_round = TDW_MAX(last_round, clusters->round[cluster]);
+    return clusters->count < 1.1 * (last_round + 1);
+}
+
+/* Score the clusters, unless they are meant to run in `parallel` and plainly will not. */
+static tdw_status consider(struct search *search, bool parallel)
 {
     search->latest_ns = INFINITY;
     if (search->clusters.count == 0)
+        return TDW_OK;
+    if (search->groups.independent)
+        overlap_rounds(search);
+    if (parallel && is_nearly_serial(&search->clusters))
         return TDW_OK;
     tdw_plan plan;
     tdw_status status = tdw_plan_build(search->problem, &search->groups, &search->clusters, &plan);
@@ -59,7 +85,7 @@ static tdw_status try_groups(struct search *search, int32_t largest)
             }
             clusters->of_node[groups->order[k]] = clusters->count - 1;
         }
-    return consider(search);
+    return consider(search, false);
 }
 
 /* How far back a typical node reaches: a row of a 2-D grid, or a plane of a 3-D one. */
@@ -87,12 +113,11 @@ static int32_t first_size(const tdw_problem *problem, int32_t smallest, int32_t 
     return size >= smallest ? size : largest;
 }
 
-static bool is_nearly_serial(const tdw_clusters *clusters)
+static bool is_good_enough(const struct search *search)
 {
-    int32_t last_round = 0;
-    for (int32_t cluster = 0; cluster < clusters->count; cluster++)
-        last_round = TDW_MAX(last_round, clusters->round[cluster]);
-    return clusters->count < 1.1 * (last_round + 1);
+    const tdw_problem *problem = search->problem;
+    return search->best->nodes && search->best->predicted_ns * problem->workers <
+                                      GOOD_ENOUGH * problem->dag->nodes * problem->node_ns;
 }
 
 /* Halve the size until that has stopped helping a plan that already runs in parallel. */
@@ -100,15 +125,15 @@ static tdw_status try_growing(struct search *search, int32_t smallest, int32_t l
 {
     const tdw_problem *problem = search->problem;
     double serial_ns = problem->dag->nodes * problem->node_ns, least_ns = INFINITY;
+    if (is_good_enough(search))
+        return TDW_OK;
     int32_t size = first_size(problem, smallest, largest);
     for (int32_t worse = 0; size >= smallest && worse < 2; size /= 2) {
         TRY(tdw_cluster_by_growing(problem, &search->groups, size, &search->clusters));
-        if (search->clusters.count > 0 && is_nearly_serial(&search->clusters))
-            continue;
-        TRY(consider(search));
+        TRY(consider(search, true));
         worse = search->latest_ns > least_ns && least_ns < 0.8 * serial_ns ? worse + 1 : 0;
         least_ns = fmin(least_ns, search->latest_ns);
-        if (search->clusters.count == 0 || least_ns * problem->workers < GOOD_ENOUGH * serial_ns)
+        if (search->clusters.count == 0 || is_good_enough(search))
             break;
     }
     return TDW_OK;
@@ -133,12 +158,15 @@ static tdw_status try_methods(struct search *search, unsigned methods)
 
     if (methods & TDW_METHOD_GROUPS)
         TRY(try_groups(search, unbroken));
+    /* Whole groups side by side need no hand-offs, and pieces of them can still be stolen. */
+    if ((methods & TDW_METHOD_GROW) && search->groups.count >= problem->workers &&
+        search->groups.count + nodes / largest < search->clusters.capacity)
+        TRY(try_groups(search, largest));
     if (methods & TDW_METHOD_GROW)
         TRY(try_growing(search, smallest, largest));
     if (methods & TDW_METHOD_LEVELS) {
         TRY(tdw_cluster_by_levels(problem, &search->groups, smallest, largest, &search->clusters));
-        if (!is_nearly_serial(&search->clusters))
-            TRY(consider(search));
+        TRY(consider(search, true));
     }
     return TDW_OK;
 }

@@ -134,10 +134,10 @@ static void *work_until_stopped(void *argument)
     return NULL;
 }
 
-/* The caller is not pinned, so it may turn up on a worker's core. That worker then takes the core
- * that the caller left. */
-static void make_room_for_caller(tdw_pool *pool)
+void tdw_pool_make_room(tdw_pool *pool)
 {
+    if (!pool->worker_on_core)
+        return;
     int processor = sched_getcpu();
     if (processor == pool->callers_processor)
         return;
@@ -162,8 +162,7 @@ void tdw_pool_prepare(tdw_pool *pool)
         memcpy(&pool->mode, &mode, sizeof mode);
         pool->worker[0].mode_version = ++pool->mode_version;
     }
-    if (pool->worker_on_core)
-        make_room_for_caller(pool);
+    tdw_pool_make_room(pool);
 }
 
 /* Workers take no signal meant for the process, only those that their own faults raise. */
@@ -204,7 +203,7 @@ static tdw_status describe_workers(tdw_pool *pool, int32_t workers)
 static tdw_status start_workers(tdw_pool *pool)
 {
     const tdw_placement *placement = pool->placement;
-    if (placement->pinned && pool->workers <= placement->cores) {
+    if (placement->pinned && pool->workers > 1 && pool->workers <= placement->cores) {
         TRY(TDW_NEW(pool->worker_on_core, placement->cores));
         for (int32_t k = 0; k < pool->workers; k++)
             pool->worker_on_core[k] = k;

@@ -84,6 +84,10 @@ tdw_worker *tdw_pool_current(tdw_pool *pool);
 /* Worker 0 calls this outside any callback, before it shares work. */
 void tdw_pool_prepare(tdw_pool *pool);
 
+/* On worker 0, which is not pinned and so may turn up on another worker's core: give that worker
+ * the core that it left. */
+void tdw_pool_make_room(tdw_pool *pool);
+
 /* Offer a source to the workers. Withdrawing it waits until none is inside it. */
 void tdw_pool_offer(tdw_pool *pool, tdw_source *job);
 void tdw_pool_withdraw(tdw_pool *pool);

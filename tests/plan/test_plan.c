@@ -98,10 +98,25 @@ static void plans_keep_the_parallelism_of_the_usual_shapes(void **state)
     }
 }
 
+static void independent_chains_run_side_by_side(void **state)
+{
+    (void)state;
+    enum { CHAINS = 8, LENGTH = 7001 };
+    struct model chains = model_create((int64_t)CHAINS * LENGTH, (int64_t)CHAINS * LENGTH);
+    for (int32_t node = 0; node < CHAINS * LENGTH; node++) {
+        model_add_node(&chains);
+        if (node % LENGTH > 0)
+            model_add_edge(&chains, node - 1);
+    }
+    assert_true(plan_model(&chains, CHAINS, 40, TDW_METHOD_GROW) > 0.97 * CHAINS);
+    model_free(&chains);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_method_respects_every_edge_of_random_graphs),
+        cmocka_unit_test(independent_chains_run_side_by_side),
         cmocka_unit_test(plans_keep_the_parallelism_of_the_usual_shapes),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
