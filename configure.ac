@@ -10,8 +10,11 @@ m4_pattern_forbid([^TDW_], [a macro in m4/ is missing])
 : "${CFLAGS=-O2 -g}"
 TDW_PROG_MPICC
 TDW_PROG_MPICXX
+TDW_PROG_MPIFC
 AM_PROG_AR
 LT_INIT
+# libtool misreads what mpifort links, and has no need of it: the wrapper does the linking.
+postdeps_FC=
 PKG_PROG_PKG_CONFIG
 
 TDW_CHECK_MPI
@@ -21,7 +24,7 @@ TDW_WARNINGS
 
 PKG_CHECK_MODULES([JANSSON], [jansson], [have_jansson=yes], [have_jansson=no])
 AM_CONDITIONAL([HAVE_JANSSON], [test "$have_jansson" = yes])
-AS_IF([test "$have_jansson" = no], [TDW_LEAVE_OUT([the programs], [libjansson-dev])])
+AS_IF([test "$have_jansson" = no], [TDW_LEAVE_OUT([tideway-info, tideway-trisolve and tideway-sweep], [libjansson-dev])])
 
 TDW_CHECK_METIS
 
@@ -30,6 +33,11 @@ AM_CONDITIONAL([HAVE_CMOCKA], [test "$have_cmocka" = yes])
 AS_IF([test "$have_cmocka" = no], [TDW_LEAVE_OUT([the library's tests], [libcmocka-dev])])
 
 TDW_BENCH
+
+TDW_MAN_PAGES
+TDW_RECORD_WRAPPER([MPICC_PATH], [$CC])
+TDW_RECORD_WRAPPER([MPICXX_PATH], [$CXX])
+TDW_RECORD_WRAPPER([MPIFC_PATH], [$FC])
 
 AC_CONFIG_FILES([Makefile])
 AC_OUTPUT

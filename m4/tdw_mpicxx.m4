@@ -13,6 +13,8 @@ AC_LINK_IFELSE([AC_LANG_PROGRAM([[#include <mpi.h>]], [[return MPI_Finalize();]]
   [have_mpicxx=yes], [have_mpicxx=no CXX=no])
 AC_LANG_POP([C++])
 AC_MSG_RESULT([$have_mpicxx])
+AS_IF([test "$have_mpicxx" = no],
+  [TDW_LEAVE_OUT([the C++ example and tests], [g++, or set MPICXX to your MPI's wrapper])])
 AM_CONDITIONAL([HAVE_MPICXX], [test "$have_mpicxx" = yes])
 ])
 

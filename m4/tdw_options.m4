@@ -4,7 +4,9 @@ AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [strict warnings, as 
 WARNING_CFLAGS=-Wall WARNING_CXXFLAGS=-Wall
 AS_IF([test "$enable_werror" = yes], [
   WARNING_CXXFLAGS="-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wformat=2 -Wundef -Werror"
-  WARNING_CFLAGS="$WARNING_CXXFLAGS -Wstrict-prototypes -Wmissing-prototypes -Wvla"])
+  WARNING_CFLAGS="$WARNING_CXXFLAGS -Wstrict-prototypes -Wmissing-prototypes -Wvla"
+  AS_IF([test "$ac_cv_fc_compiler_gnu" = yes], [WARNING_FCFLAGS="-std=f2008 -Wall -Werror"])])
+AC_SUBST([WARNING_FCFLAGS])
 AC_SUBST([WARNING_CFLAGS])
 AC_SUBST([WARNING_CXXFLAGS])
 ])

@@ -87,7 +87,7 @@ typedef struct tdw_monoid {
     tdw_fold *fold;                   /**< The operation, which must be associative. */
     tdw_fold_prefixes *fold_prefixes; /**< For scans. Default: call fold for each value. */
     void *context;                    /**< Passed to both. */
-    int64_t commutes;                 /**< Non-zero if the order of operands does not matter. */
+    int32_t commutes;                 /**< Non-zero if the order of operands does not matter. */
     int64_t reserved[4];              /**< Zero. */
 } tdw_monoid;
 

@@ -102,7 +102,11 @@ TDW_API tdw_status tdw_inclusive_scan(tdw_runtime *runtime, tdw_scope scope, con
                                       const tdw_monoid *monoid, const void *initial,
                                       const tdw_output *output, void *total);
 
-/** Like tdw_inclusive_scan(), without the element itself. It needs an identity or @p initial. */
+/**
+ * Like tdw_inclusive_scan(), without the element itself.
+ *
+ * Collective or local, by @p scope. It needs an identity or an initial value.
+ */
 TDW_API tdw_status tdw_exclusive_scan(tdw_runtime *runtime, tdw_scope scope, const tdw_input *input,
                                       const tdw_monoid *monoid, const void *initial,
                                       const tdw_output *output, void *total);

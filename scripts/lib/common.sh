@@ -26,14 +26,17 @@ install_packages() {
         apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
 }
 
+install_build_packages() {
+    install_packages build-essential autoconf automake libtool pkg-config gfortran help2man \
+        libopenmpi-dev openmpi-bin libhwloc-dev libcmocka-dev libjansson-dev libmetis-dev iproute2
+}
+
 # configure_in FOLDER OPTION...: configure out of tree, unless that is done with these options.
 # A static library would compile every file a second time.
 configure_in() {
     local folder=$1 root=$PWD
     shift
-    install_packages build-essential autoconf automake libtool pkg-config gfortran \
-        libopenmpi-dev openmpi-bin libhwloc-dev libcmocka-dev libjansson-dev libmetis-dev \
-        iproute2
+    install_build_packages
     [[ -x configure ]] || ./autogen.sh
     [[ -f $folder/Makefile && $(cat "$folder/options" 2>/dev/null) == "$*" ]] && return
     rm -rf "$folder"

@@ -1,0 +1,88 @@
+! The callbacks' interfaces. Declare yours recursive, so that each thread has its own variables.
+
+public :: tdw_loop_body, tdw_tile_body, tdw_loop_fold, tdw_graph_body, tdw_graph_fold
+public :: tdw_packer, tdw_unpacker, tdw_row_counter, tdw_row_filler, tdw_transform
+public :: tdw_reader, tdw_fold, tdw_fold_prefixes
+
+abstract interface
+    integer(c_int) function tdw_loop_body(context, span) bind(c)
+        import
+        type(c_ptr), value :: context
+        type(tdw_span), intent(in) :: span
+    end function
+
+    integer(c_int) function tdw_tile_body(context, tile) bind(c)
+        import
+        type(c_ptr), value :: context
+        type(tdw_tile), intent(in) :: tile
+    end function
+
+    integer(c_int) function tdw_loop_fold(context, span, accumulator) bind(c)
+        import
+        type(c_ptr), value :: context, accumulator
+        type(tdw_span), intent(in) :: span
+    end function
+
+    integer(c_int) function tdw_graph_body(context, batch) bind(c)
+        import
+        type(c_ptr), value :: context
+        type(tdw_batch), intent(in) :: batch
+    end function
+
+    integer(c_int) function tdw_graph_fold(context, batch, accumulator) bind(c)
+        import
+        type(c_ptr), value :: context, accumulator
+        type(tdw_batch), intent(in) :: batch
+    end function
+
+    integer(c_int) function tdw_packer(context, node, payload) bind(c)
+        import
+        type(c_ptr), value :: context, payload
+        integer(c_int32_t), value :: node
+    end function
+
+    integer(c_int) function tdw_unpacker(context, slot, payload) bind(c)
+        import
+        type(c_ptr), value :: context, payload
+        integer(c_int32_t), value :: slot
+    end function
+
+    integer(c_int) function tdw_row_counter(context, rows, counts) bind(c)
+        import
+        type(c_ptr), value :: context
+        type(tdw_span), intent(in) :: rows
+        integer(c_int64_t), intent(inout) :: counts(*)
+    end function
+
+    integer(c_int) function tdw_row_filler(context, rows, row_start, after) bind(c)
+        import
+        type(c_ptr), value :: context
+        type(tdw_span), intent(in) :: rows
+        integer(c_int64_t), intent(in) :: row_start(*)
+        integer(c_int64_t), intent(inout) :: after(*)
+    end function
+
+    integer(c_int) function tdw_transform(context, span, x, y, values) bind(c)
+        import
+        type(c_ptr), value :: context, x, y, values
+        type(tdw_span), intent(in) :: span
+    end function
+
+    integer(c_int) function tdw_reader(context, values, count) bind(c)
+        import
+        type(c_ptr), value :: context, values
+        integer(c_int64_t), intent(inout) :: count
+    end function
+
+    subroutine tdw_fold(context, accumulator, values, count) bind(c)
+        import
+        type(c_ptr), value :: context, accumulator, values
+        integer(c_int64_t), value :: count
+    end subroutine
+
+    subroutine tdw_fold_prefixes(context, accumulator, values, count, prefixes) bind(c)
+        import
+        type(c_ptr), value :: context, accumulator, values, prefixes
+        integer(c_int64_t), value :: count
+    end subroutine
+end interface

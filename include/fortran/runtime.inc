@@ -1,0 +1,88 @@
+! Strings, optional arguments and the runtime.
+
+! A copy of a C string, such as tdw_runtime_info%processors.
+recursive function tdw_string(text) result(copy)
+    type(c_ptr), intent(in) :: text
+    character(:), allocatable :: copy
+    call copy_text(text, copy)
+end function
+
+! A subroutine, as gfortran keeps the length of a function's result where all threads share it.
+recursive subroutine copy_text(text, copy)
+    type(c_ptr), intent(in) :: text
+    character(:), allocatable, intent(out) :: copy
+    character(kind=c_char), pointer :: letters(:)
+    call c_f_pointer(text, letters, [c_strlen(text)])
+    allocate (character(size(letters)) :: copy)
+    if (size(letters) > 0) copy = transfer(letters, copy)
+end subroutine
+
+recursive type(c_ptr) function or_null(address)
+    type(c_ptr), intent(in), optional :: address
+    or_null = c_null_ptr
+    if (present(address)) or_null = address
+end function
+
+recursive function tdw_last_error() result(text)
+    character(:), allocatable :: text
+    call copy_text(c_last_error(), text)
+end function
+
+recursive function tdw_version() result(text)
+    character(:), allocatable :: text
+    call copy_text(c_version(), text)
+end function
+
+recursive function tdw_status_name(status) result(text)
+    integer(c_int), intent(in) :: status
+    character(:), allocatable :: text
+    call copy_text(c_status_name(status), text)
+end function
+
+recursive function tdw_transport_name(transport) result(text)
+    integer(c_int), intent(in) :: transport
+    character(:), allocatable :: text
+    call copy_text(c_transport_name(transport), text)
+end function
+
+recursive integer(c_int) function create_on_handle(communicator, runtime, options) result(status)
+    integer, intent(in) :: communicator
+    type(tdw_runtime), intent(out) :: runtime
+    type(tdw_runtime_options), intent(in), optional :: options
+    type(tdw_runtime_options), target :: chosen
+    if (present(options)) chosen = options
+    status = c_runtime_create(int(communicator, c_int), c_loc(chosen), runtime%handle)
+end function
+
+recursive integer(c_int) function create_on_f08(communicator, runtime, options) result(status)
+    type(MPI_Comm), intent(in) :: communicator
+    type(tdw_runtime), intent(out) :: runtime
+    type(tdw_runtime_options), intent(in), optional :: options
+    status = create_on_handle(communicator%MPI_VAL, runtime, options)
+end function
+
+recursive integer(c_int) function tdw_runtime_destroy(runtime) result(status)
+    type(tdw_runtime), intent(inout) :: runtime
+    status = c_runtime_destroy(runtime%handle)
+end function
+
+recursive integer(c_int32_t) function tdw_runtime_rank(runtime) result(rank)
+    type(tdw_runtime), intent(in) :: runtime
+    rank = c_runtime_rank(runtime%handle)
+end function
+
+recursive integer(c_int32_t) function tdw_runtime_ranks(runtime) result(ranks)
+    type(tdw_runtime), intent(in) :: runtime
+    ranks = c_runtime_ranks(runtime%handle)
+end function
+
+recursive integer(c_int32_t) function tdw_runtime_workers(runtime) result(workers)
+    type(tdw_runtime), intent(in) :: runtime
+    workers = c_runtime_workers(runtime%handle)
+end function
+
+recursive integer(c_int) function tdw_runtime_describe(runtime, info) result(status)
+    type(tdw_runtime), intent(in) :: runtime
+    type(tdw_runtime_info), intent(out), target :: info
+    status = c_runtime_describe(runtime%handle, c_loc(info))
+end function

@@ -1,0 +1,61 @@
+! Tideway for Fortran 2008. Names, arguments and contracts are those of the C headers, except that:
+!
+! - what C allows to be NULL is optional, and comes last;
+! - a graph counts its offsets, ids, nodes and slots from 1;
+! - arrays and strings are Fortran's own where their type is known.
+!
+! Every procedure is recursive, as several threads may be inside it at once.
+module tideway
+    use, intrinsic :: iso_c_binding
+    use mpi_f08, only: MPI_Comm
+    implicit none
+    private
+
+    include 'constants.inc'
+    include 'types.inc'
+    include 'callbacks.inc'
+    include 'c_functions.inc'
+
+    public :: tdw_last_error, tdw_status_name, tdw_version
+    public :: tdw_runtime_create, tdw_runtime_destroy, tdw_runtime_describe, tdw_transport_name
+    public :: tdw_runtime_rank, tdw_runtime_ranks, tdw_runtime_workers
+
+    public :: tdw_loop_run, tdw_loop_tiles, tdw_range_block, tdw_span_last
+
+    public :: tdw_graph_create, tdw_graph_generate, tdw_graph_reverse, tdw_graph_destroy
+    public :: tdw_graph_slots, tdw_graph_row_start, tdw_graph_slot_count, tdw_graph_ids
+    public :: tdw_graph_describe, tdw_graph_plan, tdw_graph_order
+    public :: tdw_graph_carry, tdw_graph_carry_packed, tdw_graph_run, tdw_graph_reduce
+    public :: tdw_graph_begin, tdw_graph_pop_ready, tdw_graph_complete, tdw_graph_cancel
+    public :: tdw_graph_end, tdw_batch_nodes
+
+    public :: tdw_reduce, tdw_inclusive_scan, tdw_exclusive_scan, tdw_loop_reduce, tdw_array
+    public :: tdw_sum, tdw_product, tdw_min, tdw_max, tdw_dot
+    public :: tdw_reproducible_sum, tdw_reproducible_dot
+    public :: tdw_monoid_builtin, tdw_instruction_set
+    public :: tdw_exact_sum_add, tdw_exact_sum_add_array, tdw_exact_sum_round
+
+    interface tdw_runtime_create
+        module procedure create_on_handle, create_on_f08
+    end interface
+
+    interface tdw_graph_create
+        module procedure create_from_spec, create_from_32, create_from_32_64, create_from_64_32, &
+            create_from_64
+    end interface
+
+    interface tdw_graph_carry
+        module procedure carry_bytes, carry_vector, carry_columns
+    end interface
+
+    ! What a rank with no rows or no edges points at.
+    integer(c_int32_t), target :: no_indices(0)
+
+contains
+
+    include 'runtime.inc'
+    include 'loop.inc'
+    include 'graph.inc'
+    include 'numeric.inc'
+
+end module tideway

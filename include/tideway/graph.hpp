@@ -1,0 +1,289 @@
+/** @file
+ * C++: dependency graphs.
+ */
+#ifndef TIDEWAY_GRAPH_HPP
+#define TIDEWAY_GRAPH_HPP
+
+#include <cstring>
+#include <iterator>
+#include <tideway/loop.hpp>
+#include <tideway/reducer.hpp>
+#include <vector>
+
+namespace tideway {
+namespace detail {
+
+/* A container's integers as int64_t, copied only if they have another type. */
+template <class Container> const int64_t *widen(const Container &given, std::vector<int64_t> &copy)
+{
+    if constexpr (std::is_same_v<decltype(std::data(given)), const int64_t *>) {
+        return std::data(given);
+    } else {
+        copy.assign(std::data(given), std::data(given) + std::size(given));
+        return copy.data();
+    }
+}
+
+template <class Visit> void for_each_node(const tdw_batch &batch, const Visit &visit)
+{
+    if (batch.consecutive)
+        for (int32_t node = batch.first, stop = node + batch.count; node < stop; node++)
+            visit(node);
+    else
+        for (const int32_t *node = batch.nodes, *stop = node + batch.count; node < stop; node++)
+            visit(*node);
+}
+
+template <class Pack, class Unpack> struct Packing {
+    using Payload = std::decay_t<std::invoke_result_t<Pack &, int32_t>>;
+    static_assert(std::is_trivially_copyable_v<Payload>, "a payload is copied as bytes");
+
+    Pack pack;
+    Unpack unpack;
+    Catcher &catcher;
+
+    static int pack_node(void *context, int32_t node, void *bytes)
+    {
+        Packing &self = *static_cast<Packing *>(context);
+        return self.catcher.attempt([&] {
+            const Payload payload = self.pack(node);
+            std::memcpy(bytes, &payload, sizeof payload);
+        });
+    }
+
+    static int unpack_slot(void *context, int32_t slot, const void *bytes)
+    {
+        Packing &self = *static_cast<Packing *>(context);
+        return self.catcher.attempt([&] {
+            Payload payload;
+            std::memcpy(&payload, bytes, sizeof payload);
+            self.unpack(slot, payload);
+        });
+    }
+};
+
+} // namespace detail
+
+/** The owner of a tdw_graph. It can be moved. Creating and destroying it are collective. */
+class Graph {
+public:
+    /** tdw_graph_create(). */
+    Graph(const Runtime &runtime, const tdw_graph_spec &spec) : Graph(runtime)
+    {
+        check(tdw_graph_create(runtime.get(), &spec, &state_->handle));
+    }
+
+    /** tdw_graph_create() from contiguous containers of any integers. @p spec gives the rest. */
+    template <class Offsets, class Ids>
+    Graph(const Runtime &runtime, const Offsets &row_start, const Ids &after,
+          tdw_graph_spec spec = {})
+        : Graph(runtime)
+    {
+        std::vector<int64_t> wide_row_start, wide_after;
+        spec.nodes = std::size(row_start) > 0 ? int64_t(std::size(row_start)) - 1 : 0;
+        spec.row_start = detail::widen(row_start, wide_row_start);
+        /* Entries that are too few are left out, which fails the call on every rank. */
+        const bool is_short =
+            spec.nodes > 0 && spec.row_start[spec.nodes] > spec.base + int64_t(std::size(after));
+        spec.after = is_short ? nullptr : detail::widen(after, wide_after);
+        const tdw_status status = tdw_graph_create(runtime.get(), &spec, &state_->handle);
+        if (is_short)
+            throw Error(status, "row_start ends past the " + std::to_string(std::size(after)) +
+                                    " entries of after");
+        check(status);
+    }
+
+    /** tdw_graph_generate(). `count(row)` gives a length, and `fill(row, ids)` writes the ids. */
+    template <class Count, class Fill>
+    static Graph generate(const Runtime &runtime, int64_t nodes, const Count &count,
+                          const Fill &fill, tdw_graph_spec spec = {})
+    {
+        struct Rows {
+            const Count &count;
+            const Fill &fill;
+            int32_t base;
+        };
+        auto count_rows = [](void *context, const tdw_span *span, int64_t *counts) {
+            return detail::Call<Rows>::enter(context, [&](const Rows &rows) {
+                TDW_FOR_EACH(row, span)
+                    counts[row - rows.base] = int64_t(rows.count(int32_t(row)));
+            });
+        };
+        auto fill_rows = [](void *context, const tdw_span *span, const int64_t *start,
+                            int64_t *after) {
+            return detail::Call<Rows>::enter(context, [&](const Rows &rows) {
+                TDW_FOR_EACH(row, span)
+                    rows.fill(int32_t(row), after + (start[row - rows.base] - rows.base));
+            });
+        };
+        const Rows rows{count, fill, spec.base};
+        detail::Call<Rows> call(rows);
+        Graph graph(runtime);
+        spec.nodes = nodes;
+        call.finish(tdw_graph_generate(runtime.get(), &spec, count_rows, fill_rows, &call,
+                                       &graph.state_->handle));
+        return graph;
+    }
+
+    /** tdw_graph_reverse(). */
+    Graph reverse() const
+    {
+        Graph reversed(state_->runtime);
+        check(tdw_graph_reverse(get(), &reversed.state_->handle));
+        return reversed;
+    }
+
+    /** The handle, for C calls. */
+    tdw_graph *get() const noexcept { return state_ ? state_->handle : nullptr; }
+
+    /** tdw_graph_slots(). */
+    const int32_t *slots() const noexcept { return tdw_graph_slots(get()); }
+
+    /** tdw_graph_row_start(). */
+    const int32_t *row_start() const noexcept { return tdw_graph_row_start(get()); }
+
+    /** tdw_graph_slot_count(). */
+    size_t slot_count() const noexcept { return size_t(tdw_graph_slot_count(get())); }
+
+    /** tdw_graph_ids(). */
+    std::vector<int64_t> ids() const
+    {
+        std::vector<int64_t> ids(slot_count());
+        check(tdw_graph_ids(get(), ids.data()));
+        return ids;
+    }
+
+    /** tdw_graph_describe(). */
+    tdw_graph_info describe() const
+    {
+        tdw_graph_info info{};
+        check(tdw_graph_describe(get(), &info));
+        return info;
+    }
+
+    /** tdw_graph_carry(), of @p width elements per slot. */
+    template <class T> void carry(T *array, int64_t width = 1)
+    {
+        static_assert(std::is_trivially_copyable_v<T>, "a payload is copied as bytes");
+        check(tdw_graph_carry(get(), array, width * int64_t(sizeof(T))));
+    }
+
+    /** The same for a container, whose size is checked. Its elements must then stay in place. */
+    template <class Container, class = typename Container::value_type>
+    void carry(Container &array, int64_t width = 1)
+    {
+        if (int64_t(array.size()) < width * int64_t(slot_count()))
+            throw Error(TDW_ERROR_ARGUMENT,
+                        "the array to carry has " + std::to_string(array.size()) +
+                            " elements, too few for " + std::to_string(slot_count()) + " slots");
+        carry(array.data(), width);
+    }
+
+    /** tdw_graph_carry_packed(). `pack(node)` returns what `unpack(slot, payload)` then gets. */
+    template <class Pack, class Unpack> void carry_packed(Pack pack, Unpack unpack)
+    {
+        using Packing = detail::Packing<Pack, Unpack>;
+        auto packing =
+            std::make_shared<Packing>(Packing{std::move(pack), std::move(unpack), state_->catcher});
+        check(tdw_graph_carry_packed(get(), sizeof(typename Packing::Payload), Packing::pack_node,
+                                     Packing::unpack_slot, packing.get()));
+        state_->packing = std::move(packing);
+    }
+
+    /** tdw_graph_plan(). */
+    void plan(double seconds_per_node = 0) { check(tdw_graph_plan(get(), seconds_per_node)); }
+
+    /** tdw_graph_order(). */
+    std::vector<int32_t> order() const
+    {
+        std::vector<int32_t> nodes(size_t(describe().nodes));
+        check(tdw_graph_order(get(), nodes.data()));
+        return nodes;
+    }
+
+    /** tdw_graph_begin(). */
+    void begin_run() { check(tdw_graph_begin(get())); }
+
+    /** tdw_graph_pop_ready(). */
+    tdw_pop pop_ready(int32_t &node) noexcept { return tdw_graph_pop_ready(get(), &node); }
+
+    /** tdw_graph_complete(). */
+    void complete(int32_t node) { check(tdw_graph_complete(get(), node)); }
+
+    /** tdw_graph_cancel(). */
+    void cancel() { check(tdw_graph_cancel(get())); }
+
+    /** tdw_graph_end(). */
+    void end_run() { finish_packing(tdw_graph_end(get())); }
+
+private:
+    /* On the heap, as the library keeps pointers into it while a Graph moves. */
+    struct State {
+        Runtime runtime;
+        tdw_graph *handle = nullptr;
+        std::shared_ptr<void> packing;
+        detail::Catcher catcher; /* for pack and unpack */
+
+        explicit State(Runtime owner) : runtime(std::move(owner)) {}
+        ~State() { tdw_graph_destroy(&handle); }
+    };
+
+    explicit Graph(const Runtime &runtime) : state_(std::make_unique<State>(runtime)) {}
+
+    void finish_packing(tdw_status status) const
+    {
+        state_ ? state_->catcher.finish(status) : check(status);
+    }
+
+    /* Both catchers are emptied, and a body's exception goes first. */
+    void finish(detail::Catcher &bodies, tdw_status status) const
+    {
+        bodies.attempt([&] { finish_packing(status); });
+        bodies.finish(status);
+    }
+
+    template <class Body> friend void parallel_for(const Graph &graph, const Body &body);
+    template <class Body, class Target>
+    friend void parallel_reduce(const Graph &graph, const Body &body, Target &&target);
+
+    std::unique_ptr<State> state_;
+};
+
+/** Call `body(node)` for each node, after its predecessors: tdw_graph_run(). Collective. */
+template <class Body> void parallel_for(const Graph &graph, const Body &body)
+{
+    auto run_batch = [](void *context, const tdw_batch *batch) {
+        return detail::Call<Body>::enter(context, [batch](const auto &held) {
+            const Worker worker{batch->worker, 0};
+            detail::for_each_node(*batch,
+                                  [&](int32_t node) { detail::invoke(held, worker, node); });
+        });
+    };
+    detail::Call<Body> call(body);
+    graph.finish(call, tdw_graph_run(graph.get(), run_batch, &call));
+}
+
+/** Likewise with `body(node, accumulator)`, over all ranks: tdw_graph_reduce(). Collective. */
+template <class Body, class Target>
+void parallel_reduce(const Graph &graph, const Body &body, Target &&target)
+{
+    const auto reducer = detail::as_reducer(std::forward<Target>(target));
+    using Accumulator = typename decltype(reducer)::AccumulatorType;
+    auto fold_batch = [](void *context, const tdw_batch *batch, void *shared) {
+        return detail::Call<Body>::enter(context, [batch, shared](const auto &held) {
+            const Worker worker{batch->worker, 0};
+            detail::accumulate<Accumulator>(shared, [&](Accumulator &accumulator) {
+                detail::for_each_node(
+                    *batch, [&](int32_t node) { detail::invoke(held, worker, node, accumulator); });
+            });
+        });
+    };
+    const tdw_monoid monoid = reducer.monoid();
+    detail::Call<Body> call(body);
+    graph.finish(call, tdw_graph_reduce(graph.get(), fold_batch, &call, &monoid, reducer.initial(),
+                                        &reducer.result));
+}
+
+} // namespace tideway
+
+#endif

@@ -1,0 +1,231 @@
+/** @file
+ * C++: reducers, each of which pairs a monoid with the variable that gets the result.
+ *
+ * Where a call takes a reducer, a plain variable stands for its Sum. The variable's old value is
+ * not used: give an initial value with from().
+ */
+#ifndef TIDEWAY_REDUCER_HPP
+#define TIDEWAY_REDUCER_HPP
+
+#include <complex>
+#include <optional>
+#include <tideway/runtime.hpp>
+
+namespace tideway {
+
+/** An extreme value and where it is: a typed tdw_located. */
+template <class T> struct Located {
+    T value;          /**< The least or the greatest. */
+    int64_t location; /**< Its index. */
+};
+
+/** What a body adds to under ReproducibleSum. */
+struct ExactSum : tdw_exact_sum {
+    /** tdw_exact_sum_add(). */
+    ExactSum &operator+=(double value)
+    {
+        tdw_exact_sum_add(this, value);
+        return *this;
+    }
+};
+
+namespace detail {
+
+template <class T> constexpr tdw_type type_of()
+{
+    if constexpr (std::is_integral_v<T> && sizeof(T) == 4)
+        return std::is_signed_v<T> ? TDW_TYPE_INT32 : TDW_TYPE_UINT32;
+    else if constexpr (std::is_integral_v<T> && sizeof(T) == 8)
+        return std::is_signed_v<T> ? TDW_TYPE_INT64 : TDW_TYPE_UINT64;
+    else if constexpr (std::is_same_v<T, float> || std::is_same_v<T, double>)
+        return sizeof(T) == 4 ? TDW_TYPE_FLOAT : TDW_TYPE_DOUBLE;
+    else if constexpr (std::is_same_v<T, std::complex<float>>)
+        return TDW_TYPE_FLOAT_COMPLEX;
+    else if constexpr (std::is_same_v<T, std::complex<double>>)
+        return TDW_TYPE_DOUBLE_COMPLEX;
+    else
+        return TDW_TYPE_DEFAULT;
+}
+
+struct BuiltIn {
+    tdw_operation operation;
+
+    template <class T> tdw_monoid describe() const
+    {
+        static_assert(type_of<T>() != TDW_TYPE_DEFAULT,
+                      "built-in reducers take 32-bit and 64-bit numbers: use tideway::Commutative");
+        tdw_monoid monoid{};
+        monoid.operation = operation;
+        monoid.type = type_of<T>();
+        return monoid;
+    }
+};
+
+template <class T, class Combine> struct Custom {
+    static_assert(std::is_trivially_copyable_v<T>, "a reducer's values are copied as bytes");
+
+    T identity;
+    Combine combine;
+    bool commutes;
+
+    static void fold_prefixes(void *context, void *accumulator, const void *values, int64_t count,
+                              void *prefixes) noexcept
+    {
+        const Combine &combine = static_cast<const Custom *>(context)->combine;
+        T running = *static_cast<T *>(accumulator);
+        for (int64_t k = 0; k < count; k++) {
+            running = combine(running, static_cast<const T *>(values)[k]);
+            if (prefixes)
+                static_cast<T *>(prefixes)[k] = running;
+        }
+        *static_cast<T *>(accumulator) = running;
+    }
+
+    template <class> tdw_monoid describe() const
+    {
+        tdw_monoid monoid{};
+        monoid.size = sizeof(T);
+        monoid.alignment = alignof(T);
+        monoid.identity = &identity;
+        monoid.fold = [](void *context, void *accumulator, const void *values, int64_t count) {
+            fold_prefixes(context, accumulator, values, count, nullptr);
+        };
+        monoid.fold_prefixes = fold_prefixes;
+        monoid.context = const_cast<Custom *>(this);
+        monoid.commutes = commutes;
+        return monoid;
+    }
+};
+
+/* Keeps an argument out of template deduction, so that 0 can be the identity of a double. */
+template <class T> using Given = typename std::enable_if<true, T>::type;
+
+} // namespace detail
+
+/** What Sum() and the others return. It combines Elements, and a body updates an Accumulator. */
+template <class Result, class Operation = detail::BuiltIn, class Element = Result,
+          class Accumulator = Result>
+struct Reducer {
+    /// @cond
+    using ResultType = Result;
+    using ElementType = Element;
+    using AccumulatorType = Accumulator;
+
+    Result &result;
+    Operation operation;
+    std::optional<Result> start = std::nullopt;
+
+    tdw_monoid monoid() const { return operation.template describe<Element>(); }
+    const Result *initial() const { return start ? &*start : nullptr; }
+    /// @endcond
+
+    /** The same with an initial value, which is applied once, to the left of all elements. */
+    Reducer from(const Result &value) const { return {result, operation, value}; }
+};
+
+/** TDW_OP_SUM. */
+template <class T> Reducer<T> Sum(T &result)
+{
+    return {result, {TDW_OP_SUM}};
+}
+
+/** TDW_OP_PRODUCT. */
+template <class T> Reducer<T> Product(T &result)
+{
+    return {result, {TDW_OP_PRODUCT}};
+}
+
+/** TDW_OP_MIN. */
+template <class T> Reducer<T> Min(T &result)
+{
+    return {result, {TDW_OP_MIN}};
+}
+
+/** TDW_OP_MAX. */
+template <class T> Reducer<T> Max(T &result)
+{
+    return {result, {TDW_OP_MAX}};
+}
+
+/** TDW_OP_MIN_LOCATION. */
+template <class T> Reducer<Located<T>, detail::BuiltIn, T> MinLocation(Located<T> &result)
+{
+    return {result, {TDW_OP_MIN_LOCATION}};
+}
+
+/** TDW_OP_MAX_LOCATION. */
+template <class T> Reducer<Located<T>, detail::BuiltIn, T> MaxLocation(Located<T> &result)
+{
+    return {result, {TDW_OP_MAX_LOCATION}};
+}
+
+/** TDW_OP_BIT_AND. */
+template <class T> Reducer<T> BitAnd(T &result)
+{
+    return {result, {TDW_OP_BIT_AND}};
+}
+
+/** TDW_OP_BIT_OR. */
+template <class T> Reducer<T> BitOr(T &result)
+{
+    return {result, {TDW_OP_BIT_OR}};
+}
+
+/** TDW_OP_BIT_XOR. */
+template <class T> Reducer<T> BitXor(T &result)
+{
+    return {result, {TDW_OP_BIT_XOR}};
+}
+
+/** TDW_OP_REPRODUCIBLE_SUM. A body gets an ExactSum. */
+inline Reducer<double, detail::BuiltIn, double, ExactSum> ReproducibleSum(double &result)
+{
+    return {result, {TDW_OP_REPRODUCIBLE_SUM}};
+}
+
+/** The operation `combine(left, right)`, which keeps the order of operands. It must not throw. */
+template <class T, class Combine>
+Reducer<T, detail::Custom<T, Combine>> Associative(T &result, const detail::Given<T> &identity,
+                                                   Combine combine)
+{
+    return {result, {identity, std::move(combine), false}};
+}
+
+/** Like Associative(), where the order does not matter. A reduction over a graph needs that. */
+template <class T, class Combine>
+Reducer<T, detail::Custom<T, Combine>> Commutative(T &result, const detail::Given<T> &identity,
+                                                   Combine combine)
+{
+    return {result, {identity, std::move(combine), true}};
+}
+
+namespace detail {
+
+template <class T> constexpr bool is_reducer = false;
+template <class... Parts> inline constexpr bool is_reducer<Reducer<Parts...>> = true;
+
+template <class Target> auto as_reducer(Target &&target)
+{
+    if constexpr (is_reducer<std::decay_t<Target>>)
+        return target;
+    else
+        return Sum(std::forward<Target>(target));
+}
+
+/* Run `loop(accumulator)`, on a copy if that can stay in registers. */
+template <class Accumulator, class Loop> void accumulate(void *shared, const Loop &loop)
+{
+    Accumulator &accumulator = *static_cast<Accumulator *>(shared);
+    if constexpr (is_small<Accumulator>) {
+        Accumulator copy = accumulator;
+        loop(copy);
+        accumulator = copy;
+    } else {
+        loop(accumulator);
+    }
+}
+
+} // namespace detail
+} // namespace tideway
+
+#endif

@@ -1,0 +1,178 @@
+/** @file
+ * C++: errors, the runtime's handle, and the passage of lambdas and exceptions through C.
+ */
+#ifndef TIDEWAY_RUNTIME_HPP
+#define TIDEWAY_RUNTIME_HPP
+
+#include <atomic>
+#include <exception>
+#include <functional>
+#include <memory>
+#include <stdexcept>
+#include <string>
+#include <tideway.h>
+#include <type_traits>
+
+/** The C++ interface. */
+namespace tideway {
+
+/** A status other than TDW_OK. Its what() is the text of tdw_last_error(). */
+class Error : public std::runtime_error {
+public:
+    /** Pair a status with its message. */
+    Error(tdw_status status, const std::string &message)
+        : std::runtime_error(message), status_(status)
+    {
+    }
+
+    /** What the C call returned. */
+    tdw_status status() const noexcept { return status_; }
+
+private:
+    tdw_status status_;
+};
+
+/** Throw unless a C call returned TDW_OK. Local, on the thread that made the call. */
+inline void check(tdw_status status)
+{
+    if (status != TDW_OK)
+        throw Error(status, tdw_last_error());
+}
+
+/** A body's optional last parameter. It selects scratch space that nothing else uses meanwhile. */
+struct Worker {
+    int32_t index; /**< Below Runtime::workers(). */
+    int32_t depth; /**< How many bodies enclose this one. */
+};
+
+/** Who takes part in a reduction or a scan. A Runtime converts to the scope of its own threads. */
+struct Scope {
+    tdw_runtime *runtime; /**< Not owned. */
+    tdw_scope scope;      /**< It also says whether the call is collective. */
+};
+
+/**
+ * A shared handle to a tdw_runtime. Graphs hold one too, so they may be destroyed in any order.
+ *
+ * Creating it is collective, and so is destroying the last handle, unless MPI is finalised by then.
+ */
+class Runtime {
+public:
+    /** tdw_runtime_create(). */
+    explicit Runtime(MPI_Comm communicator = MPI_COMM_WORLD,
+                     const tdw_runtime_options &options = {})
+    {
+        tdw_runtime *created = nullptr;
+        check(tdw_runtime_create(communicator, &options, &created));
+        handle_.reset(created, [](tdw_runtime *runtime) { tdw_runtime_destroy(&runtime); });
+    }
+
+    /** The handle, for C calls. */
+    tdw_runtime *get() const noexcept { return handle_.get(); }
+
+    /** tdw_runtime_rank(). */
+    int32_t rank() const noexcept { return tdw_runtime_rank(get()); }
+
+    /** tdw_runtime_ranks(). */
+    int32_t ranks() const noexcept { return tdw_runtime_ranks(get()); }
+
+    /** tdw_runtime_workers(). */
+    int32_t workers() const noexcept { return tdw_runtime_workers(get()); }
+
+    /** tdw_runtime_describe(). */
+    tdw_runtime_info describe() const
+    {
+        tdw_runtime_info info{};
+        check(tdw_runtime_describe(get(), &info));
+        return info;
+    }
+
+    /** TDW_SCOPE_THREADS. */
+    operator Scope() const noexcept { return {get(), TDW_SCOPE_THREADS}; }
+
+    /** TDW_SCOPE_RANKS. */
+    Scope all_ranks() const noexcept { return {get(), TDW_SCOPE_RANKS}; }
+
+    /** TDW_SCOPE_SERIAL. */
+    Scope serial() const noexcept { return {get(), TDW_SCOPE_SERIAL}; }
+
+private:
+    std::shared_ptr<tdw_runtime> handle_;
+};
+
+namespace detail {
+
+/* A hot loop works on a copy of what is small, as the compiler can keep that in registers. */
+template <class T>
+constexpr bool is_small = std::is_trivially_copyable_v<T> &&std::is_copy_constructible_v<T> &&
+                          sizeof(T) <= 256;
+
+template <class Body> struct Holding {
+    using Type = std::conditional_t<is_small<Body>, const Body, const Body &>;
+};
+template <class Result, class... Parameters> struct Holding<Result(Parameters...)> {
+    using Type = Result (&)(Parameters...);
+};
+
+/* Keeps the first exception of a call's callbacks, as none may pass through C. */
+class Catcher {
+public:
+    template <class Work> int attempt(const Work &work) noexcept
+    {
+        try {
+            work();
+            return 0;
+        } catch (...) {
+            /* Relaxed: the end of the C call orders this thread's writes before finish(). */
+            if (!caught_.exchange(true, std::memory_order_relaxed))
+                first_ = std::current_exception();
+            return 1;
+        }
+    }
+
+    void finish(tdw_status status)
+    {
+        if (first_) {
+            std::exception_ptr first = nullptr;
+            std::swap(first, first_);
+            caught_.store(false, std::memory_order_relaxed);
+            std::rethrow_exception(first);
+        }
+        check(status);
+    }
+
+private:
+    std::atomic<bool> caught_{false};
+    std::exception_ptr first_;
+};
+
+/* The context of a C callback that runs `body`. */
+template <class Body> struct Call : Catcher {
+    const Body &body;
+
+    explicit Call(const Body &user_body) : body(user_body) {}
+
+    template <class Loop> static int enter(void *context, const Loop &loop) noexcept
+    {
+        Call &call = *static_cast<Call *>(context);
+        return call.attempt([&] {
+            typename Holding<Body>::Type held = call.body;
+            loop(held);
+        });
+    }
+};
+
+/* Call a body, with the worker if it asks for one. */
+template <class Body, class... Arguments>
+decltype(auto) invoke(const Body &body, Worker worker, Arguments &&...arguments)
+{
+    if constexpr (std::is_invocable_v<const Body &, Arguments...>)
+        return std::invoke(body, std::forward<Arguments>(arguments)...);
+    else
+        return std::invoke(body, std::forward<Arguments>(arguments)..., worker);
+}
+
+} // namespace detail
+} // namespace tideway
+
+#endif

@@ -1,0 +1,29 @@
+# TDW_PROG_MPIFC: compile Fortran with MPI's wrapper, from MPIFC, else FC, else the one beside the
+# C wrapper. Fortran is optional: have_mpifc and HAVE_MPIFC say whether it links mpi_f08. Call this
+# before LT_INIT.
+AC_DEFUN([TDW_PROG_MPIFC], [
+AC_REQUIRE([TDW_PICK_MPIFC])
+AC_LANG_PUSH([Fortran])
+ac_ext=f90
+AC_MSG_CHECKING([whether ${FC:-a Fortran compiler} links mpi_f08])
+# FC=no makes libtool skip its own checks of Fortran.
+AC_LINK_IFELSE([AC_LANG_PROGRAM([], [[
+      use mpi_f08
+      call MPI_Finalize()]])],
+  [have_mpifc=yes], [have_mpifc=no FC=no])
+AC_MSG_RESULT([$have_mpifc])
+AC_LANG_POP([Fortran])
+AS_IF([test "$have_mpifc" = yes],
+  [AC_DEFINE([HAVE_MPIFC], [1], [Whether the Fortran module is built.])
+   AC_FC_LIBRARY_LDFLAGS],
+  [TDW_LEAVE_OUT([the Fortran module], [gfortran, or set MPIFC to your MPI's wrapper])])
+AM_CONDITIONAL([HAVE_MPIFC], [test "$have_mpifc" = yes])
+])
+
+# Apart, so that it runs before the checks that would otherwise pick a compiler themselves.
+AC_DEFUN([TDW_PICK_MPIFC], [
+AC_ARG_VAR([MPIFC], [MPI's Fortran compiler wrapper, or no])
+AS_IF([test -n "$MPIFC"], [FC=$MPIFC])
+AS_CASE([$FC:$CC], [:*mpicc*], [FC=`echo "$CC" | sed 's/\(.*\)mpicc/\1mpifort/'`])
+AC_PROG_FC([mpifort mpif90 ftn])
+])
