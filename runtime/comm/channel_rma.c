@@ -6,6 +6,7 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
+#include "comm/turn.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -66,6 +67,17 @@ static void close_rma(tdw_channels *set)
     tdw_window_close(&set->rma);
 }
 
+static tdw_status allocate_window(tdw_channels *set, size_t bytes, char **base)
+{
+    tdw_turn turn;
+    TRY(tdw_turn_take(set->comm, &turn));
+    tdw_status status = TDW_MPI(
+        MPI_Win_allocate((MPI_Aint)bytes, 1, MPI_INFO_NULL, set->comm->all, base, &set->rma));
+    status = tdw_comm_agree(set->comm, status == TDW_OK ? TDW_OK : TDW_ERROR_UNSUPPORTED);
+    tdw_turn_end(&turn);
+    return status;
+}
+
 /* The window holds the counters, then the incoming rings. */
 static tdw_status create_window(tdw_channels *set)
 {
@@ -74,9 +86,7 @@ static tdw_status create_window(tdw_channels *set)
     TDW_FOR_EACH_CHANNEL(channel, set, TDW_TRANSPORT_RMA)
         bytes += channel->in.capacity;
     char *base;
-    tdw_status status = TDW_MPI(MPI_Win_allocate((MPI_Aint)tdw_round_up(bytes, TDW_LINE), 1,
-                                                 MPI_INFO_NULL, set->comm->all, &base, &set->rma));
-    TRY(tdw_comm_agree(set->comm, status == TDW_OK ? TDW_OK : TDW_ERROR_UNSUPPORTED));
+    TRY(allocate_window(set, tdw_round_up(bytes, TDW_LINE), &base));
 
     uint64_t counter = tdw_round_up((uintptr_t)base, TDW_LINE) - (uintptr_t)base;
     uint64_t ring = counter + tdw_round_up(counters, TDW_LINE);
@@ -120,7 +130,7 @@ static tdw_status check_nonces(tdw_channels *set)
     return TDW_OK;
 }
 
-/* Open MPI 4 can give two communicators the same memory, so a window is tried before use. */
+/* A window can open and still lose what is put there, so it is tried before use. */
 static tdw_status prove_window(tdw_channels *set)
 {
     TRY(tdw_comm_agree(set->comm, tdw_window_lock(set->rma)));

@@ -200,7 +200,7 @@ static void runtimes_on_disjoint_communicators_work_at_once(void **state)
     MPI_Comm half;
     MPI_Comm_split(MPI_COMM_WORLD, world_rank() % 2, 0, &half);
     tdw_runtime *runtime = runtime_like_the_tests(half, 1, 0);
-    for (int64_t round = 0; round < setting("TEST_ROUNDS", 10); round++) {
+    for (int64_t round = 0; round < setting("TEST_ROUNDS", 20); round++) {
         MPI_Barrier(MPI_COMM_WORLD);
         use_runtime(runtime);
     }
