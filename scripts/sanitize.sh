@@ -11,7 +11,11 @@ export TSAN_OPTIONS=halt_on_error=1:detect_deadlocks=0:allocator_may_return_null
 
 for sanitizer in ${1:-address thread}; do
     case $sanitizer in
-    address) flags="-fsanitize=address,undefined -fno-sanitize-recover=all" options=() ;;
+    address)
+        # With its checks inline, the vector kernels take minutes to compile.
+        flags="-fsanitize=address,undefined -fno-sanitize-recover=all" options=()
+        flags+=" --param=asan-instrumentation-with-call-threshold=0"
+        ;;
     # TSan cannot see how an OpenMP runtime orders its threads.
     thread) flags=-fsanitize=thread options=(--disable-openmp) ;;
     *) die "there is no sanitizer '$sanitizer' here: give address or thread" ;;
