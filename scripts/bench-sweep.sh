@@ -49,7 +49,8 @@ time_ours() {
     cmp "$scratch/first.csv" "$scratch/flux.csv" >&2
 }
 
-# time_tycho2 LAYOUT SWEEP_TYPE: add its best sweep, by its own timer, to the times of tycho2.
+# time_tycho2 LAYOUT SWEEP_TYPE: add its two sweeps, by its own timer, to the times of tycho2. The
+# timer's earlier lines are traversals that compute priorities.
 time_tycho2() {
     local cells
     cells=$(grep -oP '"cells":\K[^,]*' "$scratch/report")
@@ -61,7 +62,7 @@ time_tycho2() {
         OutputFile false OutputFilename none DD_IterMax 1 DD_ErrMax 1 >"$scratch/deck"
     OMP_NUM_THREADS=${1#*x} OMP_PROC_BIND=true \
         run_layout "$1" "$tycho2/sweep.x" "$scratch/mesh" "$scratch/deck" |
-        grep -oP 'Timer \(total( time)?\): *\K[0-9.]+' |
+        grep -oP 'Timer \(total( time)?\): *\K[0-9.]+' | tail -n 2 |
         awk -v work=$((cells * 128 * groups)) '{ print 1e9 * $1 / work }' >>"$scratch/times.tycho2"
 }
 

@@ -103,6 +103,33 @@ bool mesh_connect_faces(struct mesh *mesh)
     return fine && reject_overlaps(mesh);
 }
 
+static int32_t find_root(int32_t *parent, int32_t element)
+{
+    while (parent[element] != element) {
+        parent[element] = parent[parent[element]];
+        element = parent[element];
+    }
+    return element;
+}
+
+bool mesh_count_pieces(const struct mesh *mesh, int32_t *pieces)
+{
+    int32_t *parent = NULL;
+    CHECK(ALLOCATE(parent, mesh->elements.count));
+    *pieces = (int32_t)mesh->elements.count;
+    for (int32_t element = 0; element < mesh->elements.count; element++) {
+        parent[element] = element;
+        for (int face = 0; face < 4; face++) {
+            int32_t other = mesh_element(mesh, element)->neighbour[face];
+            int32_t root = other >= 0 && other < element ? find_root(parent, other) : element;
+            *pieces -= root != element;
+            parent[root] = element;
+        }
+    }
+    free(parent);
+    return true;
+}
+
 bool mesh_reflect(struct mesh *mesh, int plane)
 {
     double low[3], high[3];

@@ -19,7 +19,15 @@ static bool read_mesh(const char *path, struct mesh *mesh)
     struct scanner scanner;
     bool fine = scanner_open(&scanner, path) && gmsh_read(&scanner, mesh);
     scanner_close(&scanner);
-    return fine;
+    int32_t pieces = 0;
+    CHECK(fine && mesh_count_pieces(mesh, &pieces));
+    /* It is a valid problem, but more often a mesh whose volumes were never joined. */
+    if (pieces > 1)
+        fprintf(stderr,
+                "warning: %s is in %d pieces that share no face, so no particle crosses "
+                "between them: join volumes that touch with Gmsh's Coherence\n",
+                path, pieces);
+    return true;
 }
 
 static bool read_probes(const struct run *run)

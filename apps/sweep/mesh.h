@@ -70,6 +70,9 @@ bool mesh_finish(struct mesh *mesh);
 /* The last step of that. In faces.c. */
 bool mesh_connect_faces(struct mesh *mesh);
 
+/* Count the sets of elements that faces connect. In faces.c. */
+bool mesh_count_pieces(const struct mesh *mesh, int32_t *pieces);
+
 /* Make the boundary faces that lie in a plane reflect. In faces.c. */
 bool mesh_reflect(struct mesh *mesh, int plane);
 

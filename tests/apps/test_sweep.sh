@@ -44,6 +44,16 @@ test_not_converging_is_reported_and_keeps_the_output() {
     [[ $(grep -c '^iteration' err) == 2 ]] || fail "the residuals are not there once each"
 }
 
+test_volumes_that_were_not_joined_get_a_warning() {
+    local nodes=("1 0 0 0" "2 1 0 0" "3 0 1 0" "4 0 0 1" "5 0 0 -1" "6 0 0 0") corner
+    for corner in 1 6; do
+        printf '%s\n' \$MeshFormat "2.2 0 8" \$EndMeshFormat \$Nodes 6 "${nodes[@]}" \$EndNodes \
+            \$Elements 2 "1 4 0 1 2 3 4" "2 4 0 $corner 2 3 5" \$EndElements >a.msh
+        succeeds 1x1 a.msh --material all:1,0,1
+        holds "$(grep -c 'a.msh is in 2 pieces' err) == ($corner == 6)"
+    done
+}
+
 test_bad_problems_name_the_option() {
     is_refused "--order '3': expected an even number" 1x1 --order 3
     is_refused "--material 'all:1,-1,0'" 1x1 --material all:1,-1,0
