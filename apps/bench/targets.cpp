@@ -28,6 +28,8 @@ const std::vector<Target> targets = {
      Layout::one_rank, measure_fork_join},
     {"L2", "Untuned loops against each peer's best schedule (ns per iteration)", 0.95, 1.1,
      Layout::one_rank, measure_loops},
+    {"B", "The C++ and Fortran bindings, against the same work in C (ns per row)", 0.95, 0,
+     Layout::one_rank, measure_languages},
     {"W", "Wide: other inputs, against the code that Tideway replaces (ns per node or iteration)",
      0.9, 0, Layout::any, measure_wide, "ns", 1000},
 };

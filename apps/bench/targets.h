@@ -36,6 +36,7 @@ void measure_granularity(Session &session);
 void measure_wide(Session &session);
 void measure_fork_join(Session &session);
 void measure_loops(Session &session);
+void measure_languages(Session &session);
 
 } // namespace bench
 

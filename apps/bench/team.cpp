@@ -42,6 +42,7 @@ void wait_until_others_sleep()
 }
 
 const Team caller_team = {[] {}, [] {}};
+const Team tideway_team = {};
 
 void place_teams(const char *processors, int threads)
 {
@@ -74,9 +75,9 @@ void pin_member(int member)
     sched_setaffinity(0, sizeof mask, &mask);
 }
 
-Turn::Turn(const Team *team) : team_(team)
+Turn::Turn(const Team *team) : team_(team == &tideway_team ? nullptr : team)
 {
-    if (!team)
+    if (!team_)
         return;
     sched_getaffinity(0, sizeof mask_, &mask_);
     // The caller is pinned last, as runtimes count their cores from its mask when they start.

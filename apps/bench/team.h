@@ -28,6 +28,9 @@ struct Team {
 /// The calling thread alone, or with threads that pin themselves and soon sleep.
 extern const Team caller_team;
 
+/// For a peer that runs on Tideway itself, and so is placed just as Tideway is.
+extern const Team tideway_team;
+
 /// oneTBB's default arena. Only with HAVE_TBB.
 extern const Team tbb_team;
 std::string tbb_version();

@@ -40,6 +40,7 @@ one_process_measures_every_case_for_threads() {
     for expected in G1:10 G2:10 G3:10 G4:17 G5:30 M:20 L1:1 L2:5 W:38; do
         expect_cases "${expected%:*}" "${expected#*:}"
     done
+    expect_cases B "$([[ $TEST_FC == no\ * ]] && echo 4 || echo 8)"
 }
 
 two_ranks_measure_every_case_for_ranks() {
