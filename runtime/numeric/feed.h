@@ -21,6 +21,7 @@ typedef struct tdw_feed {
     tdw_strided x, y;
     tdw_widen *widen; /* or NULL */
     bool direct;      /* the arrays hold values just as a fold takes them */
+    bool uncached;    /* there are more than the workers' own caches hold */
 } tdw_feed;
 
 /* What one thread needs while it works on tiles. Each buffer holds a tile of accumulators. */
@@ -63,6 +64,12 @@ void tdw_copy_strided(char *to, ptrdiff_t to_stride, const char *from, ptrdiff_t
 static inline int64_t tdw_feed_tile(const tdw_feed *feed)
 {
     return INT64_C(1) << feed->tile_shift;
+}
+
+/* Whether the values that kernels get come straight from memory. */
+static inline bool tdw_feed_is_far(const tdw_feed *feed)
+{
+    return feed->uncached && feed->direct;
 }
 
 static inline bool tdw_feed_calls_back(const tdw_feed *feed)

@@ -9,7 +9,9 @@ enum {
     LARGEST_ON_STACK = 1024, /* a partial, in scratch space */
     MOST_BLOCKS = 1024,      /* enough to balance 64 workers */
     FEWEST_BLOCKS = 64,      /* to which large monoids are cut down */
-    SLOT_BUDGET = 1 << 20
+    SLOT_BUDGET = 1 << 20,
+    FEWEST_CHEAP_BLOCKS = 6, /* worth sharing */
+    CACHE_BYTES = 2 << 20    /* that a worker has nearby */
 };
 
 tdw_status tdw_job_begin(tdw_job *job, const char *function, tdw_runtime *runtime, tdw_scope scope,
@@ -91,15 +93,28 @@ tdw_status tdw_job_reserve(tdw_job *job, tdw_slots kind, int64_t slots)
     return TDW_OK;
 }
 
+/* Small inputs leave the pool alone. Cheap ones in the cache take microseconds, in which stealing
+ * costs more than it evens out. */
+void tdw_job_choose_for_feed(tdw_job *job, tdw_feed *feed, int64_t blocks)
+{
+    bool cheap = feed->direct && tdw_algebra_is_plain(&job->algebra);
+    tdw_job_choose_manner(job, blocks >= (cheap ? FEWEST_CHEAP_BLOCKS : 2),
+                          tdw_feed_calls_back(feed));
+    feed->uncached =
+        feed->count > (int64_t)((size_t)job->workers * CACHE_BYTES / job->algebra.result_size);
+    job->evenly = cheap && !feed->uncached;
+}
+
 typedef struct run {
     const tdw_job *job;
     tdw_step *step;
     void *context;
-    int64_t parts;
-    tdw_status status; /* of a run alone */
+    int64_t parts, shares; /* a share is an iteration of the loop */
+    tdw_status status;     /* of a run alone */
 } run;
 
-static inline tdw_status step_with_scratch(const run *steps, const tdw_span *span, int64_t end)
+static inline tdw_status step_with_scratch(const run *steps, const tdw_span *span, int64_t first,
+                                           int64_t end)
 {
     alignas(TDW_LINE) char
         local[TDW_SCRATCH_BUFFERS * TDW_TILE_BYTES + TDW_SCRATCH_PARTIALS * LARGEST_ON_STACK];
@@ -117,33 +132,41 @@ static inline tdw_status step_with_scratch(const run *steps, const tdw_span *spa
                                         partials + 2 * algebra->partial_size},
                            .worker = span->worker,
                            .depth = span->depth};
-    return steps->step(steps->context, &scratch, span->first, end);
+    return steps->step(steps->context, &scratch, first, end);
 }
 
-static int run_span(void *context, const tdw_span *span)
+static int64_t first_part(const run *steps, int64_t share)
 {
-    return step_with_scratch(context, span, span->first + span->count) != TDW_OK;
+    return steps->shares == steps->parts ? share : steps->parts * share / steps->shares;
+}
+
+static int run_shares(void *context, const tdw_span *span)
+{
+    const run *steps = context;
+    return step_with_scratch(steps, span, first_part(steps, span->first),
+                             first_part(steps, span->first + span->count)) != TDW_OK;
 }
 
 /* The loop is told of no failure, as it would replace the step's message with its own. */
 static int run_all(void *context, const tdw_span *span)
 {
     run *steps = context;
-    steps->status = step_with_scratch(steps, span, steps->parts);
+    steps->status = step_with_scratch(steps, span, 0, steps->parts);
     return 0;
 }
 
 tdw_status tdw_job_run(const tdw_job *job, int64_t parts, tdw_step *step, void *context)
 {
-    const tdw_manner manner = job->manner;
-    run steps = {job, step, context, parts, TDW_OK};
-    if (manner == TDW_ALONE || !job->worker)
-        return step_with_scratch(
-            &steps, &(tdw_span){.worker = job->worker ? job->worker->index : 0}, parts);
+    const bool shared = job->manner == TDW_SHARED;
+    run steps = {job, step, context, parts, 1, TDW_OK};
+    if (job->manner == TDW_ALONE || !job->worker)
+        return step_with_scratch(&steps, &(tdw_span){0}, 0, parts);
+    if (shared)
+        steps.shares = job->evenly ? TDW_MIN(parts, job->workers) : parts;
     TRY(tdw_loop_share(job->worker, &(tdw_loop){.stride = 1,
-                                                .count = manner == TDW_SHARED ? (uint64_t)parts : 1,
+                                                .count = (uint64_t)steps.shares,
                                                 .split = TDW_SPLIT_DELEGATED,
-                                                .body = manner == TDW_SHARED ? run_span : run_all,
+                                                .body = shared ? run_shares : run_all,
                                                 .context = &steps}));
     return steps.status;
 }

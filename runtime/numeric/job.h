@@ -18,6 +18,7 @@ typedef struct tdw_job {
     tdw_worker *worker;   /* likewise */
     int32_t workers;      /* those that may take part */
     tdw_manner manner;
+    bool evenly;       /* shared in one part per worker */
     bool across_ranks; /* there are other ranks in this call */
     tdw_call call;
     uint64_t terms; /* what ranks must match in, beside the monoid and the initial value */
@@ -97,14 +98,11 @@ static inline void tdw_job_choose_manner(tdw_job *job, bool worthwhile, bool cal
 {
     if (!worthwhile)
         job->workers = 1;
+    job->evenly = false;
     job->manner = job->workers > 1 ? TDW_SHARED : calls_back ? TDW_ALONE_CALLBACK : TDW_ALONE;
 }
 
-/* Small inputs leave the pool alone. */
-static inline void tdw_job_choose_for_feed(tdw_job *job, const tdw_feed *feed, int64_t blocks)
-{
-    bool cheap = feed->direct && job->algebra.kernels;
-    tdw_job_choose_manner(job, blocks >= (cheap ? 6 : 2), tdw_feed_calls_back(feed));
-}
+/* Decide how to go through an input's blocks, and whether it is uncached. */
+void tdw_job_choose_for_feed(tdw_job *job, tdw_feed *feed, int64_t blocks);
 
 #endif

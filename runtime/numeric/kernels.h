@@ -27,15 +27,16 @@ typedef struct tdw_scan_tile {
     bool stream; /* bypass the cache; needs `ahead`, and `prefixes` aligned to 16 bytes */
 } tdw_scan_tile;
 
-/* For one operation and type. */
+/* For one operation and type. Where values are `uncached`, those after them are prefetched. */
 typedef struct tdw_kernels {
     const void *identity;
-    tdw_fold *fold;
+    tdw_fold *fold; /* quickest for one value */
+    void (*reduce)(void *accumulator, const void *values, int64_t count, bool uncached);
     void (*scan)(const tdw_scan_tile *tile);
     /* Advance `running` exactly as scan() would. */
-    tdw_fold *tally;
-    /* Only for real sums: fold the products. */
-    void (*dot)(void *accumulator, const void *x, const void *y, int64_t count);
+    void (*tally)(void *running, const void *values, int64_t count, bool uncached);
+    /* Only for real sums: reduce the products. */
+    void (*dot)(void *accumulator, const void *x, const void *y, int64_t count, bool uncached);
     /* Only for products. `products` may be `x`. */
     void (*multiply)(void *products, const void *x, const void *y, int64_t count);
 } tdw_kernels;

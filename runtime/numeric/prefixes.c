@@ -84,7 +84,7 @@ static inline tdw_status read_accumulators(const tdw_scan *scan, const tdw_scrat
 }
 
 tdw_status tdw_scan_tally(const tdw_scan *scan, const tdw_scratch *scratch, int64_t block,
-                          char *total)
+                          char *total, bool from_memory)
 {
     const tdw_algebra *algebra = scan->feed.algebra;
     const int64_t end = tdw_block_start(&scan->blocks, block + 1);
@@ -93,7 +93,8 @@ tdw_status tdw_scan_tally(const tdw_scan *scan, const tdw_scratch *scratch, int6
     while (tdw_feed_advance(&scan->feed, &values, end)) {
         TRY(read_accumulators(scan, scratch, &values));
         if (tdw_algebra_is_plain(algebra))
-            algebra->kernels->tally(NULL, total, values.data, values.count);
+            algebra->kernels->tally(total, values.data, values.count,
+                                    from_memory && tdw_feed_is_far(&scan->feed));
         else
             tdw_partial_fold(algebra, total, values.data, values.count);
     }
@@ -145,8 +146,8 @@ static void write_tile(const tdw_scan *scan, const tdw_scratch *scratch, const t
             .count = values->count,
             .base = base,
             .running = running,
-            .ahead =
-                scan->uncached || scan->stream ? tile_ahead(&scan->feed, values, distance) : NULL,
+            .ahead = scan->feed.uncached || scan->stream ? tile_ahead(&scan->feed, values, distance)
+                                                         : NULL,
             .exclusive = scan->exclusive,
             .stream = scan->stream});
     else

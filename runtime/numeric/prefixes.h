@@ -10,16 +10,16 @@ typedef struct tdw_scan {
     tdw_strided output;
     int64_t offset; /* the location of this rank's first element */
     bool exclusive;
-    bool uncached; /* the input is too large for the workers' own caches */
-    bool stream;   /* the output is too large for any cache */
+    bool stream; /* the output is too large for any cache */
 } tdw_scan;
 
 /* Check an output against the scan's feed. */
 tdw_status tdw_scan_use_output(tdw_scan *scan, const tdw_output *output);
 
-/* Set the partial `total` to the combination of a block's elements. */
+/* Set the partial `total` to the combination of a block's elements. A block that
+ * tdw_scan_write() has fetched does not come `from_memory`. */
 tdw_status tdw_scan_tally(const tdw_scan *scan, const tdw_scratch *scratch, int64_t block,
-                          char *total);
+                          char *total, bool from_memory);
 
 /* Write a block's prefixes, given the partial of all that is before it. `total`, which may be NULL,
  * gets the bits that tdw_scan_tally() gives. `next` is the block that this thread will read next.

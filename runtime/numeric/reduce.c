@@ -37,11 +37,11 @@ static void add_exactly(const tdw_feed *feed, const tdw_values *values, char *pa
                        ahead);
 }
 
-static void locate(const tdw_algebra *algebra, const tdw_values *values, int64_t offset,
+static void locate(const tdw_algebra *algebra, const tdw_values *values, int64_t offset, bool far,
                    char *partial)
 {
     tdw_located extreme = algebra->locator->identity;
-    algebra->kernels->fold(NULL, &extreme.value, values->data, values->count);
+    algebra->kernels->reduce(&extreme.value, values->data, values->count, far);
     algebra->locator->find((tdw_located *)partial, &extreme.value, values->data,
                            offset + values->first);
 }
@@ -51,11 +51,12 @@ static tdw_status fold_input(reduction *reduce, const tdw_scratch *scratch, int6
 {
     const tdw_feed *feed = &reduce->feed;
     const tdw_algebra *algebra = feed->algebra;
-    bool fused = feed->direct && feed->y.data && algebra->kernels && algebra->kernels->dot;
+    const bool far = tdw_feed_is_far(feed);
+    const bool fused = feed->direct && feed->y.data && algebra->kernels && algebra->kernels->dot;
     for (tdw_values values = {.first = first}; tdw_feed_advance(feed, &values, end);) {
         if (fused) {
             algebra->kernels->dot(partial, tdw_strided_at(&feed->x, values.first),
-                                  tdw_strided_at(&feed->y, values.first), values.count);
+                                  tdw_strided_at(&feed->y, values.first), values.count, far);
             continue;
         }
         int64_t asked = values.count;
@@ -64,10 +65,12 @@ static tdw_status fold_input(reduction *reduce, const tdw_scratch *scratch, int6
             end = values.first + values.count;
         if (tdw_algebra_is_exact(algebra))
             add_exactly(feed, &values, partial);
-        else if (algebra->kernels && algebra->locator && values.count > 0)
-            locate(algebra, &values, reduce->offset, partial);
-        else
+        else if (!algebra->kernels)
             tdw_partial_fold(algebra, partial, values.data, values.count);
+        else if (!algebra->locator)
+            algebra->kernels->reduce(partial, values.data, values.count, far);
+        else if (values.count > 0)
+            locate(algebra, &values, reduce->offset, far, partial);
     }
     return TDW_OK;
 }

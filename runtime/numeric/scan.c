@@ -10,7 +10,6 @@
 #include "numeric/shortcut.h"
 
 enum {
-    CACHED_BYTES_PER_WORKER = 2 << 20,
     /* A worker in the chain holds two blocks in its L2 cache. */
     LONGEST_BLOCK_TILES_SHIFT = 4
 };
@@ -27,7 +26,8 @@ static tdw_status write_in_order(void *context, const tdw_scratch *scratch, int6
     const passes *all = context;
     const tdw_job *job = all->job;
     for (; block < end; block++) {
-        char *total = block + 1 < end || all->wants_total ? scratch->partials[1] : NULL;
+        char *total =
+            block + 1 < all->scan.blocks.count || all->wants_total ? scratch->partials[1] : NULL;
         TRY(tdw_scan_write(&all->scan, scratch, block, job->total, total, block + 1));
         if (total)
             tdw_partial_join(&job->algebra, job->total, total);
@@ -40,7 +40,7 @@ static tdw_status tally_blocks(void *context, const tdw_scratch *scratch, int64_
 {
     const passes *all = context;
     for (; block < end; block++) {
-        TRY(tdw_scan_tally(&all->scan, scratch, block, scratch->partials[0]));
+        TRY(tdw_scan_tally(&all->scan, scratch, block, scratch->partials[0], true));
         tdw_partial_copy(&all->job->algebra, tdw_job_slot(all->job, block), scratch->partials[0]);
     }
     return TDW_OK;
@@ -57,10 +57,10 @@ static tdw_status write_blocks(void *context, const tdw_scratch *scratch, int64_
 }
 
 /* Replace each block's total by its carry, and leave the last carry in the job's total. */
-static void turn_totals_into_carries(const tdw_job *job)
+static void turn_totals_into_carries(const tdw_job *job, int64_t block, int64_t end)
 {
     const tdw_algebra *algebra = &job->algebra;
-    for (int64_t block = 0; block < job->slot_count; block++) {
+    for (; block < end; block++) {
         tdw_partial_copy(algebra, job->spare[0], tdw_job_slot(job, block));
         tdw_partial_copy(algebra, tdw_job_slot(job, block), job->total);
         tdw_partial_join(algebra, job->total, job->spare[0]);
@@ -86,11 +86,51 @@ static tdw_status scan_in_two_passes(passes *all, tdw_status status)
     tdw_job *job = all->job;
     TRY(tdw_job_agree(job, status == TDW_OK ? tally_all(all) : status));
     TRY(tdw_job_start_after_lower_ranks(job));
-    turn_totals_into_carries(job);
+    turn_totals_into_carries(job, 0, job->slot_count);
     if (all->wants_total)
         TRY(tdw_job_take_last_total(job));
     status = tdw_job_run(job, all->scan.blocks.count, write_blocks, all);
     return tdw_feed_calls_back(&all->scan.feed) ? tdw_job_agree(job, status) : status;
+}
+
+/* Staggered passes: the blocks form a head and then a part for each worker. Neither the head nor
+ * the last part needs a tally, so one worker writes those while the others make their passes. */
+typedef struct staggered {
+    passes *all;
+    int64_t head;
+    bool second_pass;
+} staggered;
+
+static int64_t part_start(const staggered *parts, int64_t part)
+{
+    const passes *all = parts->all;
+    return parts->head + (all->scan.blocks.count - parts->head) * part / all->job->workers;
+}
+
+static tdw_status work_on_parts(void *context, const tdw_scratch *scratch, int64_t seat,
+                                int64_t end)
+{
+    const staggered *parts = context;
+    passes *all = parts->all;
+    if (seat == 0)
+        TRY(parts->second_pass
+                ? write_in_order(all, scratch, part_start(parts, all->job->workers - 1),
+                                 all->scan.blocks.count)
+                : write_in_order(all, scratch, 0, parts->head));
+    return (parts->second_pass ? write_blocks : tally_blocks)(
+        all, scratch, part_start(parts, TDW_MAX(seat - 1, 0)), part_start(parts, end - 1));
+}
+
+static tdw_status scan_staggered(passes *all)
+{
+    tdw_job *job = all->job;
+    /* Writing a block takes about 5 halves of the time of tallying it. */
+    staggered parts = {all, 2 * all->scan.blocks.count / (5 * job->workers + 2), false};
+    TRY(reserve(job, all->scan.blocks.count));
+    TRY(tdw_job_run(job, job->workers, work_on_parts, &parts));
+    turn_totals_into_carries(job, parts.head, part_start(&parts, job->workers - 1));
+    parts.second_pass = true;
+    return tdw_job_run(job, job->workers, work_on_parts, &parts);
 }
 
 /* Workers take blocks in order, so whoever waits for a carry waits for a thread that is running:
@@ -131,7 +171,7 @@ static tdw_status work_on_chain(chain *links, const tdw_scratch *scratch)
     const tdw_scan *scan = &links->all->scan;
     char *total = scratch->partials[1], *base = scratch->partials[2];
     for (int64_t block = take_block(links), next = 0; block < scan->blocks.count; block = next) {
-        TRY(tdw_scan_tally(scan, scratch, block, total));
+        TRY(tdw_scan_tally(scan, scratch, block, total, false));
         TRY(pass_carry(links, block, total, base));
         next = take_block(links); /* early, to fetch it while this one is written */
         TRY(tdw_scan_write(scan, scratch, block, base, NULL, next));
@@ -152,8 +192,8 @@ static tdw_status join_chain(void *context, const tdw_scratch *scratch, int64_t 
 static tdw_status scan_locally(passes *all)
 {
     tdw_job *job = all->job;
-    if (job->manner == TDW_SHARED && !all->scan.uncached)
-        return scan_in_two_passes(all, TDW_OK);
+    if (job->manner == TDW_SHARED && !all->scan.feed.uncached)
+        return job->evenly ? scan_staggered(all) : scan_in_two_passes(all, TDW_OK);
     TRY(reserve(job, 0));
     if (job->manner != TDW_SHARED)
         return tdw_job_run(job, all->scan.blocks.count, write_in_order, all);
@@ -181,8 +221,10 @@ static tdw_status plan(passes *all, tdw_scope scope, const tdw_input *input,
     int shift = tdw_blocks_few(&job->algebra, input->count, tile + TDW_BLOCK_TILES_SHIFT).shift;
     scan->blocks = tdw_blocks_of(input->count, TDW_MIN(shift, tile + LONGEST_BLOCK_TILES_SHIFT));
     tdw_job_choose_for_feed(job, &scan->feed, scan->blocks.count);
-    scan->uncached =
-        (size_t)input->count * job->algebra.size > (size_t)job->workers * CACHED_BYTES_PER_WORKER;
+    if (tdw_algebra_is_plain(&job->algebra) && scan->feed.direct && !input->y &&
+        tdw_strided_is_direct(&scan->output, &job->algebra))
+        scan->feed.tile_shift =
+            scan->blocks.shift; /* no buffer limits it, and the bits are the same */
     job->terms =
         (uint64_t)scan->exclusive << 2 | (uint64_t)all->wants_total << 1 | !input->transform;
     return TDW_OK;

@@ -71,9 +71,9 @@ TDW_SHORTCUT bool tdw_shortcut_reduce(tdw_type type, const tdw_monoid *monoid, t
     tdw_number total;
     memcpy(&total, kernels->identity, tdw_types[type].size);
     if (input->y)
-        kernels->dot(&total, input->x, input->y, input->count);
+        kernels->dot(&total, input->x, input->y, input->count, false);
     else
-        kernels->fold(NULL, &total, input->x, input->count);
+        kernels->reduce(&total, input->x, input->count, false);
     tdw_shortcut_deliver(type, monoid, kernels, initial, &total, result);
     return true;
 }

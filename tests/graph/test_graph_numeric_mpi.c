@@ -55,7 +55,7 @@ static void callbacks_give_the_graph_that_arrays_give(void **state)
 {
     (void)state;
     uint64_t seed = 1;
-    for (int round = 0; round < 6; round++) {
+    for (uint8_t round = 0; round < 6; round++) {
         struct model model = model_random(&seed, round == 5 ? 60000 : 7 * round * round, 4, 30);
         rows given =
             rows_of(&model, (struct layout){round % PARTITIONS, round % NAMINGS, true, round % 2});

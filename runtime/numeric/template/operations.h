@@ -4,6 +4,20 @@
 
 #include "numeric/template/vector.h"
 
+typedef vector combiner(vector left, vector right);
+
+/* Where the order of combining matters, it is laid out in bytes, not in vectors, so that it is the
+ * same at every vector width. */
+typedef enum rounding {
+    EXACT,  /* any order gives the same result */
+    ROUNDS, /* the order matters */
+    SPREADS /* and so does combining with the identity: (1 + 0i)(Inf + 0i) has a NaN */
+} rounding;
+
+/* The template's parameters. They are not a struct, as compilers see through arguments sooner. */
+#define OPERATION combiner *combine, const void *identity, int size, rounding order
+#define SAME_OPERATION combine, identity, size, order
+
 /* Define a function of two vectors by what it does to lanes `a` and `b` of a type. */
 #define LANEWISE(name, type, expression)                                                           \
     static inline TARGET vector name(vector left, vector right)                                    \

@@ -1,54 +1,56 @@
 /* Instantiate every kernel for one instruction set. The including file defines KERNEL_SET,
  * KERNEL_SET_NAME, VECTOR_BYTES and TARGET. */
-#include "numeric/template/algorithms.h"
-#include "numeric/template/operations.h"
+#include "numeric/template/fold.h"
+#include "numeric/template/scan.h"
 #include "numeric/template/slices.h"
 
 #include <math.h>
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types. */
 
-/* In these, `...` stands for the template's OPERATION arguments. */
-#define FOLD_AND_SCAN(name, ...)                                                                   \
+/* Every operation's kernels, with `extra` fields. The identity is `parts` values of `type`. */
+#define KERNELS(name, combine, order, type, parts, first_part, extra)                              \
+    static const type identity_##name[parts] = {first_part};                                       \
+    KERNEL __attribute__((noinline)) void reduce_##name(void *accumulator, const void *x,          \
+                                                        int64_t count, bool uncached)              \
+    {                                                                                              \
+        fold(combine, identity_##name, sizeof identity_##name, order, accumulator, x, NULL, NULL,  \
+             count, uncached);                                                                     \
+    }                                                                                              \
     KERNEL void fold_##name(void *context, void *accumulator, const void *values, int64_t count)   \
     {                                                                                              \
         (void)context;                                                                             \
-        fold(__VA_ARGS__, accumulator, values, NULL, NULL, count);                                 \
+        if (count == 1)                                                                            \
+            fold_one(combine, sizeof identity_##name, accumulator,                                 \
+                     repeat(values, sizeof identity_##name));                                      \
+        else                                                                                       \
+            reduce_##name(accumulator, values, count, false);                                      \
     }                                                                                              \
     KERNEL void scan_##name(const tdw_scan_tile *tile)                                             \
     {                                                                                              \
-        scan(__VA_ARGS__, tile);                                                                   \
-    }
-
-#define TALLY_EXACT(name, ...)
-#define TALLY_SPREADS TALLY_ROUNDS
-#define TALLY_ROUNDS(name, ...)                                                                    \
-    KERNEL void tally_##name(void *context, void *accumulator, const void *values, int64_t count)  \
+        scan(combine, identity_##name, sizeof identity_##name, order, tile);                       \
+    }                                                                                              \
+    KERNEL void tally_##name(void *running, const void *values, int64_t count, bool uncached)      \
     {                                                                                              \
-        (void)context;                                                                             \
-        tally(__VA_ARGS__, accumulator, values, count);                                            \
-    }
-#define TALLY_OF_EXACT(name) fold_##name
-#define TALLY_OF_ROUNDS(name) tally_##name
-#define TALLY_OF_SPREADS(name) tally_##name
-
-/* The kernels of an operation, with `extra` fields. Its identity is `parts` values of `type`. */
-#define KERNELS(name, combine, order, type, parts, first_part, extra)                              \
-    static const type identity_##name[parts] = {first_part};                                       \
-    FOLD_AND_SCAN(name, combine, identity_##name, sizeof identity_##name, order)                   \
-    TALLY_##order(name, combine, identity_##name, sizeof identity_##name,                          \
-                  order) static const tdw_kernels kernels_##name = {.identity = identity_##name,   \
-                                                                    .fold = fold_##name,           \
-                                                                    .scan = scan_##name,           \
-                                                                    .tally =                       \
-                                                                        TALLY_OF_##order(name),    \
-                                                                    extra};
+        if (order == EXACT)                                                                        \
+            reduce_##name(running, values, count, uncached);                                       \
+        else                                                                                       \
+            tally(combine, identity_##name, sizeof identity_##name, order, running, values, count, \
+                  uncached);                                                                       \
+    }                                                                                              \
+    static const tdw_kernels kernels_##name = {.identity = identity_##name,                        \
+                                               .fold = fold_##name,                                \
+                                               .reduce = reduce_##name,                            \
+                                               .scan = scan_##name,                                \
+                                               .tally = tally_##name,                              \
+                                               extra};
 
 #define REAL_SUM(name, order, type)                                                                \
-    KERNEL void dot_##name(void *accumulator, const void *x, const void *y, int64_t count)         \
+    KERNEL void dot_##name(void *accumulator, const void *x, const void *y, int64_t count,         \
+                           bool uncached)                                                          \
     {                                                                                              \
         fold(sum_##name, &(type){0}, sizeof(type), order, accumulator, x, product_##name, y,       \
-             count);                                                                               \
+             count, uncached);                                                                     \
     }                                                                                              \
     KERNELS(sum_##name, sum_##name, order, type, 1, 0, .dot = dot_##name)
 

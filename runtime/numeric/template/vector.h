@@ -26,7 +26,7 @@ typedef VECTOR_OF(int32_t) vector; /* any elements, seen as 4-byte words */
 typedef VECTOR_OF(uint64_t) vector_uint64;
 typedef VECTOR_OF(double) vector_double;
 
-enum { WORD = 4, WORDS = VECTOR_BYTES / WORD };
+enum { WORD = 4, WORDS = VECTOR_BYTES / WORD, LINE_VECTORS = 64 / VECTOR_BYTES };
 
 INLINE vector load(const void *memory)
 {
@@ -101,14 +101,18 @@ INLINE void store_first(void *memory, vector value, int size)
     memcpy(memory, &value, (size_t)size);
 }
 
-/* The last element of `before`, and then all but the last of `value`. */
-INLINE vector shift_in(vector before, vector value, int size)
+/* The last `bytes` of `before`, and then all but the last `bytes` of `value`. */
+INLINE vector shift_in(vector before, vector value, int bytes)
 {
 #if VECTOR_BYTES == 64
-    if (size == 8)
-        return (vector)_mm512_alignr_epi64((__m512i)value, (__m512i)before, 7);
+    __m512i low = (__m512i)before, high = (__m512i)value;
+    return (vector)(bytes == 4    ? _mm512_alignr_epi32(high, low, 15)
+                    : bytes == 8  ? _mm512_alignr_epi32(high, low, 14)
+                    : bytes == 16 ? _mm512_alignr_epi32(high, low, 12)
+                                  : _mm512_alignr_epi32(high, low, 8));
+#else
+    return pick(before, value, offsets() + (VECTOR_BYTES - bytes));
 #endif
-    return pick(before, value, offsets() + (VECTOR_BYTES - size));
 }
 
 INLINE vector repeat_last(vector value, int size)
@@ -183,6 +187,9 @@ INLINE void stream(char *memory, vector value)
     store(memory, value);
 #endif
 }
+
+/* How far ahead of a stream to fetch. The processor's own prefetcher stops at each page. */
+enum { PREFETCH_DISTANCE = 4096 };
 
 /* Fetch a line into the L2 cache. */
 INLINE void prefetch(const char *memory)
