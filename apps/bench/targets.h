@@ -38,6 +38,12 @@ void measure_fork_join(Session &session);
 void measure_loops(Session &session);
 void measure_languages(Session &session);
 
+void measure_small_inputs(Session &session);
+void measure_scans(Session &session);
+void measure_reductions(Session &session);
+void measure_reproducible(Session &session);
+void measure_over_ranks(Session &session);
+
 } // namespace bench
 
 #endif
