@@ -24,6 +24,7 @@ enum {
     NOT_FINITE = 0x7ff,                /* as a biased exponent */
     HIGHEST_TO_SLICE = NOT_FINITE - 4, /* above it, the shifter could overflow */
     MOST_ROUNDS = 5,                   /* after these, value by value is quicker */
+    HEADROOM = 3,                      /* from one tile's top exponent to the guess for the next */
     FEWEST_TO_SLICE = 16,
     TILE = TDW_TILE_BYTES / sizeof(double)
 };
@@ -85,37 +86,48 @@ static bool arithmetic_is_default(void)
     return FLT_EVAL_METHOD == 0 && one + tiny == one - tiny && least + least > 0;
 }
 
-/* Add the two highest slices of the values, and return whether anything remains. */
-static bool add_slices(tdw_exact_sum *sum, const tdw_kernel_set *set, tdw_slices *slices, int top)
+typedef enum outcome { ALL_ADDED, SOME_REMAINS, NONE_ADDED } outcome;
+
+/* Add the two slices below the exponent `bound`, unless a value turns out to be above it. */
+static outcome add_slices(tdw_exact_sum *sum, const tdw_kernel_set *set, tdw_slices *slices,
+                          int bound)
 {
-    const int positions[2] = {top + 1, TDW_MAX(top + 1 - FRACTION_BITS, 0)};
+    const int positions[2] = {bound + 1, TDW_MAX(bound + 1 - FRACTION_BITS, 0)};
     for (int level = 0; level < 2; level++)
         slices->shifters[level] = (uint64_t)(positions[level] + 1) * HIDDEN_BIT + HIDDEN_BIT / 2;
     bool remains = set->slice(slices);
+    if (slices->top > bound)
+        return NONE_ADDED;
     for (int level = 0; level < 2; level++)
         add_multiple(sum, slices->sums[level], (unsigned)positions[level]);
     count_additions(sum, 2);
-    return remains;
+    return remains ? SOME_REMAINS : ALL_ADDED;
 }
 
-void tdw_exact_add_tile(tdw_exact_sum *sum, const tdw_kernel_set *set, const char *values,
-                        int64_t count, const char *const ahead[2])
+void tdw_exact_add_tile(tdw_exact_sum *sum, tdw_exact_tiles *tiles, const char *values,
+                        int64_t count)
 {
     alignas(TDW_LINE) double remainders[TILE];
-    int64_t whole = count >= FEWEST_TO_SLICE && arithmetic_is_default()
-                        ? count - count % TDW_SLICE_MULTIPLE
-                        : 0;
+    const bool slices_well = count >= FEWEST_TO_SLICE && arithmetic_is_default();
+    const int64_t whole = slices_well ? count - count % TDW_SLICE_MULTIPLE : 0;
     add_each(sum, values + whole * (int64_t)sizeof(double), count - whole);
 
-    tdw_slices slices = {
-        .values = values, .remainders = remainders, .count = whole, .ahead = {ahead[0], ahead[1]}};
+    tdw_slices slices = {.values = values,
+                         .remainders = remainders,
+                         .count = whole,
+                         .ahead = {tiles->ahead[0], tiles->ahead[1]}};
     for (int round = 0; whole > 0 && round < MOST_ROUNDS; round++) {
-        int top = set->top_exponent(slices.values, whole);
-        if (top > HIGHEST_TO_SLICE)
+        int bound = round == 0 && tiles->guess > 0 ? tiles->guess
+                                                   : tiles->set->top_exponent(slices.values, whole);
+        if (bound > HIGHEST_TO_SLICE)
             break;
-        if (!add_slices(sum, set, &slices, top))
+        outcome added = add_slices(sum, tiles->set, &slices, bound);
+        if (round == 0)
+            tiles->guess = slices.top + HEADROOM <= HIGHEST_TO_SLICE ? slices.top + HEADROOM : 0;
+        if (added == ALL_ADDED)
             return;
-        slices.values = (const char *)remainders;
+        if (added == SOME_REMAINS)
+            slices.values = (const char *)remainders;
     }
     add_each(sum, slices.values, whole);
 }
@@ -140,12 +152,12 @@ void tdw_exact_sum_add(tdw_exact_sum *sum, double value)
 
 void tdw_exact_sum_add_array(tdw_exact_sum *sum, const double *values, int64_t count)
 {
-    const tdw_kernel_set *set = NULL;
-    (void)tdw_kernels_get(&set);
+    tdw_exact_tiles tiles = {0};
+    (void)tdw_kernels_get(&tiles.set);
     for (; count > 0; values += TDW_MIN(count, TILE), count -= TILE) {
-        const char *next = (const char *)(count / 2 >= TILE ? values + TILE : values);
-        tdw_exact_add_tile(sum, set, (const char *)values, TDW_MIN(count, TILE),
-                           (const char *[]){next, next});
+        int64_t ahead = count / TILE > TDW_EXACT_TILES_AHEAD ? TDW_EXACT_TILES_AHEAD * TILE : 0;
+        tiles.ahead[0] = tiles.ahead[1] = (const char *)(values + ahead);
+        tdw_exact_add_tile(sum, &tiles, (const char *)values, TDW_MIN(count, TILE));
     }
 }
 

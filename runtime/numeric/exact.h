@@ -4,10 +4,19 @@
 
 #include "numeric/kernels.h"
 
-/* Add at most a tile of doubles, which need no alignment. Meanwhile prefetch as many bytes from
- * both of `ahead`. */
-void tdw_exact_add_tile(tdw_exact_sum *sum, const tdw_kernel_set *set, const char *values,
-                        int64_t count, const char *const ahead[2]);
+/* Adding consecutive tiles. */
+typedef struct tdw_exact_tiles {
+    const tdw_kernel_set *set;
+    const char *ahead[2]; /* as many bytes as the next tile has, to prefetch meanwhile */
+    int guess; /* a bound on its exponents, which saves a pass if it holds; zero for none */
+} tdw_exact_tiles;
+
+/* Memory would be idle while a tile is sliced, so the one this many on is fetched meanwhile. */
+enum { TDW_EXACT_TILES_AHEAD = 2 };
+
+/* Add at most a tile of doubles, which need no alignment. */
+void tdw_exact_add_tile(tdw_exact_sum *sum, tdw_exact_tiles *tiles, const char *values,
+                        int64_t count);
 
 /* Fold sums into a sum. */
 tdw_fold tdw_exact_fold;

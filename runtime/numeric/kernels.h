@@ -51,6 +51,7 @@ typedef struct tdw_slices {
     const char *ahead[2];
     uint64_t shifters[2]; /* the bits of 1.5 * 2^52 times each power */
     int64_t sums[2];
+    int top; /* the values' greatest biased exponent */
 } tdw_slices;
 
 typedef void tdw_widen(void *wide, const char *narrow, ptrdiff_t stride, int64_t count);

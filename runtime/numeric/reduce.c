@@ -24,17 +24,14 @@ struct reduction {
     void *context;
 };
 
-static void add_exactly(const tdw_feed *feed, const tdw_values *values, char *partial)
+static void add_exactly(const tdw_feed *feed, const tdw_values *values, tdw_exact_tiles *tiles,
+                        char *partial)
 {
-    /* Memory would be idle while the tile is sliced, so fetch the next one meanwhile. */
-    const char *ahead[2] = {values->data, values->data};
-    int64_t next = values->first + values->count;
-    if (feed->direct && next <= feed->count - values->count) {
-        ahead[0] = tdw_strided_at(&feed->x, next);
-        ahead[1] = feed->y.data ? tdw_strided_at(&feed->y, next) : values->data;
-    }
-    tdw_exact_add_tile((tdw_exact_sum *)partial, feed->algebra->set, values->data, values->count,
-                       ahead);
+    const int64_t ahead = values->first + TDW_EXACT_TILES_AHEAD * values->count;
+    const bool fetches = feed->direct && ahead <= feed->count - values->count;
+    tiles->ahead[0] = fetches ? tdw_strided_at(&feed->x, ahead) : values->data;
+    tiles->ahead[1] = fetches && feed->y.data ? tdw_strided_at(&feed->y, ahead) : values->data;
+    tdw_exact_add_tile((tdw_exact_sum *)partial, tiles, values->data, values->count);
 }
 
 static void locate(const tdw_algebra *algebra, const tdw_values *values, int64_t offset, bool far,
@@ -51,6 +48,7 @@ static tdw_status fold_input(reduction *reduce, const tdw_scratch *scratch, int6
 {
     const tdw_feed *feed = &reduce->feed;
     const tdw_algebra *algebra = feed->algebra;
+    tdw_exact_tiles tiles = {.set = algebra->set};
     const bool far = tdw_feed_is_far(feed);
     const bool fused = feed->direct && feed->y.data && algebra->kernels && algebra->kernels->dot;
     for (tdw_values values = {.first = first}; tdw_feed_advance(feed, &values, end);) {
@@ -64,7 +62,7 @@ static tdw_status fold_input(reduction *reduce, const tdw_scratch *scratch, int6
         if (values.count < asked) /* the source has ended, in its first and only block */
             end = values.first + values.count;
         if (tdw_algebra_is_exact(algebra))
-            add_exactly(feed, &values, partial);
+            add_exactly(feed, &values, &tiles, partial);
         else if (!algebra->kernels)
             tdw_partial_fold(algebra, partial, values.data, values.count);
         else if (!algebra->locator)
