@@ -12,6 +12,7 @@ struct tdw_desk {
     struct paper {
         alignas(TDW_LINE) _Atomic uint64_t number;
         int64_t word[TDW_BALLOT_WORDS];
+        char enclosure[TDW_ENCLOSURE_BYTES];
     } paper[2];
 };
 
@@ -25,6 +26,16 @@ tdw_status tdw_ballot_use_board(tdw_comm *comm)
     MPI_Win_sync(comm->board_window);
     comm->board = board;
     return TDW_OK;
+}
+
+void *tdw_ballot_enclosure(tdw_comm *comm)
+{
+    return comm->board[comm->rank].paper[(comm->ballots + 1) % 2].enclosure;
+}
+
+const void *tdw_ballot_enclosed(const tdw_comm *comm, int rank)
+{
+    return comm->board[rank].paper[comm->ballots % 2].enclosure;
 }
 
 tdw_status tdw_ballot_cast(tdw_comm *comm, tdw_ballot *ballot)

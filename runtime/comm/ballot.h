@@ -7,7 +7,7 @@
 
 #include "comm/comm.h"
 
-enum { TDW_BALLOT_WORDS = 6 };
+enum { TDW_BALLOT_WORDS = 6, TDW_ENCLOSURE_BYTES = 72 };
 
 typedef struct tdw_ballot {
     int64_t word[TDW_BALLOT_WORDS]; /* this rank's, and the result once it has closed */
@@ -19,6 +19,12 @@ typedef struct tdw_ballot {
 
 /* Collective. Move ballots to shared memory. One host must hold every rank. */
 tdw_status tdw_ballot_use_board(tdw_comm *comm);
+
+/* With a board: room for bytes that go with this rank's next ballot. */
+void *tdw_ballot_enclosure(tdw_comm *comm);
+
+/* What a rank enclosed with the ballot that closed last. It lasts until this rank casts another. */
+const void *tdw_ballot_enclosed(const tdw_comm *comm, int rank);
 
 tdw_status tdw_ballot_cast(tdw_comm *comm, tdw_ballot *ballot);
 

@@ -1,16 +1,13 @@
-/* Rank partials through MPI_Allreduce and MPI_Exscan.
+/* Rank partials through MPI_Allreduce and MPI_Exscan. These are the blocking forms, which are
+ * quicker: the ranks have just agreed, so all are here.
  *
- * These are the blocking forms, which are quicker: the ranks have just agreed, so all are here. */
+ * Where that vote goes through shared memory, a small partial goes with it instead. */
 #include "comm/partials.h"
 
-#include <pthread.h>
+#include "comm/ballot.h"
 
-/* What MPI is asked to do. */
-typedef struct request {
-    MPI_Datatype type;
-    MPI_Op op;
-    int count;
-} request;
+#include <pthread.h>
+#include <string.h>
 
 /* MPI gives a user operation no context, but it does pass on the datatype, with its attributes. */
 static int combination_key = MPI_KEYVAL_INVALID;
@@ -26,8 +23,7 @@ static void join_partials(void *earlier, void *later, int *count, MPI_Datatype *
     int found = 0;
     MPI_Type_get_attr(*type, combination_key, &how, &found);
     for (size_t k = 0; found && k < (size_t)*count; k++)
-        how->join(how->context, (char *)earlier + k * how->partial_bytes,
-                  (char *)later + k * how->partial_bytes);
+        how->join(how->context, (char *)earlier + k * how->bytes, (char *)later + k * how->bytes);
 }
 
 /* MPI's floating-point minimum and maximum leave NaN and -0 open, its complex product may round in
@@ -57,69 +53,77 @@ static MPI_Op native_op(tdw_operation operation, tdw_type type)
 }
 
 /* Integers are unsigned, so that they wrap, unless they are ordered. */
-static request native_request(const tdw_combination *how, MPI_Op op)
+static void use_native(tdw_combination *how)
 {
-    bool ordered = op == MPI_MIN || op == MPI_MAX;
-    int words = (int)(how->value_bytes / 4);
-    switch (how->operation == TDW_OP_REPRODUCIBLE_SUM ? TDW_TYPE_INT64 : how->type) {
-    case TDW_TYPE_INT32:
-    case TDW_TYPE_UINT32:
-        return (request){ordered ? MPI_INT32_T : MPI_UINT32_T, op, words};
-    case TDW_TYPE_INT64:
-    case TDW_TYPE_UINT64:
-        return (request){ordered ? MPI_INT64_T : MPI_UINT64_T, op, words / 2};
-    case TDW_TYPE_FLOAT:
-    case TDW_TYPE_FLOAT_COMPLEX:
-        return (request){MPI_FLOAT, op, words};
-    default:
-        return (request){MPI_DOUBLE, op, words / 2};
-    }
+    const tdw_type type = how->operation == TDW_OP_REPRODUCIBLE_SUM ? TDW_TYPE_INT64 : how->type;
+    const bool ordered = how->op == MPI_MIN || how->op == MPI_MAX;
+    const bool narrow = type == TDW_TYPE_INT32 || type == TDW_TYPE_UINT32 ||
+                        type == TDW_TYPE_FLOAT || type == TDW_TYPE_FLOAT_COMPLEX;
+    how->count = (int)(narrow ? how->bytes / 4 : how->bytes / 8);
+    how->datatype = type >= TDW_TYPE_FLOAT ? (narrow ? MPI_FLOAT : MPI_DOUBLE)
+                    : ordered              ? (narrow ? MPI_INT32_T : MPI_INT64_T)
+                                           : (narrow ? MPI_UINT32_T : MPI_UINT64_T);
 }
 
 /* One element of its own type, which MPI therefore never splits. */
-static tdw_status custom_request(const tdw_combination *how, request *custom)
+static tdw_status create_custom(tdw_combination *how)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, create_key);
-    TRY(TDW_MPI(MPI_Type_contiguous((int)how->partial_bytes, MPI_BYTE, &custom->type)));
-    TRY(TDW_MPI(MPI_Type_commit(&custom->type)));
-    TRY(TDW_MPI(MPI_Type_set_attr(custom->type, combination_key, (void *)how)));
-    return TDW_MPI(MPI_Op_create(join_partials, how->commutes, &custom->op));
+    how->custom = true;
+    how->count = 1;
+    how->datatype = MPI_DATATYPE_NULL;
+    TRY(TDW_MPI(MPI_Type_contiguous((int)how->bytes, MPI_BYTE, &how->datatype)));
+    TRY(TDW_MPI(MPI_Type_commit(&how->datatype)));
+    TRY(TDW_MPI(MPI_Type_set_attr(how->datatype, combination_key, how)));
+    return TDW_MPI(MPI_Op_create(join_partials, how->commutes, &how->op));
 }
 
-static tdw_status communicate(tdw_comm *comm, request what, const void *mine, void *result)
+tdw_status tdw_partials_open(tdw_comm *comm, tdw_combination *how, const void *partial)
 {
-    if (mine == result)
-        return TDW_MPI(
-            MPI_Allreduce(MPI_IN_PLACE, result, what.count, what.type, what.op, comm->all));
-    return TDW_MPI(MPI_Exscan(mine, result, what.count, what.type, what.op, comm->all));
+    how->enclosed = partial && comm->board && how->bytes <= TDW_ENCLOSURE_BYTES;
+    if (how->enclosed) {
+        memcpy(tdw_ballot_enclosure(comm), partial, how->bytes);
+        return TDW_OK;
+    }
+    how->op = native_op(how->operation, how->type);
+    if (how->op == MPI_OP_NULL)
+        return create_custom(how);
+    use_native(how);
+    return TDW_OK;
 }
 
-static tdw_status combine(tdw_comm *comm, const tdw_combination *how, const void *mine,
-                          void *result)
+void tdw_partials_close(tdw_combination *how)
 {
-    MPI_Op native = native_op(how->operation, how->type);
-    if (native != MPI_OP_NULL)
-        return communicate(comm, native_request(how, native), mine, result);
+    if (how->custom && how->op != MPI_OP_NULL)
+        MPI_Op_free(&how->op);
+    if (how->custom && how->datatype != MPI_DATATYPE_NULL)
+        MPI_Type_free(&how->datatype);
+}
 
-    request custom = {MPI_DATATYPE_NULL, MPI_OP_NULL, 1};
-    tdw_status status = custom_request(how, &custom);
-    if (status == TDW_OK)
-        status = communicate(comm, custom, mine, result);
-    if (custom.op != MPI_OP_NULL)
-        MPI_Op_free(&custom.op);
-    if (custom.type != MPI_DATATYPE_NULL)
-        MPI_Type_free(&custom.type);
-    return status;
+/* Combine the partials of the ranks below `end`. */
+static tdw_status join_enclosed(const tdw_comm *comm, const tdw_combination *how, int end,
+                                void *result)
+{
+    if (end > 0)
+        memcpy(result, tdw_ballot_enclosed(comm, end - 1), how->bytes);
+    for (int rank = end - 2; rank >= 0; rank--)
+        how->join(how->context, tdw_ballot_enclosed(comm, rank), result);
+    return TDW_OK;
 }
 
 tdw_status tdw_partials_all(tdw_comm *comm, const tdw_combination *how, void *partial)
 {
-    return combine(comm, how, partial, partial);
+    if (how->enclosed)
+        return join_enclosed(comm, how, comm->ranks, partial);
+    return TDW_MPI(
+        MPI_Allreduce(MPI_IN_PLACE, partial, how->count, how->datatype, how->op, comm->all));
 }
 
 tdw_status tdw_partials_before(tdw_comm *comm, const tdw_combination *how, const void *partial,
                                void *before)
 {
-    return combine(comm, how, partial, before);
+    if (how->enclosed)
+        return join_enclosed(comm, how, comm->rank, before);
+    return TDW_MPI(MPI_Exscan(partial, before, how->count, how->datatype, how->op, comm->all));
 }

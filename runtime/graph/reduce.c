@@ -32,8 +32,9 @@ static tdw_status prepare(tdw_job *job, bool has_body, const tdw_monoid *monoid,
 static tdw_status run_and_deliver(tdw_graph *graph, tdw_job *job, tdw_status status,
                                   accumulation run, void *result)
 {
-    TRY(tdw_job_agree(job, status));
+    TRY(tdw_job_agree_to_combine(job, status, NULL));
     TRY(tdw_graph_execute(graph, TDW_OK, TDW_CALL_GRAPH_REDUCE, 0, accumulate, &run));
+    tdw_job_join_slots(job, job->total);
     return tdw_job_deliver(job, result);
 }
 

@@ -86,48 +86,62 @@ static bool arithmetic_is_default(void)
     return FLT_EVAL_METHOD == 0 && one + tiny == one - tiny && least + least > 0;
 }
 
-typedef enum outcome { ALL_ADDED, SOME_REMAINS, NONE_ADDED } outcome;
-
-/* Add the two slices below the exponent `bound`, unless a value turns out to be above it. */
-static outcome add_slices(tdw_exact_sum *sum, const tdw_kernel_set *set, tdw_slices *slices,
-                          int bound)
+/* Add the two slices below the exponent `bound`, unless a value turns out to be above it. Leave in
+ * `slices` what is still to be added, and return whether that is nothing. */
+static bool add_slices(tdw_exact_sum *sum, const tdw_kernel_set *set, tdw_slices *slices, int bound)
 {
     const int positions[2] = {bound + 1, TDW_MAX(bound + 1 - FRACTION_BITS, 0)};
     for (int level = 0; level < 2; level++)
         slices->shifters[level] = (uint64_t)(positions[level] + 1) * HIDDEN_BIT + HIDDEN_BIT / 2;
     bool remains = set->slice(slices);
     if (slices->top > bound)
-        return NONE_ADDED;
+        return false;
     for (int level = 0; level < 2; level++)
         add_multiple(sum, slices->sums[level], (unsigned)positions[level]);
     count_additions(sum, 2);
-    return remains ? SOME_REMAINS : ALL_ADDED;
+    slices->values = (const char *)slices->remainders;
+    slices->factors = NULL;
+    return !remains;
+}
+
+static int guess_after(int top)
+{
+    return top + HEADROOM <= HIGHEST_TO_SLICE ? top + HEADROOM : 0;
 }
 
 void tdw_exact_add_tile(tdw_exact_sum *sum, tdw_exact_tiles *tiles, const char *values,
-                        int64_t count)
+                        const char *factors, int64_t count)
 {
     alignas(TDW_LINE) double remainders[TILE];
+    const tdw_kernel_set *set = tiles->set;
     const bool slices_well = count >= FEWEST_TO_SLICE && arithmetic_is_default();
     const int64_t whole = slices_well ? count - count % TDW_SLICE_MULTIPLE : 0;
-    add_each(sum, values + whole * (int64_t)sizeof(double), count - whole);
-
+    const bool guesses = tiles->guess > 0 && whole == TILE;
     tdw_slices slices = {.values = values,
+                         .factors = factors,
                          .remainders = remainders,
                          .count = whole,
                          .ahead = {tiles->ahead[0], tiles->ahead[1]}};
-    for (int round = 0; whole > 0 && round < MOST_ROUNDS; round++) {
-        int bound = round == 0 && tiles->guess > 0 ? tiles->guess
-                                                   : tiles->set->top_exponent(slices.values, whole);
-        if (bound > HIGHEST_TO_SLICE)
-            break;
-        outcome added = add_slices(sum, tiles->set, &slices, bound);
-        if (round == 0)
-            tiles->guess = slices.top + HEADROOM <= HIGHEST_TO_SLICE ? slices.top + HEADROOM : 0;
-        if (added == ALL_ADDED)
+    if (guesses) {
+        bool done = add_slices(sum, set, &slices, tiles->guess);
+        tiles->guess = guess_after(slices.top);
+        if (done)
             return;
-        if (added == SOME_REMAINS)
-            slices.values = (const char *)remainders;
+    }
+    if (slices.factors) {
+        set->kernels[TDW_OP_PRODUCT][TDW_TYPE_DOUBLE]->multiply(remainders, values, factors, count);
+        slices.values = (const char *)remainders;
+        slices.factors = NULL;
+    }
+    add_each(sum, slices.values + whole * (int64_t)sizeof(double), count - whole);
+    for (int round = 0; whole > 0 && round < MOST_ROUNDS; round++) {
+        int top = set->top_exponent(slices.values, whole);
+        if (round == 0 && !guesses)
+            tiles->guess = guess_after(top);
+        if (top > HIGHEST_TO_SLICE)
+            break;
+        if (add_slices(sum, set, &slices, top))
+            return;
     }
     add_each(sum, slices.values, whole);
 }
@@ -157,7 +171,7 @@ void tdw_exact_sum_add_array(tdw_exact_sum *sum, const double *values, int64_t c
     for (; count > 0; values += TDW_MIN(count, TILE), count -= TILE) {
         int64_t ahead = count / TILE > TDW_EXACT_TILES_AHEAD ? TDW_EXACT_TILES_AHEAD * TILE : 0;
         tiles.ahead[0] = tiles.ahead[1] = (const char *)(values + ahead);
-        tdw_exact_add_tile(sum, &tiles, (const char *)values, TDW_MIN(count, TILE));
+        tdw_exact_add_tile(sum, &tiles, (const char *)values, NULL, TDW_MIN(count, TILE));
     }
 }
 

@@ -14,9 +14,9 @@ typedef struct tdw_exact_tiles {
 /* Memory would be idle while a tile is sliced, so the one this many on is fetched meanwhile. */
 enum { TDW_EXACT_TILES_AHEAD = 2 };
 
-/* Add at most a tile of doubles, which need no alignment. */
+/* Add at most a tile of doubles, or their products with `factors`. Neither needs alignment. */
 void tdw_exact_add_tile(tdw_exact_sum *sum, tdw_exact_tiles *tiles, const char *values,
-                        int64_t count);
+                        const char *factors, int64_t count);
 
 /* Fold sums into a sum. */
 tdw_fold tdw_exact_fold;

@@ -30,6 +30,7 @@ tdw_status tdw_job_begin(tdw_job *job, const char *function, tdw_runtime *runtim
     job->call = call;
     job->terms = 0;
     job->heap = NULL;
+    job->combining = false;
     return TDW_OK;
 }
 
@@ -173,6 +174,8 @@ tdw_status tdw_job_run(const tdw_job *job, int64_t parts, tdw_step *step, void *
 
 tdw_status tdw_job_end(tdw_job *job, tdw_status status)
 {
+    if (job->combining)
+        tdw_partials_close(&job->combination);
     if (job->heap)
         tdw_free(job->heap);
     return status;

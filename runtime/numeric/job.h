@@ -4,6 +4,7 @@
 #ifndef TDW_NUMERIC_JOB_H
 #define TDW_NUMERIC_JOB_H
 
+#include "comm/partials.h"
 #include "core/runtime.h"
 #include "numeric/feed.h"
 
@@ -24,6 +25,8 @@ typedef struct tdw_job {
     uint64_t terms; /* what ranks must match in, beside the monoid and the initial value */
     tdw_algebra algebra;
     const void *initial;
+    bool combining; /* the next is open */
+    tdw_combination combination;
 
     /* Partials. */
     char *total; /* starts as the initial value on the first rank, and as nothing on others */

@@ -46,8 +46,9 @@ typedef struct tdw_kernels {
 #define TDW_SLICE_MULTIPLE 8
 typedef struct tdw_slices {
     const char *values;
-    double *remainders; /* may be `values` */
-    int64_t count;      /* a multiple of TDW_SLICE_MULTIPLE */
+    const char *factors; /* of the values, or NULL */
+    double *remainders;  /* may be `values` */
+    int64_t count;       /* a multiple of TDW_SLICE_MULTIPLE */
     const char *ahead[2];
     uint64_t shifters[2]; /* the bits of 1.5 * 2^52 times each power */
     int64_t sums[2];

@@ -1,7 +1,6 @@
 /* Agreeing on a job, and combining its ranks' partials. */
 #include "numeric/ranks.h"
 
-#include "comm/partials.h"
 #include "numeric/exact.h"
 
 uint64_t tdw_job_digest(const tdw_job *job)
@@ -40,60 +39,63 @@ tdw_status tdw_job_find_offset(const tdw_job *job, int64_t count, int64_t *offse
     return tdw_comm_sum_before(&job->runtime->comm, count, offset);
 }
 
+/* Where there is an identity, a rank always has a value, so the byte that says so stays behind. */
 static void join_unaligned(void *context, const void *earlier, void *later)
 {
     const tdw_job *job = context;
-    const size_t bytes = job->algebra.size + 1;
-    memcpy(job->spare[0], earlier, bytes);
-    memcpy(job->spare[1], later, bytes);
+    const size_t bytes = job->combination.bytes;
+    job->spare[0][job->algebra.size] = job->spare[1][job->algebra.size] = true;
+    tdw_copy(job->spare[0], earlier, bytes);
+    tdw_copy(job->spare[1], later, bytes);
     tdw_partial_join(&job->algebra, job->spare[0], job->spare[1]);
-    memcpy(later, job->spare[0], bytes);
+    tdw_copy(later, job->spare[0], bytes);
 }
 
-static tdw_combination combination_of(tdw_job *job)
+tdw_status tdw_job_agree_to_combine(tdw_job *job, tdw_status status, const char *partial)
 {
     const tdw_algebra *algebra = &job->algebra;
-    return (tdw_combination){.operation = algebra->operation,
-                             .type = algebra->type,
-                             .value_bytes = algebra->size,
-                             .partial_bytes = algebra->size + 1,
-                             .commutes = algebra->commutes,
-                             .join = join_unaligned,
-                             .context = job};
+    if (status == TDW_OK && job->across_ranks) {
+        job->combining = true;
+        job->combination = (tdw_combination){.operation = algebra->operation,
+                                             .type = algebra->type,
+                                             .bytes = algebra->size + !algebra->identity,
+                                             .commutes = algebra->commutes,
+                                             .join = join_unaligned,
+                                             .context = job};
+        status = tdw_partials_open(&job->runtime->comm, &job->combination, partial);
+    }
+    return tdw_job_agree(job, status);
 }
 
-static void join_slots(const tdw_job *job, char *partial)
+void tdw_job_join_slots(const tdw_job *job, char *partial)
 {
+    const tdw_algebra *algebra = &job->algebra;
     for (int64_t slot = 0; slot < job->slot_count; slot++)
-        tdw_partial_join(&job->algebra, partial, tdw_job_slot(job, slot));
+        tdw_partial_join(algebra, partial, tdw_job_slot(job, slot));
+    tdw_partial_fall_back(algebra, partial);
+    if (job->across_ranks && tdw_algebra_is_exact(algebra))
+        tdw_exact_carry((tdw_exact_sum *)partial);
 }
 
 tdw_status tdw_job_deliver(tdw_job *job, void *result)
 {
-    const tdw_algebra *algebra = &job->algebra;
-    join_slots(job, job->total);
-    tdw_partial_fall_back(algebra, job->total);
-    if (job->across_ranks) {
-        tdw_combination how = combination_of(job);
-        if (tdw_algebra_is_exact(algebra))
-            tdw_exact_carry((tdw_exact_sum *)job->total);
-        TRY(tdw_partials_all(&job->runtime->comm, &how, job->total));
-    }
-    return tdw_partial_export(algebra, job->total, result);
+    if (job->across_ranks)
+        TRY(tdw_partials_all(&job->runtime->comm, &job->combination, job->total));
+    return tdw_partial_export(&job->algebra, job->total, result);
 }
 
-tdw_status tdw_job_start_after_lower_ranks(tdw_job *job)
+tdw_status tdw_job_start_after_lower_ranks(tdw_job *job, tdw_status status)
 {
-    if (!job->across_ranks)
-        return TDW_OK;
+    if (!job->across_ranks || status != TDW_OK)
+        return tdw_job_agree(job, status);
     const tdw_algebra *algebra = &job->algebra;
     tdw_comm *comm = &job->runtime->comm;
-    tdw_combination how = combination_of(job);
     char *mine = job->exchanged[0], *before = job->exchanged[1];
     tdw_partial_copy(algebra, mine, job->total);
-    tdw_partial_copy(algebra, before, job->total); /* native operations leave its last byte alone */
-    join_slots(job, mine);
-    TRY(tdw_partials_before(comm, &how, mine, before));
+    tdw_partial_reset(algebra, before);
+    tdw_job_join_slots(job, mine);
+    TRY(tdw_job_agree_to_combine(job, TDW_OK, mine));
+    TRY(tdw_partials_before(comm, &job->combination, mine, before));
     if (comm->rank > 0)
         tdw_partial_copy(algebra, job->total, before);
     return TDW_OK;

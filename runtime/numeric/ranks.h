@@ -23,11 +23,18 @@ static inline tdw_status tdw_job_agree(const tdw_job *job, tdw_status status)
  * on, and the call must end with it. */
 tdw_status tdw_job_find_offset(const tdw_job *job, int64_t count, int64_t *offset);
 
-/* Once the ranks have agreed: join the slots to the total, then the ranks' totals, and export. */
+/* Join the slots to a partial, in order, and make it ready for other ranks. */
+void tdw_job_join_slots(const tdw_job *job, char *partial);
+
+/* Agree, and get ready to combine a partial from each rank. That is NULL on all if it is not known
+ * yet. */
+tdw_status tdw_job_agree_to_combine(tdw_job *job, tdw_status status, const char *partial);
+
+/* After that: combine the ranks' totals, and export the result. */
 tdw_status tdw_job_deliver(tdw_job *job, void *result);
 
-/* Once the ranks have agreed: set the total to all that lower ranks' totals and slots hold. */
-tdw_status tdw_job_start_after_lower_ranks(tdw_job *job);
+/* Agree, and set the total to all that lower ranks' totals and slots hold. */
+tdw_status tdw_job_start_after_lower_ranks(tdw_job *job, tdw_status status);
 
 /* Once the ranks have agreed: replace the total by the last rank's. */
 tdw_status tdw_job_take_last_total(tdw_job *job);

@@ -24,14 +24,14 @@ struct reduction {
     void *context;
 };
 
-static void add_exactly(const tdw_feed *feed, const tdw_values *values, tdw_exact_tiles *tiles,
-                        char *partial)
+static void add_exactly(const tdw_feed *feed, const tdw_values *values, const char *factors,
+                        tdw_exact_tiles *tiles, char *partial)
 {
     const int64_t ahead = values->first + TDW_EXACT_TILES_AHEAD * values->count;
     const bool fetches = feed->direct && ahead <= feed->count - values->count;
     tiles->ahead[0] = fetches ? tdw_strided_at(&feed->x, ahead) : values->data;
-    tiles->ahead[1] = fetches && feed->y.data ? tdw_strided_at(&feed->y, ahead) : values->data;
-    tdw_exact_add_tile((tdw_exact_sum *)partial, tiles, values->data, values->count);
+    tiles->ahead[1] = fetches && factors ? tdw_strided_at(&feed->y, ahead) : values->data;
+    tdw_exact_add_tile((tdw_exact_sum *)partial, tiles, values->data, factors, values->count);
 }
 
 static void locate(const tdw_algebra *algebra, const tdw_values *values, int64_t offset, bool far,
@@ -50,23 +50,27 @@ static tdw_status fold_input(reduction *reduce, const tdw_scratch *scratch, int6
     const tdw_algebra *algebra = feed->algebra;
     tdw_exact_tiles tiles = {.set = algebra->set};
     const bool far = tdw_feed_is_far(feed);
-    const bool fused = feed->direct && feed->y.data && algebra->kernels && algebra->kernels->dot;
+    const bool exact = tdw_algebra_is_exact(algebra);
+    const tdw_kernels *kernels = algebra->kernels;
+    const bool fused = feed->direct && feed->y.data && (exact || (kernels && kernels->dot));
     for (tdw_values values = {.first = first}; tdw_feed_advance(feed, &values, end);) {
-        if (fused) {
-            algebra->kernels->dot(partial, tdw_strided_at(&feed->x, values.first),
-                                  tdw_strided_at(&feed->y, values.first), values.count, far);
-            continue;
-        }
-        int64_t asked = values.count;
-        TRY(tdw_feed_read(feed, scratch, &values));
+        const char *factors = fused ? tdw_strided_at(&feed->y, values.first) : NULL;
+        const int64_t asked = values.count;
+        if (fused)
+            values.data = tdw_strided_at(&feed->x, values.first);
+        else
+            TRY(tdw_feed_read(feed, scratch, &values));
         if (values.count < asked) /* the source has ended, in its first and only block */
             end = values.first + values.count;
-        if (tdw_algebra_is_exact(algebra))
-            add_exactly(feed, &values, &tiles, partial);
-        else if (!algebra->kernels)
+
+        if (exact)
+            add_exactly(feed, &values, factors, &tiles, partial);
+        else if (!kernels)
             tdw_partial_fold(algebra, partial, values.data, values.count);
+        else if (fused)
+            kernels->dot(partial, values.data, factors, values.count, far);
         else if (!algebra->locator)
-            algebra->kernels->reduce(partial, values.data, values.count, far);
+            kernels->reduce(partial, values.data, values.count, far);
         else if (values.count > 0)
             locate(algebra, &values, reduce->offset, far, partial);
     }
@@ -118,14 +122,19 @@ static tdw_status fold_locally(reduction *reduce)
             ? tdw_job_reserve(job, TDW_SLOTS_BY_WORKER, job->workers)
             : tdw_job_reserve(job, TDW_SLOTS_BY_BLOCK,
                               job->manner == TDW_SHARED ? reduce->blocks.count : 0));
-    return tdw_job_run(job, reduce->blocks.count, fold_blocks, reduce);
+    TRY(tdw_job_run(job, reduce->blocks.count, fold_blocks, reduce));
+    tdw_job_join_slots(job, job->total);
+    return TDW_OK;
 }
 
 /* `status` is this rank's, from its checks. */
 static tdw_status fold_and_deliver(reduction *reduce, tdw_status status, void *result)
 {
-    TRY(tdw_job_agree(reduce->job, status == TDW_OK ? fold_locally(reduce) : status));
-    return tdw_job_deliver(reduce->job, result);
+    tdw_job *job = reduce->job;
+    if (status == TDW_OK)
+        status = fold_locally(reduce);
+    TRY(tdw_job_agree_to_combine(job, status, status == TDW_OK ? job->total : NULL));
+    return tdw_job_deliver(job, result);
 }
 
 static tdw_status check_result(const void *result)

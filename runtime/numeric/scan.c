@@ -84,8 +84,7 @@ static tdw_status tally_all(passes *all)
 static tdw_status scan_in_two_passes(passes *all, tdw_status status)
 {
     tdw_job *job = all->job;
-    TRY(tdw_job_agree(job, status == TDW_OK ? tally_all(all) : status));
-    TRY(tdw_job_start_after_lower_ranks(job));
+    TRY(tdw_job_start_after_lower_ranks(job, status == TDW_OK ? tally_all(all) : status));
     turn_totals_into_carries(job, 0, job->slot_count);
     if (all->wants_total)
         TRY(tdw_job_take_last_total(job));

@@ -115,11 +115,17 @@ static void edge_cases_round_once_to_nearest_even(void **state)
 static void a_dot_rounds_each_product_and_then_the_sum(void **state)
 {
     (void)state;
-    enum { COUNT = 20001 };
+    enum { COUNT = 62001 };
     double *x = zeroed(3 * (int64_t)COUNT, sizeof *x), *y = x + COUNT, *products = y + COUNT;
     uint64_t random = 2;
-    for (int k = 0; k < COUNT; k++)
-        products[k] = (x[k] = random_double(&random, 40)) * (y[k] = random_double(&random, 40));
+    for (int k = 0; k < COUNT; k++) {
+        /* The scale jumps up and down, and large products cancel, so that the small ones show. */
+        const int spread = k / 3000 % 3 * 60;
+        const bool cancels = k % 2 && fabs(x[k - 1]) > 4;
+        x[k] = cancels ? -x[k - 1] : random_double(&random, k % 2 ? 0 : spread);
+        y[k] = cancels ? y[k - 1] : random_double(&random, 2);
+        products[k] = x[k] * y[k];
+    }
     double expected = exact_sum(products, COUNT, 1), dot = 0;
     for (int set = 0; use_instruction_set(set); set++) {
         assert_ok(tdw_reproducible_dot(runtime, TDW_SCOPE_THREADS, x, y, COUNT, &dot));

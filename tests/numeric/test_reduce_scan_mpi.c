@@ -183,7 +183,13 @@ int main(void)
         cmocka_unit_test(ranks_that_disagree_are_told_so),
     };
     start_mpi();
-    runtime = new_runtime(1 + world_rank() % 2, TDW_TRANSPORT_DEFAULT);
-    int failures = cmocka_run_group_tests(tests, NULL, NULL);
-    return stop_mpi(tdw_runtime_destroy(&runtime) != TDW_OK || failures);
+    /* With messages, partials go through MPI even on one host. */
+    static const tdw_transport transports[] = {TDW_TRANSPORT_DEFAULT, TDW_TRANSPORT_MESSAGE};
+    int failures = 0;
+    for (int k = 0; k < (world_size() > 1 ? 2 : 1); k++) {
+        runtime = new_runtime(1 + world_rank() % 2, transports[k]);
+        failures += cmocka_run_group_tests(tests, NULL, NULL);
+        failures += tdw_runtime_destroy(&runtime) != TDW_OK;
+    }
+    return stop_mpi(failures);
 }

@@ -41,6 +41,8 @@ KERNEL bool slice(tdw_slices *arguments)
         UNROLLED
         for (int v = 0; v < SLICE_BYTES / VECTOR_BYTES; v++, at += VECTOR_BYTES) {
             vector_double remainder = (vector_double)pinned(load(slices.values + at));
+            if (slices.factors)
+                remainder *= (vector_double)load(slices.factors + at);
             top = pinned(raise_top(top, (vector)remainder));
             UNROLLED
             for (int level = 0; level < 2; level++) {
