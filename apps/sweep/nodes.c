@@ -69,21 +69,13 @@ static void order_cells(const struct nodes_spec *spec, int32_t direction, int8_t
     }
 }
 
-/* Octants are independent, so taking turns among as many as there are workers gives each worker
- * its own. More than that would only crowd the cache. */
+/* Each octant is one stretch of numbers, which lets the planner see that they are independent. */
 static bool number_nodes(const struct nodes_spec *spec, struct kernel_node *nodes)
 {
     int8_t *waiting = NULL;
     CHECK(ALLOCATE(waiting, spec->domain->count));
-    int32_t per_octant = spec->quadrature->per_octant, together = 1;
-    while (together < spec->workers && together < OCTANTS)
-        together *= 2;
-    for (int32_t first = 0; first < OCTANTS; first += together)
-        for (int32_t k = 0; k < per_octant; k++)
-            for (int32_t octant = first; octant < first + together; octant++) {
-                order_cells(spec, octant * per_octant + k, waiting, nodes);
-                nodes += spec->domain->count;
-            }
+    for (int32_t direction = 0; direction < spec->quadrature->count; direction++)
+        order_cells(spec, direction, waiting, nodes + (int64_t)direction * spec->domain->count);
     free(waiting);
     return true;
 }

@@ -16,7 +16,6 @@ struct nodes_spec {
     const struct kernel_cell *cells;
     const struct quadrature *quadrature;
     tdw_priority priority;
-    int32_t workers;
 };
 
 /* Collective. Number this rank's nodes, build their graph, and describe each in `nodes`. A face

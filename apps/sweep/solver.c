@@ -182,8 +182,7 @@ bool solver_create(tdw_runtime *runtime, const struct problem *problem, const st
                               .kernel = kernels[0],
                               .data = {.groups = problem->groups, .cell_count = domain->count}};
     CHECK(agree(prepare_cells(solver)));
-    struct nodes_spec spec = {domain, solver->data.cells, &solver->quadrature, problem->priority,
-                              problem->plain_loop ? 1 : tdw_runtime_workers(runtime)};
+    struct nodes_spec spec = {domain, solver->data.cells, &solver->quadrature, problem->priority};
     CHECK(nodes_create(runtime, &spec, solver->data.nodes, &solver->graph));
     return agree(prepare_runs(solver));
 }
