@@ -14,6 +14,7 @@
 
 #include <tideway/graph.h>
 #include <tideway/graph_numeric.h>
+#include <tideway/inspect.h>
 #include <tideway/loop.h>
 #include <tideway/monoid.h>
 #include <tideway/numeric.h>

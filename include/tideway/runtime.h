@@ -45,7 +45,10 @@ typedef struct tdw_runtime_options {
     tdw_transport transport; /**< TIDEWAY_TRANSPORT: auto, shared, rma or message. */
     int32_t ring_bytes;      /**< TIDEWAY_RING_BYTES: a power of two from 64 to 2^26. */
     double stall_seconds;    /**< TIDEWAY_STALL_SECONDS: report a wait this long. Default: never. */
-    int64_t reserved[8];     /**< Zero. */
+    const char *trace;       /**< TIDEWAY_TRACE, on rank 0: a file for the job's timeline. */
+    int32_t timing;          /**< Non-zero to time workers for tdw_runtime_statistics(). */
+    int32_t print_statistics; /**< TIDEWAY_STATS: 1 to print them when the runtime is destroyed. */
+    int64_t reserved[8];      /**< Zero. */
 } tdw_runtime_options;
 
 /** What a runtime chose on this rank. Its strings last as long as the runtime. */
@@ -80,6 +83,7 @@ TDW_API tdw_status tdw_runtime_create(MPI_Comm communicator, const tdw_runtime_o
  *
  * @retval TDW_ERROR_USAGE if one of its graphs still exists, in which case the runtime is kept, or
  * if MPI was finalised first, in which case it is freed all the same.
+ * @retval TDW_ERROR_SYSTEM if its trace could not be written. It is freed all the same.
  */
 TDW_API tdw_status tdw_runtime_destroy(tdw_runtime **runtime);
 

@@ -96,6 +96,8 @@ static const char *call_name(int64_t call)
         [TDW_CALL_GRAPH_REDUCE] = "a graph reduce",
         [TDW_CALL_REDUCE] = "a reduce",
         [TDW_CALL_SCAN] = "a scan",
+        [TDW_CALL_STATISTICS] = "tdw_runtime_statistics",
+        [TDW_CALL_GRAPH_WRITE] = "tdw_graph_write_dot",
         [TDW_CALL_STEP] = "a collective call",
     };
     return names[call];

@@ -191,6 +191,28 @@ tdw_status tdw_comm_broadcast(tdw_comm *comm, void *data, int bytes, int root)
     return tdw_comm_wait(comm, 1, &request);
 }
 
+tdw_status tdw_comm_send(tdw_comm *comm, const void *data, int bytes, int to)
+{
+    MPI_Request request;
+    TRY(TDW_MPI(MPI_Issend(data, bytes, MPI_BYTE, to, TDW_TAG_PLAIN, comm->all, &request)));
+    return tdw_comm_wait(comm, 1, &request);
+}
+
+tdw_status tdw_comm_receive(tdw_comm *comm, void *data, int bytes, int from)
+{
+    MPI_Request request;
+    TRY(TDW_MPI(MPI_Irecv(data, bytes, MPI_BYTE, from, TDW_TAG_PLAIN, comm->all, &request)));
+    return tdw_comm_wait(comm, 1, &request);
+}
+
+int tdw_comm_world_rank(const tdw_comm *comm)
+{
+    int rank = 0;
+    if (comm->uses_mpi)
+        MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    return rank;
+}
+
 tdw_status tdw_comm_any_on_host(tdw_comm *comm, bool mine, bool *any)
 {
     int flag = mine;

@@ -27,7 +27,7 @@ typedef struct tdw_comm {
 } tdw_comm;
 
 /* Tags on the runtime's communicator. */
-enum { TDW_TAG_ANNOUNCE, TDW_TAG_RECORDS, TDW_TAG_GREETING };
+enum { TDW_TAG_ANNOUNCE, TDW_TAG_RECORDS, TDW_TAG_GREETING, TDW_TAG_PLAIN };
 
 /* One wait for other ranks. Zero it to start. */
 typedef struct tdw_wait {
@@ -46,6 +46,8 @@ typedef enum tdw_call {
     TDW_CALL_GRAPH_REDUCE,
     TDW_CALL_REDUCE,
     TDW_CALL_SCAN,
+    TDW_CALL_STATISTICS,
+    TDW_CALL_GRAPH_WRITE,
     TDW_CALL_STEP /* a later step of a call on which the ranks have already agreed */
 } tdw_call;
 
@@ -111,6 +113,16 @@ tdw_status tdw_comm_sum_before(tdw_comm *comm, int64_t value, int64_t *sum);
 
 /* Collective. */
 tdw_status tdw_comm_broadcast(tdw_comm *comm, void *data, int bytes, int root);
+
+/* Between two ranks. A send returns only once it is being received, so none piles up. */
+tdw_status tdw_comm_send(tdw_comm *comm, const void *data, int bytes, int to);
+tdw_status tdw_comm_receive(tdw_comm *comm, void *data, int bytes, int from);
+
+/* Collective. Replace a time from tdw_now() with what this rank's clock said at rank 0's. */
+tdw_status tdw_comm_share_moment(tdw_comm *comm, int64_t *moment);
+
+/* This rank's number in MPI_COMM_WORLD. */
+int tdw_comm_world_rank(const tdw_comm *comm);
 
 /* Collective over the host. */
 tdw_status tdw_comm_any_on_host(tdw_comm *comm, bool mine, bool *any);

@@ -4,6 +4,8 @@
 #include "base/common.h"
 #include "base/settings.h"
 
+#include <stdlib.h>
+
 enum { SMALLEST_RING = 64, LARGEST_RING = 1 << 26 };
 
 static tdw_status check_fields(const tdw_runtime_options *options)
@@ -44,6 +46,12 @@ static tdw_status read_settings(tdw_runtime_options *options)
                                 &options->ring_bytes));
     if (options->stall_seconds == 0)
         TRY(tdw_setting_seconds("TIDEWAY_STALL_SECONDS", &options->stall_seconds));
+    if (options->print_statistics == 0)
+        TRY(tdw_setting_integer("TIDEWAY_STATS", 0, 1, &options->print_statistics));
+    if (!options->trace)
+        options->trace = getenv("TIDEWAY_TRACE");
+    if (options->trace && !*options->trace)
+        options->trace = NULL;
     return TDW_OK;
 }
 

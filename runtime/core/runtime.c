@@ -62,6 +62,7 @@ static tdw_status start_pool(tdw_runtime *runtime, const tdw_runtime_options *op
 
 static void release(tdw_runtime *runtime)
 {
+    tdw_observer_free(runtime);
     tdw_pool_destroy(runtime->pool);
     tdw_placement_close(&runtime->placement);
     tdw_comm_close(&runtime->comm);
@@ -72,7 +73,8 @@ static tdw_status start(tdw_runtime *runtime, const tdw_runtime_options *options
 {
     TRY(share_cores(runtime));
     TRY(start_pool(runtime, options));
-    return tdw_transport_choose(&runtime->comm);
+    TRY(tdw_transport_choose(&runtime->comm));
+    return tdw_observer_start(runtime, options);
 }
 
 tdw_status tdw_runtime_create(MPI_Comm communicator, const tdw_runtime_options *options,
@@ -156,9 +158,10 @@ tdw_status tdw_runtime_destroy(tdw_runtime **runtime)
     TRY(late == TDW_OK
             ? tdw_comm_agree_on(&(*runtime)->comm, status, TDW_CALL_RUNTIME_DESTROY, 0, "")
             : status);
+    status = late == TDW_OK ? tdw_observer_finish(*runtime) : late;
     release(*runtime);
     *runtime = NULL;
-    return late;
+    return status;
 }
 
 int32_t tdw_runtime_rank(const tdw_runtime *runtime)

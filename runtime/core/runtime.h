@@ -3,12 +3,14 @@
 #define TDW_CORE_RUNTIME_H
 
 #include "comm/comm.h"
+#include "core/observer.h"
 #include "pool/pool.h"
 
 struct tdw_runtime {
     tdw_comm comm;
     tdw_pool *pool;
     tdw_placement placement;
+    tdw_observer observer;
     int64_t graphs_alive;
     uint64_t graphs_created;
     bool run_begun; /* between tdw_graph_begin() and tdw_graph_end() */

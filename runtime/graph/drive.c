@@ -62,7 +62,7 @@ static void serve_other_ranks(tdw_run *run, tdw_worker *creator)
     bool has_work = tdw_queue_may_hold(run->schedule->queue);
     bool polls = !has_work || --run->lane[0].countdown <= 0;
     creator->depth++; /* pack and unpack are callbacks */
-    bool moved = tdw_run_talk(run, polls);
+    bool moved = tdw_run_talk(run, creator, polls);
     creator->depth--;
     if (has_work || moved)
         run->wait = (tdw_wait){0};

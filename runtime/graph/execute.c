@@ -33,7 +33,10 @@ static bool run_batch(tdw_run *run, tdw_worker *worker, const int32_t *nodes, in
                       int32_t first)
 {
     tdw_batch batch = {nodes, count, worker->index, first >= 0, first};
-    if ((run->graph->base ? call_based(run, &batch) : run->body(run->context, &batch)) == 0)
+    int64_t start = tdw_record_start(worker->recorder, TDW_ACTIVITY_BATCH);
+    int cancel = run->graph->base ? call_based(run, &batch) : run->body(run->context, &batch);
+    tdw_record_end(worker->recorder, TDW_ACTIVITY_BATCH, start, count, 0);
+    if (cancel == 0)
         return true;
     tdw_run_stop(run, tdw_fail(TDW_CANCELLED, "a body cancelled the run"));
     return false;
@@ -203,7 +206,7 @@ static void run_tasks(tdw_run *run, tdw_worker *worker, int32_t task)
         sinks += tdw_dag_is_sink(schedule->dag, task);
         task = release(run, worker, task, &posted);
         if ((tick || (posted && sends_at_once)) && may_talk(run, worker))
-            tdw_run_talk(run, tick);
+            tdw_run_talk(run, worker, tick);
         if (tick && worker->index == 0) {
             tdw_run_tend_vote(run, 0);
             tdw_pool_make_room(worker->pool);
@@ -222,7 +225,7 @@ static bool work(tdw_source *source, tdw_worker *worker, int64_t idle_ns)
         return false;
     worker->depth = 1;
     int32_t task = take_own(schedule, worker);
-    bool moved = task < 0 && may_talk(run, worker) && tdw_run_talk(run, true);
+    bool moved = task < 0 && may_talk(run, worker) && tdw_run_talk(run, worker, true);
     if (moved)
         task = take_own(schedule, worker);
     if (task < 0 && (schedule->uses_deques || idle_ns > PATIENCE_NS))
@@ -231,7 +234,9 @@ static bool work(tdw_source *source, tdw_worker *worker, int64_t idle_ns)
         tdw_worker_set_busy(worker);
         if (atomic_load(&worker->pool->sleepers) > 0 && source->available(source))
             tdw_pool_wake_sleepers(worker, 2);
+        int64_t start = tdw_record_start(worker->recorder, TDW_ACTIVITY_WORK);
         run_tasks(run, worker, task);
+        tdw_record_end(worker->recorder, TDW_ACTIVITY_WORK, start, 0, 0);
         tdw_worker_set_idle(worker);
     }
     worker->depth = 0;
@@ -291,6 +296,7 @@ tdw_status tdw_graph_execute(tdw_graph *graph, tdw_status status, tdw_call call,
     tdw_run *run = &graph->run;
     tdw_pool *pool = graph->runtime->pool;
     tdw_schedule *schedule = NULL;
+    int64_t began = tdw_record_start(pool->worker[0].recorder, TDW_ACTIVITY_RUN);
     if (status == TDW_OK)
         status = tdw_planning_choose(graph, &schedule);
     run->body = body;
@@ -312,6 +318,7 @@ tdw_status tdw_graph_execute(tdw_graph *graph, tdw_status status, tdw_call call,
     double run_ns = (double)(tdw_roughly_now() - start);
 
     status = tdw_run_end(run);
+    tdw_record_end(pool->worker[0].recorder, TDW_ACTIVITY_RUN, began, graph->dag.nodes, 0);
     if (status == TDW_OK && graph->dag.nodes > 0)
         tdw_planning_record(graph, run_ns, schedule ? node_ns : run_ns / graph->dag.nodes);
     return status;

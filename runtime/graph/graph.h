@@ -66,6 +66,10 @@ tdw_status tdw_graph_check_collective(const tdw_graph *graph, const char *functi
 tdw_status tdw_graph_execute(tdw_graph *graph, tdw_status status, tdw_call call, uint64_t terms,
                              tdw_graph_body *body, void *context);
 
+/* The tasks of a schedule, or of a serial run if it is NULL, and their work over their span. */
+int32_t tdw_graph_clusters(const tdw_graph *graph, const tdw_schedule *schedule,
+                           double *parallelism);
+
 /* Rank the nodes by the default rule, unless they are ranked already. */
 tdw_status tdw_graph_rank_nodes(tdw_graph *graph);
 
@@ -76,6 +80,9 @@ tdw_status tdw_planning_choose(tdw_graph *graph, tdw_schedule **schedule);
 
 /* The schedule of single nodes in order of priority. */
 tdw_status tdw_planning_singles(tdw_graph *graph, tdw_schedule **schedule);
+
+/* Like tdw_graph_clusters(), for the way of running that has won so far. */
+int32_t tdw_planning_clusters(const tdw_graph *graph, double *parallelism);
 
 /* Learn from a run that was not stopped. */
 void tdw_planning_record(tdw_graph *graph, double run_ns, double node_ns);

@@ -19,7 +19,7 @@ void tdw_notices_begin(tdw_notices *notices, uint64_t run, const tdw_cargo *carg
     notices->cargo = cargo;
     notices->run = run;
     notices->runs++;
-    notices->sent = notices->received = 0;
+    notices->published = notices->sent = notices->received = 0;
     notices->arrived = arrived;
     notices->listener = listener;
     /* Relaxed: whoever hands out the run's first work publishes this. */
@@ -127,6 +127,34 @@ static tdw_status write_stream(tdw_notices *notices, int32_t number, tdw_ring *r
     return TDW_OK;
 }
 
+/* Record the bytes that a ring's cursor has passed. Sender and receiver name the same arrow when
+ * the receiver has read all that was published. */
+static void record(const tdw_notices *notices, tdw_activity activity, int64_t start,
+                   const tdw_channel *channel, uint64_t bytes)
+{
+    if (!notices->recorder)
+        return;
+    bool sends = activity == TDW_ACTIVITY_SEND;
+    uint64_t here = (uint64_t)notices->channels.comm->rank, there = (uint64_t)channel->rank;
+    uint64_t stream =
+        tdw_mix(tdw_mix(notices->run) + (sends ? here << 32 | there : there << 32 | here));
+    tdw_record_end(notices->recorder, activity, start, (int64_t)bytes,
+                   stream + (sends ? channel->out.cursor : channel->in.cursor));
+}
+
+static tdw_status send_to(tdw_notices *notices, int32_t number, tdw_channel *channel)
+{
+    uint64_t before = channel->out.tail;
+    int64_t start = tdw_record_start(notices->recorder, TDW_ACTIVITY_SEND);
+    /* A payload that a callback failed to pack goes out only in a later run, which drops it. */
+    tdw_status status = write_stream(notices, number, &channel->out);
+    if (status == TDW_OK)
+        status = tdw_channel_publish(&notices->channels, channel);
+    record(notices, TDW_ACTIVITY_SEND, start, channel, channel->out.tail - before);
+    notices->published++;
+    return status;
+}
+
 tdw_status tdw_notices_send(tdw_notices *notices, bool *moved)
 {
     queue_posted(notices);
@@ -135,12 +163,10 @@ tdw_status tdw_notices_send(tdw_notices *notices, bool *moved)
         const tdw_neighbour *neighbour = &notices->neighbour[number];
         if (neighbour->written == neighbour->queued && neighbour->sending.left == 0)
             continue;
-        /* A payload that a callback failed to pack goes out only in a later run, which drops it. */
-        TRY(write_stream(notices, number, &channel->out));
-        if (channel->out.tail == channel->out.cursor)
+        /* A stopped run may have filled the ring without publishing it. */
+        if (tdw_ring_room(&channel->out) == 0 && channel->out.tail == channel->out.cursor)
             continue;
-        TRY(tdw_channel_publish(&notices->channels, channel));
-        notices->published++;
+        TRY(send_to(notices, number, channel));
         *moved = true;
     }
     return TDW_OK;
@@ -261,13 +287,24 @@ static tdw_status read_stream(tdw_notices *notices, int32_t number, tdw_ring *ri
     }
 }
 
+static tdw_status receive_from(tdw_notices *notices, int32_t number, tdw_channel *channel)
+{
+    uint64_t before = channel->in.cursor;
+    int64_t start = tdw_record_start(notices->recorder, TDW_ACTIVITY_RECEIVE);
+    tdw_status status = read_stream(notices, number, &channel->in);
+    record(notices, TDW_ACTIVITY_RECEIVE, start, channel, channel->in.cursor - before);
+    return status;
+}
+
 tdw_status tdw_notices_receive(tdw_notices *notices, bool *moved)
 {
     TRY(tdw_channels_poll(&notices->channels));
     for (int32_t number = 0; number < notices->neighbours; number++) {
         tdw_channel *channel = &notices->channels.channel[number];
-        *moved |= channel->in.cursor != channel->in.tail;
-        TRY(read_stream(notices, number, &channel->in));
+        if (channel->in.cursor != channel->in.tail) {
+            TRY(receive_from(notices, number, channel));
+            *moved = true;
+        }
         TRY(tdw_channel_acknowledge(&notices->channels, channel));
     }
     return TDW_OK;

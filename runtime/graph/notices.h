@@ -5,6 +5,7 @@
 #ifndef TDW_GRAPH_NOTICES_H
 #define TDW_GRAPH_NOTICES_H
 
+#include "base/recorder.h"
 #include "comm/channel.h"
 #include "graph/cargo.h"
 
@@ -47,7 +48,8 @@ typedef struct tdw_notices {
     uint64_t run;
     uint8_t runs;
     int32_t sent, received;
-    int64_t published; /* batches of notices, over all runs */
+    int64_t published;
+    tdw_recorder *recorder; /* the thread's */
     tdw_arrival *arrived;
     void *listener;
 

@@ -78,12 +78,15 @@ static tdw_status plan_clusters(tdw_graph *graph, tdw_style style, double node_n
                        : problem.workers == 1
                            ? TDW_METHOD_GROUPS
                            : TDW_METHOD_GROUPS | TDW_METHOD_GROW | TDW_METHOD_LEVELS;
+    tdw_recorder *recorder = graph->runtime->pool->worker[0].recorder;
+    int64_t start = tdw_record_start(recorder, TDW_ACTIVITY_PLAN);
     tdw_plan plan;
     tdw_status status = tdw_plan_search(&problem, methods, &plan);
     if (status == TDW_OK && plan.nodes && plan.predicted_ns < limit_ns)
         status = tdw_schedule_plan(&plan, graph->prioritised ? &graph->ranking : NULL,
                                    problem.workers, schedule);
     tdw_plan_free(&plan);
+    tdw_record_end(recorder, TDW_ACTIVITY_PLAN, start, graph->dag.nodes, 0);
     return discard_on_failure(status, schedule);
 }
 
@@ -156,6 +159,29 @@ void tdw_planning_record(tdw_graph *graph, double run_ns, double node_ns)
         replace_holder(graph, &graph->challenger);
     tdw_schedule_destroy(&graph->challenger);
     drop_unused_singles(graph);
+}
+
+static int32_t single_nodes(const tdw_graph *graph, double *parallelism)
+{
+    *parallelism = fmax((double)graph->dag.nodes / (double)TDW_MAX(graph->local_levels, 1), 1);
+    return graph->dag.nodes;
+}
+
+int32_t tdw_graph_clusters(const tdw_graph *graph, const tdw_schedule *schedule,
+                           double *parallelism)
+{
+    if (schedule && !schedule->plan.nodes)
+        return single_nodes(graph, parallelism);
+    *parallelism = schedule ? schedule->plan.parallelism : 1;
+    return schedule ? schedule->dag->nodes : graph->dag.nodes > 0;
+}
+
+int32_t tdw_planning_clusters(const tdw_graph *graph, double *parallelism)
+{
+    tdw_style style = graph->tuner.holder;
+    if (style == TDW_STYLE_SINGLES || style == TDW_STYLE_STEALING)
+        return single_nodes(graph, parallelism);
+    return tdw_graph_clusters(graph, graph->holder, parallelism);
 }
 
 tdw_status tdw_graph_plan(tdw_graph *graph, double seconds_per_node)

@@ -73,21 +73,6 @@ static int64_t bytes_held(const tdw_graph *graph)
     return bytes;
 }
 
-static void describe_plan(const tdw_graph *graph, tdw_graph_info *info)
-{
-    if (tdw_style_is_planned(graph->tuner.holder)) {
-        info->clusters = graph->holder->plan.dag.nodes;
-        info->parallelism = graph->holder->plan.parallelism;
-    } else if (graph->tuner.holder == TDW_STYLE_SERIAL) {
-        info->clusters = graph->dag.nodes > 0;
-        info->parallelism = 1;
-    } else {
-        info->clusters = graph->dag.nodes;
-        info->parallelism = (double)graph->dag.nodes / (double)TDW_MAX(graph->local_levels, 1);
-    }
-    info->settled = graph->plan_is_fixed || tdw_tuner_settled(&graph->tuner);
-}
-
 tdw_status tdw_graph_describe(const tdw_graph *graph, tdw_graph_info *info)
 {
     TRY(tdw_graph_check_idle(graph, __func__));
@@ -105,7 +90,8 @@ tdw_status tdw_graph_describe(const tdw_graph *graph, tdw_graph_info *info)
                              .shared_neighbours = served[TDW_TRANSPORT_SHARED],
                              .rma_neighbours = served[TDW_TRANSPORT_RMA],
                              .message_neighbours = served[TDW_TRANSPORT_MESSAGE]};
-    describe_plan(graph, info);
+    info->clusters = tdw_planning_clusters(graph, &info->parallelism);
+    info->settled = graph->plan_is_fixed || tdw_tuner_settled(&graph->tuner);
     return TDW_OK;
 }
 

@@ -49,7 +49,7 @@ void tdw_run_stop(tdw_run *run, tdw_status status)
     atomic_store_explicit(&run->explained, true, memory_order_release);
 }
 
-bool tdw_run_talk(tdw_run *run, bool receive)
+bool tdw_run_talk(tdw_run *run, tdw_worker *worker, bool receive)
 {
     tdw_notices *notices = &run->graph->notices;
     bool contended = run->anyone_may_talk;
@@ -61,6 +61,7 @@ bool tdw_run_talk(tdw_run *run, bool receive)
     bool moved = false;
     /* After a failure the streams are not to be touched again in this run. */
     if (!tdw_run_stopped(run)) {
+        notices->recorder = worker->recorder;
         tdw_status status = tdw_notices_send(notices, &moved);
         if (status == TDW_OK && receive)
             status = tdw_notices_receive(notices, &moved);
@@ -144,12 +145,12 @@ static tdw_status collect_lagged(tdw_graph *graph)
     return TDW_OK;
 }
 
-static void finish_notices(tdw_run *run)
+static void finish_notices(tdw_run *run, tdw_worker *creator)
 {
     tdw_comm *comm = &run->graph->runtime->comm;
     for (tdw_wait wait = {0};
          !tdw_run_stopped(run) && !tdw_notices_finished(&run->graph->notices);) {
-        if (tdw_run_talk(run, true))
+        if (tdw_run_talk(run, creator, true))
             wait = (tdw_wait){0};
         else if (tdw_comm_pause(comm, &wait))
             tdw_run_report_stall(run, &wait);
@@ -187,12 +188,26 @@ static tdw_status agree_on_outcome(tdw_run *run)
     return tdw_vote_result(comm, ballot, "the graph, its direction or what it carries");
 }
 
+static void count_success(const tdw_run *run)
+{
+    const tdw_graph *graph = run->graph;
+    tdw_observer *observer = &graph->runtime->observer;
+    double parallelism;
+    observer->runs++;
+    observer->nodes += graph->dag.nodes;
+    observer->clusters += tdw_graph_clusters(graph, run->schedule, &parallelism);
+    observer->span += graph->dag.nodes / parallelism;
+    observer->global_span += graph->levels;
+    observer->notices += graph->notices.published;
+    observer->bytes += graph->notices.exports * (int64_t)graph->cargo.size;
+}
+
 tdw_status tdw_run_end(tdw_run *run)
 {
     tdw_graph *graph = run->graph;
     tdw_worker *creator = &graph->runtime->pool->worker[0];
     creator->depth++; /* pack and unpack are callbacks too */
-    finish_notices(run);
+    finish_notices(run, creator);
     tdw_status status = tdw_run_stopped(run) ? TDW_OK : collect_lagged(graph);
     if (status != TDW_OK)
         tdw_run_stop(run, status);
@@ -205,5 +220,7 @@ tdw_status tdw_run_end(tdw_run *run)
                                 tdw_cargo_unpack(&graph->cargo, graph->notices.first_lagged_slot,
                                                  graph->lagged_slots, graph->cargo.lagged));
     creator->depth--;
+    if (status == TDW_OK)
+        count_success(run);
     return status;
 }

@@ -79,7 +79,7 @@ static inline void tdw_run_count_sinks(tdw_run *run, int32_t finished)
 }
 
 /* Send, and receive if asked, unless another thread is at it. Say whether anything moved. */
-bool tdw_run_talk(tdw_run *run, bool receive);
+bool tdw_run_talk(tdw_run *run, tdw_worker *worker, bool receive);
 
 /* On the creating thread: count an early vote, or cast one if it is time. */
 void tdw_run_tend_vote(tdw_run *run, int64_t idle_ns);

@@ -86,7 +86,9 @@ static bool call_body(tdw_loop_body *body, void *context, tdw_worker *worker, in
                call_body(body, context, worker, tdw_index_at(first, stride, count / 2), stride,
                          count - count / 2);
     tdw_span span = {first, stride, (int64_t)count, worker->index, worker->depth++};
+    int64_t start = tdw_record_start(worker->recorder, TDW_ACTIVITY_SPAN);
     int cancel = body(context, &span);
+    tdw_record_end(worker->recorder, TDW_ACTIVITY_SPAN, start, span.count, 0);
     worker->depth--;
     return cancel == 0;
 }
@@ -113,6 +115,7 @@ static void *context_of(const frame *loop)
 static uint64_t run_piece(frame *loop, tdw_worker *worker, piece mine, int32_t wake)
 {
     _Atomic uint64_t *unclaimed = &loop->seat[worker->index].unclaimed;
+    int64_t began = tdw_record_start(worker->recorder, TDW_ACTIVITY_WORK);
     uint32_t first = mine.next++, size = 1;
     /* Pairs with the exchange in cut(), so a thief sees the loop and all that came before it. */
     if (mine.next < mine.end)
@@ -154,6 +157,7 @@ static uint64_t run_piece(frame *loop, tdw_worker *worker, piece mine, int32_t w
     }
     worker->frame = enclosing;
     worker->depth = depth;
+    tdw_record_end(worker->recorder, TDW_ACTIVITY_WORK, began, 0, 0);
     return done;
 }
 
@@ -479,13 +483,16 @@ tdw_status tdw_loop_share(tdw_worker *worker, const tdw_loop *loop)
     frame *shared = all ? frame_for(all, worker->index, worker->depth) : NULL;
 
     /* A seat counts in 32 bits, so a longer loop runs as several. */
-    for (uint64_t done = 0; done < loop->count;) {
+    int64_t began = tdw_record_start(worker->recorder, TDW_ACTIVITY_LOOP);
+    uint64_t done = 0;
+    bool going = true;
+    while (going && done < loop->count) {
         uint32_t count = (uint32_t)TDW_MIN(loop->count - done, UINT32_MAX);
         int64_t start = tdw_index_at(loop->start, loop->stride, done);
-        if (!(shared ? run_shared(all, shared, worker, loop, start, count)
-                     : call_body(loop->body, loop->context, worker, start, loop->stride, count)))
-            return tdw_fail(TDW_CANCELLED, "a body cancelled the loop");
+        going = shared ? run_shared(all, shared, worker, loop, start, count)
+                       : call_body(loop->body, loop->context, worker, start, loop->stride, count);
         done += count;
     }
-    return TDW_OK;
+    tdw_record_end(worker->recorder, TDW_ACTIVITY_LOOP, began, (int64_t)done, 0);
+    return going ? TDW_OK : tdw_fail(TDW_CANCELLED, "a body cancelled the loop");
 }

@@ -7,6 +7,7 @@
 #ifndef TDW_POOL_POOL_H
 #define TDW_POOL_POOL_H
 
+#include "base/recorder.h"
 #include "pool/deque.h"
 #include "pool/placement.h"
 
@@ -39,6 +40,7 @@ struct tdw_worker {
     int32_t index;
     int16_t *neighbours; /* the other workers, nearest first */
     pthread_t thread;
+    tdw_recorder *recorder; /* read only by a worker that holds work */
 
     /* The worker's own. */
     alignas(TDW_LINE) int32_t depth; /* callbacks that are running on this thread */

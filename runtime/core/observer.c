@@ -1,0 +1,161 @@
+/* Switching timing on, adding up statistics, and printing them. */
+#include "core/runtime.h"
+
+#include "base/clock.h"
+#include "base/memory.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+
+enum { EVENTS_PER_RANK = 1 << 19 };
+
+/* Runtimes on other communicators may have the same setting, so only the one that starts with the
+ * job's first rank takes the name as it is. The file is tried now, not after hours of work. */
+static tdw_status choose_trace_path(tdw_runtime *runtime, const char *path)
+{
+    int first = tdw_comm_world_rank(&runtime->comm);
+    size_t room = strlen(path) + 16;
+    char *chosen;
+    TRY(TDW_NEW(chosen, room));
+    runtime->observer.trace_path = chosen;
+    snprintf(chosen, room, first == 0 ? "%s" : "%s.%d", path, first);
+    FILE *file = fopen(chosen, "ae");
+    if (!file || fclose(file) != 0)
+        return tdw_fail(TDW_ERROR_ARGUMENT, "cannot write the trace to %s (TIDEWAY_TRACE): %s",
+                        chosen, strerror(errno));
+    return TDW_OK;
+}
+
+static tdw_status hand_out_recorders(tdw_runtime *runtime, const char *trace_path)
+{
+    tdw_observer *observer = &runtime->observer;
+    tdw_pool *pool = runtime->pool;
+    TRY(TDW_NEW(observer->recorders, pool->workers));
+    for (int32_t k = 0; k < pool->workers; k++) {
+        tdw_recorder *recorder = pool->worker[k].recorder = &observer->recorders[k];
+        recorder->capacity = observer->traces ? EVENTS_PER_RANK / pool->workers : 0;
+        TRY(TDW_NEW(recorder->events, recorder->capacity));
+    }
+    return trace_path ? choose_trace_path(runtime, trace_path) : TDW_OK;
+}
+
+tdw_status tdw_observer_start(tdw_runtime *runtime, const tdw_runtime_options *options)
+{
+    enum { TIMES, PRINTS, TRACES, WISHES };
+    tdw_observer *observer = &runtime->observer;
+    tdw_comm *comm = &runtime->comm;
+    bool prints = options->print_statistics != 0;
+    const char *path = comm->rank == 0 ? options->trace : NULL;
+    int64_t wish[WISHES] = {options->timing || prints || path, prints, path != NULL};
+    TRY(tdw_comm_combine(comm, wish, WISHES, MPI_MAX));
+    if (!wish[TIMES])
+        return TDW_OK;
+    observer->prints = wish[PRINTS];
+    observer->traces = wish[TRACES];
+    TRY(tdw_comm_agree(comm, hand_out_recorders(runtime, path)));
+    observer->origin = tdw_now();
+    return observer->traces ? tdw_comm_share_moment(comm, &observer->origin) : TDW_OK;
+}
+
+void tdw_observer_free(tdw_runtime *runtime)
+{
+    tdw_observer *observer = &runtime->observer;
+    for (int32_t k = 0; observer->recorders && k < runtime->pool->workers; k++)
+        tdw_free(observer->recorders[k].events);
+    tdw_free(observer->recorders);
+    tdw_free(observer->trace_path);
+}
+
+enum { BODY, SCHEDULING, WAITING, NODES, CLUSTERS, STEALS, NOTICES, BYTES, TOTALS };
+
+static void add_up(const tdw_runtime *runtime, int64_t *total)
+{
+    const tdw_observer *observer = &runtime->observer;
+    total[NODES] = observer->nodes;
+    total[CLUSTERS] = observer->clusters;
+    total[NOTICES] = observer->notices;
+    total[BYTES] = observer->bytes;
+    for (int32_t k = 0; k < runtime->pool->workers; k++) {
+        total[STEALS] += runtime->pool->worker[k].steals;
+        if (!observer->recorders)
+            continue;
+        const int64_t *ns = observer->recorders[k].ns;
+        total[BODY] += ns[TDW_ACCOUNT_BODY];
+        total[SCHEDULING] += ns[TDW_ACCOUNT_BUSY] - ns[TDW_ACCOUNT_BODY];
+        total[WAITING] +=
+            TDW_MAX(observer->recorders[0].ns[TDW_ACCOUNT_CALL] - ns[TDW_ACCOUNT_BUSY], 0);
+    }
+}
+
+static tdw_statistics summarise(const int64_t *total, int64_t runs, double span, double imbalance)
+{
+    return (tdw_statistics){.body_seconds = (double)total[BODY] * 1e-9,
+                            .scheduling_seconds = (double)total[SCHEDULING] * 1e-9,
+                            .waiting_seconds = (double)total[WAITING] * 1e-9,
+                            .parallelism = span > 0 ? (double)total[NODES] / span : 0,
+                            .imbalance = imbalance,
+                            .runs = runs,
+                            .nodes = total[NODES],
+                            .clusters = total[CLUSTERS],
+                            .steals = total[STEALS],
+                            .notices = total[NOTICES],
+                            .bytes = total[BYTES]};
+}
+
+static tdw_status gather(tdw_runtime *runtime, tdw_statistics *rank, tdw_statistics *job)
+{
+    const tdw_observer *observer = &runtime->observer;
+    int64_t own[TOTALS] = {0}, all[TOTALS];
+    add_up(runtime, own);
+    memcpy(all, own, sizeof all);
+    int64_t most = own[BODY];
+    TRY(tdw_comm_combine(&runtime->comm, all, TOTALS, MPI_SUM));
+    TRY(tdw_comm_combine(&runtime->comm, &most, 1, MPI_MAX));
+    double imbalance = most > 0 ? (double)most * runtime->comm.ranks / (double)all[BODY] : 0;
+    if (rank)
+        *rank = summarise(own, observer->runs, observer->span, imbalance);
+    if (job)
+        *job = summarise(all, observer->runs, (double)observer->global_span, imbalance);
+    return TDW_OK;
+}
+
+tdw_status tdw_runtime_statistics(tdw_runtime *runtime, tdw_statistics *rank, tdw_statistics *job)
+{
+    TRY(tdw_runtime_check_collective(runtime, __func__));
+    TRY(tdw_comm_agree_on(&runtime->comm, TDW_OK, TDW_CALL_STATISTICS, 0, ""));
+    return gather(runtime, rank, job);
+}
+
+static void print(const tdw_statistics *job, int ranks)
+{
+    double seconds = job->body_seconds + job->scheduling_seconds + job->waiting_seconds;
+    double percent = seconds > 0 ? 100 / seconds : 0;
+    fprintf(stderr,
+            "tideway: statistics of %d rank%s, with times added up over workers\n"
+            "  bodies          %.6f s (%.1f%%)\n"
+            "  scheduling      %.6f s (%.1f%%)\n"
+            "  waiting         %.6f s (%.1f%%)\n"
+            "  graph runs      %" PRId64 "\n"
+            "  nodes           %" PRId64 " in %" PRId64 " clusters\n"
+            "  steals          %" PRId64 "\n"
+            "  notices         %" PRId64 " with %" PRId64 " bytes\n"
+            "  work over span  %.1f\n"
+            "  imbalance       %.2f (greatest rank's time in bodies over the mean)\n",
+            ranks, ranks == 1 ? "" : "s", job->body_seconds, job->body_seconds * percent,
+            job->scheduling_seconds, job->scheduling_seconds * percent, job->waiting_seconds,
+            job->waiting_seconds * percent, job->runs, job->nodes, job->clusters, job->steals,
+            job->notices, job->bytes, job->parallelism, job->imbalance);
+}
+
+tdw_status tdw_observer_finish(tdw_runtime *runtime)
+{
+    if (runtime->observer.prints) {
+        tdw_statistics job;
+        TRY(gather(runtime, NULL, &job));
+        if (runtime->comm.rank == 0)
+            print(&job, runtime->comm.ranks);
+    }
+    return runtime->observer.traces ? tdw_trace_write(runtime) : TDW_OK;
+}
