@@ -9,11 +9,11 @@ AM_CONDITIONAL([HAVE_MAN_PAGES], [test "$have_man_pages" = yes])
 ])
 
 # TDW_RECORD_WRAPPER(VARIABLE, COMPILER): the full path of a wrapper, with which the installed
-# pkg-config and CMake files lead their users to the same MPI.
+# pkg-config and CMake files lead their users to the same MPI. A Cray's have plain names.
 AC_DEFUN([TDW_RECORD_WRAPPER], [
 $1=
 for tdw_word in $2; do
-  AS_CASE([`basename -- "$tdw_word"`], [mpi*], [$1=`command -v "$tdw_word"`])
+  AS_CASE([`basename -- "$tdw_word"`], [mpi*|cc|CC|ftn], [$1=`command -v "$tdw_word"`])
 done
 AC_SUBST([$1])
 ])

@@ -46,7 +46,7 @@ template <class Pack, class Unpack> struct Packing {
     {
         Packing &self = *static_cast<Packing *>(context);
         return self.catcher.attempt([&] {
-            const Payload payload = self.pack(node);
+            const Payload payload = std::invoke(self.pack, node);
             std::memcpy(bytes, &payload, sizeof payload);
         });
     }
@@ -57,7 +57,7 @@ template <class Pack, class Unpack> struct Packing {
         return self.catcher.attempt([&] {
             Payload payload;
             std::memcpy(&payload, bytes, sizeof payload);
-            self.unpack(slot, payload);
+            std::invoke(self.unpack, slot, payload);
         });
     }
 };
@@ -106,14 +106,14 @@ public:
         auto count_rows = [](void *context, const tdw_span *span, int64_t *counts) {
             return detail::Call<Rows>::enter(context, [&](const Rows &rows) {
                 TDW_FOR_EACH(row, span)
-                    counts[row - rows.base] = int64_t(rows.count(int32_t(row)));
+                    counts[row - rows.base] = int64_t(std::invoke(rows.count, int32_t(row)));
             });
         };
         auto fill_rows = [](void *context, const tdw_span *span, const int64_t *start,
                             int64_t *after) {
             return detail::Call<Rows>::enter(context, [&](const Rows &rows) {
                 TDW_FOR_EACH(row, span)
-                    rows.fill(int32_t(row), after + (start[row - rows.base] - rows.base));
+                    std::invoke(rows.fill, int32_t(row), after + (start[row - rows.base] - rows.base));
             });
         };
         const Rows rows{count, fill, spec.base};
@@ -201,8 +201,12 @@ public:
         return nodes;
     }
 
-    /** tdw_graph_begin(). */
-    void begin_run() { check(tdw_graph_begin(get())); }
+    /** tdw_graph_begin(). If the graph is destroyed before end_run(), the run is cancelled. */
+    void begin_run()
+    {
+        check(tdw_graph_begin(get()));
+        state_->driven = true;
+    }
 
     /** tdw_graph_pop_ready(). */
     tdw_pop pop_ready(int32_t &node) noexcept { return tdw_graph_pop_ready(get(), &node); }
@@ -214,7 +218,12 @@ public:
     void cancel() { check(tdw_graph_cancel(get())); }
 
     /** tdw_graph_end(). */
-    void end_run() { finish_packing(tdw_graph_end(get())); }
+    void end_run()
+    {
+        if (state_)
+            state_->driven = false;
+        finish_packing(tdw_graph_end(get()));
+    }
 
 private:
     /* On the heap, as the library keeps pointers into it while a Graph moves. */
@@ -223,9 +232,17 @@ private:
         tdw_graph *handle = nullptr;
         std::shared_ptr<void> packing;
         detail::Catcher catcher; /* for pack and unpack */
+        bool driven = false;
 
         explicit State(Runtime owner) : runtime(std::move(owner)) {}
-        ~State() { tdw_graph_destroy(&handle); }
+        ~State()
+        {
+            if (driven) {
+                tdw_graph_cancel(handle);
+                tdw_graph_end(handle);
+            }
+            tdw_graph_destroy(&handle);
+        }
     };
 
     explicit Graph(const Runtime &runtime) : state_(std::make_unique<State>(runtime)) {}

@@ -171,8 +171,9 @@ TDW_API const char *tdw_instruction_set(void);
 #define TDW_REDUCE(runtime, scope, input, op, result)                                              \
     tdw_reduce(runtime, scope, input, TDW_MONOID(op, *(result)), NULL, result)
 
-/** @name Shorthands for contiguous arrays. Collective or local, by scope.
+/** @name Shorthands for contiguous arrays
  * @{ */
+/** TDW_REDUCE() with the operation that the name gives. Collective or local, by scope. */
 #define tdw_sum(runtime, scope, x, count, result)                                                  \
     TDW_REDUCE(runtime, scope, TDW_ARRAY(x, count), TDW_OP_SUM, result)
 #define tdw_product(runtime, scope, x, count, result)                                              \

@@ -263,10 +263,26 @@ void the_caller_can_drive_a_graph(void ** /*state*/)
     assert_int_equal(thrown_by([&] { graph.end_run(); }), TDW_CANCELLED);
 }
 
+void an_exception_during_a_driven_run_strands_no_rank(void ** /*state*/)
+{
+    Runtime runtime = threaded_runtime();
+    auto drive = [&] {
+        Graph graph = chain(runtime);
+        graph.begin_run();
+        for (int32_t node = 0; graph.pop_ready(node) != TDW_POP_DONE;)
+            if (world_rank() == 0)
+                throw Mine{42};
+        graph.end_run();
+    };
+    assert_int_equal(thrown_by(drive), world_rank() == 0 ? 42 : TDW_CANCELLED);
+    Graph next = chain(runtime);
+    assert_counts_along(next, first_id() + length);
+}
+
 void an_exception_cancels_the_call_and_reaches_the_caller(void ** /*state*/)
 {
     Runtime runtime = threaded_runtime();
-    const bool is_last = world_rank() == world_size() - 1;
+    const bool is_last = is_last_rank();
     const int expected = is_last ? 42 : TDW_CANCELLED;
     auto last_throws = [&](int index) { return is_last && index == 5 ? throw Mine{42} : index; };
 
@@ -322,6 +338,7 @@ int main()
         cmocka_unit_test(a_graph_reduces_over_all_ranks),
         cmocka_unit_test(packed_payloads_follow_a_graph_that_moves),
         cmocka_unit_test(the_caller_can_drive_a_graph),
+        cmocka_unit_test(an_exception_during_a_driven_run_strands_no_rank),
         cmocka_unit_test(an_exception_cancels_the_call_and_reaches_the_caller),
         cmocka_unit_test(bad_input_throws_on_every_rank),
     };

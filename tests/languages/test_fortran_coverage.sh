@@ -13,8 +13,8 @@ done
 
 # show C_EXPRESSION FORTRAN_EXPRESSION
 show() {
-    echo "printf(\"%s %lld\\n\", \"$kind $name$field\", (long long)($1));" >>statements.h
-    printf "print '(a, 1x, i0)', '%s', &\n%s\n" "$kind $name$field" "$2" >>statements.inc
+    printf 'printf("%s %%lld\\n", (long long)(%s));\n' "$kind $name $field" "$1" >>statements.h
+    printf "print '(a, 1x, i0)', '%s', &\n%s\n" "$kind $name $field" "$2" >>statements.inc
 }
 
 while read -r kind name field; do
