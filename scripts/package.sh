@@ -16,6 +16,11 @@ holds() {
     "${@:2}" || die "expected that $1"
 }
 
+# none WHAT: stop if standard input has any line.
+none() {
+    ! grep . || die "those are $1"
+}
+
 # configure_stops TEXT OPTION...
 configure_stops() {
     local folder
@@ -48,7 +53,8 @@ public_functions() {
 # defined_symbols VISIBILITY OPTION FILE
 defined_symbols() {
     readelf --wide "${@:2}" |
-        awk -v wanted="$1" '$5 ~ /GLOBAL|WEAK/ && $6 == wanted && $7 != "UND" { print $8 }' | sort -u
+        awk -v wanted="$1" '$5 ~ /GLOBAL|WEAK/ && $6 == wanted && $7 != "UND" { print $8 }' |
+        sort -u
 }
 
 a_clone_builds_in_its_own_tree() {
@@ -69,7 +75,7 @@ distcheck_passes() {
 }
 
 building_leaves_git_status_clean() {
-    holds "git sees no new or changed file" test -z "$(git -C "$clone" status --porcelain | grep -v '^A ' | tee /dev/stderr)"
+    git -C "$clone" status --porcelain | sed '/^A /d' | none "new or changed files"
 }
 
 the_tarball_has_every_file_and_the_man_pages() {
@@ -88,7 +94,7 @@ a_missing_mpi_or_hwloc_names_its_package() {
 
 # As on a bare machine: no Autotools, C++, Fortran, cmocka, Jansson or METIS, and hwloc in a prefix.
 the_tarball_builds_the_library_with_only_mpi_and_hwloc() {
-    local tool
+    local tool pc=$stage/opt/tideway/lib/pkgconfig/tideway.pc
     mkdir -p "$work"/bare/{bin,hwloc/include,hwloc/lib}
     cd "$work/bare" || exit
     for tool in aclocal{,-1.16,-1.17} auto{conf,make,make-1.16,make-1.17} help2man \
@@ -106,8 +112,8 @@ the_tarball_builds_the_library_with_only_mpi_and_hwloc() {
         holds "configure asks for $tool" grep -F ": install $tool" output
     done
     make install DESTDIR="$stage"
-    holds "MPICC is recorded" grep -x "mpicc=$PWD/bin/mpicc" "$stage"/opt/tideway/lib/pkgconfig/*.pc
-    holds "--with-hwloc is recorded" grep -F -- "-L$PWD/hwloc/lib" "$stage"/opt/tideway/lib/pkgconfig/*.pc
+    holds "MPICC is recorded" grep -x "mpicc=$PWD/bin/mpicc" "$pc"
+    holds "--with-hwloc is recorded" grep -F -- "-L$PWD/hwloc/lib" "$pc"
     holds "nothing names DESTDIR" test -z "$(grep -rlF "$stage" "$stage")"
 }
 
@@ -117,8 +123,7 @@ the_libraries_are_versioned_and_export_only_the_public_names() {
     diff <(public_functions) <(defined_symbols DEFAULT --dyn-syms "$lib/libtideway.so")
     diff <(public_functions) <(defined_symbols DEFAULT --syms "$lib/libtideway.a")
     # A static link also meets the hidden names.
-    holds "hidden names have the prefix" \
-        test -z "$(defined_symbols HIDDEN --syms "$lib/libtideway.a" | grep -v ^tdw_ | tee /dev/stderr)"
+    defined_symbols HIDDEN --syms "$lib/libtideway.a" | sed /^tdw_/d | none "without the prefix"
 }
 
 installed_programs_run_and_have_man_pages() {
@@ -152,16 +157,14 @@ the_static_library_links_both_ways() {
     read -ra flags < <(PKG_CONFIG_PATH=$staged/lib/pkgconfig pkg-config --static --libs tideway)
     mpicc "$work/examples/trisolve.c" -I"$staged/include" -o "$work/static/trisolve_pc" \
         "${flags[@]/#-ltideway/$staged/lib/libtideway.a}"
-    holds "they need no libtideway.so" \
-        test -z "$(readelf -d "$work"/static/trisolve_{c,pc} | grep 'NEEDED.*libtideway')"
+    readelf -d "$work"/static/trisolve_{c,pc} | sed -n '/NEEDED.*libtideway/p' | none "shared"
     run_examples "$work/static" c pc
 }
 
 uninstall_removes_everything() {
     make -C "$work/bare" uninstall DESTDIR="$stage"
     make -C "$clone" uninstall
-    holds "nothing is left" \
-        test -z "$(find "$stage/opt/tideway"/* "$prefix" ! -type d -o -iname '*tideway*' | tee /dev/stderr)"
+    find "$stage/opt/tideway"/* "$prefix" ! -type d -o -iname '*tideway*' | none "left behind"
 }
 
 the_api_reference_covers_every_name() {

@@ -107,6 +107,20 @@ interface
         type(c_ptr), intent(out) :: runtime
     end function
 
+    integer(c_int) function c_runtime_statistics(runtime, rank, job) &
+            bind(c, name='tdw_runtime_statistics')
+        import
+        type(c_ptr), value :: runtime
+        type(tdw_statistics), intent(out) :: rank, job
+    end function
+
+    integer(c_int) function c_graph_write_dot(graph, view, path) bind(c, name='tdw_graph_write_dot')
+        import
+        type(c_ptr), value :: graph
+        integer(c_int), value :: view
+        character(kind=c_char), intent(in) :: path(*)
+    end function
+
     integer(c_int) function c_loop_run(runtime, range, options, body, context) &
             bind(c, name='tdw_loop_run')
         import

@@ -25,6 +25,8 @@ integer(c_int), parameter, public :: TDW_CLUSTERING_AUTO = 0, TDW_CLUSTERING_NON
 
 integer(c_int), parameter, public :: TDW_CYCLES_REJECT = 0, TDW_CYCLES_LAG = 1
 
+integer(c_int), parameter, public :: TDW_VIEW_NODES = 0, TDW_VIEW_PLAN = 1
+
 integer(c_int), parameter, public :: TDW_POP_NODE = 0, TDW_POP_NOT_YET = 1, TDW_POP_DONE = 2
 
 integer(c_int), parameter, public :: &

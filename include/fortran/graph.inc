@@ -16,13 +16,14 @@ recursive integer(c_int) function create_from_64(runtime, row_start, after, grap
     type(tdw_graph), intent(out) :: graph
     type(tdw_graph_spec), intent(in), optional :: spec
     type(tdw_graph_spec) :: rows
+    integer(c_int64_t) :: edges
     if (present(spec)) rows = spec
     rows%nodes = max(size(row_start, kind=c_int64_t) - 1, 0_c_int64_t)
     rows%after = c_null_ptr
     if (rows%nodes > 0) then
         rows%row_start = c_loc(row_start(1))
-        if (size(after, kind=c_int64_t) >= max(row_start(rows%nodes + 1) - rows%base, 1_c_int64_t)) &
-            rows%after = c_loc(after(1))
+        edges = row_start(rows%nodes + 1) - rows%base
+        if (edges > 0 .and. size(after, kind=c_int64_t) >= edges) rows%after = c_loc(after(1))
     end if
     status = create_from_spec(runtime, rows, graph)
 end function
@@ -100,6 +101,13 @@ recursive integer(c_int) function tdw_graph_describe(graph, info) result(status)
     type(tdw_graph), intent(in) :: graph
     type(tdw_graph_info), intent(out), target :: info
     status = c_graph_describe(graph%handle, c_loc(info))
+end function
+
+recursive integer(c_int) function tdw_graph_write_dot(graph, view, path) result(status)
+    type(tdw_graph), intent(in) :: graph
+    integer(c_int), intent(in) :: view
+    character(*), intent(in) :: path
+    status = c_graph_write_dot(graph%handle, view, trim(path)//c_null_char)
 end function
 
 recursive integer(c_int32_t) function tdw_graph_slot_count(graph) result(slots)

@@ -45,20 +45,30 @@ recursive function tdw_transport_name(transport) result(text)
     call copy_text(c_transport_name(transport), text)
 end function
 
-recursive integer(c_int) function create_on_handle(communicator, runtime, options) result(status)
+recursive integer(c_int) function create_on_handle(communicator, runtime, options, trace) &
+        result(status)
     integer, intent(in) :: communicator
     type(tdw_runtime), intent(out) :: runtime
     type(tdw_runtime_options), intent(in), optional :: options
+    character(*), intent(in), optional :: trace
     type(tdw_runtime_options), target :: chosen
+    character(kind=c_char), allocatable, target :: path(:)
     if (present(options)) chosen = options
+    if (present(trace)) then
+        allocate (path(len_trim(trace) + 1))
+        path(:) = transfer(trim(trace)//c_null_char, path)
+        chosen%trace = c_loc(path(1))
+    end if
     status = c_runtime_create(int(communicator, c_int), c_loc(chosen), runtime%handle)
 end function
 
-recursive integer(c_int) function create_on_f08(communicator, runtime, options) result(status)
+recursive integer(c_int) function create_on_f08(communicator, runtime, options, trace) &
+        result(status)
     type(MPI_Comm), intent(in) :: communicator
     type(tdw_runtime), intent(out) :: runtime
     type(tdw_runtime_options), intent(in), optional :: options
-    status = create_on_handle(communicator%MPI_VAL, runtime, options)
+    character(*), intent(in), optional :: trace
+    status = create_on_handle(communicator%MPI_VAL, runtime, options, trace)
 end function
 
 recursive integer(c_int) function tdw_runtime_destroy(runtime) result(status)
@@ -85,4 +95,13 @@ recursive integer(c_int) function tdw_runtime_describe(runtime, info) result(sta
     type(tdw_runtime), intent(in) :: runtime
     type(tdw_runtime_info), intent(out), target :: info
     status = c_runtime_describe(runtime%handle, c_loc(info))
+end function
+
+recursive integer(c_int) function tdw_runtime_statistics(runtime, rank, job) result(status)
+    type(tdw_runtime), intent(in) :: runtime
+    type(tdw_statistics), intent(out), optional :: rank, job
+    type(tdw_statistics) :: of_rank, of_job
+    status = c_runtime_statistics(runtime%handle, of_rank, of_job)
+    if (present(rank)) rank = of_rank
+    if (present(job)) job = of_job
 end function

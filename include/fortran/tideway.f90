@@ -16,15 +16,15 @@ module tideway
     include 'callbacks.inc'
     include 'c_functions.inc'
 
-    public :: tdw_last_error, tdw_status_name, tdw_version
+    public :: tdw_last_error, tdw_status_name, tdw_version, tdw_string
     public :: tdw_runtime_create, tdw_runtime_destroy, tdw_runtime_describe, tdw_transport_name
-    public :: tdw_runtime_rank, tdw_runtime_ranks, tdw_runtime_workers
+    public :: tdw_runtime_rank, tdw_runtime_ranks, tdw_runtime_workers, tdw_runtime_statistics
 
     public :: tdw_loop_run, tdw_loop_tiles, tdw_range_block, tdw_span_last
 
     public :: tdw_graph_create, tdw_graph_generate, tdw_graph_reverse, tdw_graph_destroy
     public :: tdw_graph_slots, tdw_graph_row_start, tdw_graph_slot_count, tdw_graph_ids
-    public :: tdw_graph_describe, tdw_graph_plan, tdw_graph_order
+    public :: tdw_graph_describe, tdw_graph_plan, tdw_graph_order, tdw_graph_write_dot
     public :: tdw_graph_carry, tdw_graph_carry_packed, tdw_graph_run, tdw_graph_reduce
     public :: tdw_graph_begin, tdw_graph_pop_ready, tdw_graph_complete, tdw_graph_cancel
     public :: tdw_graph_end, tdw_batch_nodes

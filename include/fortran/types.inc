@@ -15,6 +15,8 @@ type, bind(c), public :: tdw_runtime_options
     integer(c_int) :: bind = TDW_BIND_DEFAULT, transport = TDW_TRANSPORT_DEFAULT
     integer(c_int32_t) :: ring_bytes = 0
     real(c_double) :: stall_seconds = 0
+    type(c_ptr) :: trace = c_null_ptr ! tdw_runtime_create() also takes this as a Fortran string.
+    integer(c_int32_t) :: timing = 0, print_statistics = 0
     integer(c_int64_t) :: reserved(8) = 0
 end type
 
@@ -25,7 +27,11 @@ type, bind(c), public :: tdw_runtime_info
     type(c_ptr) :: transport_reason, processors
     integer(c_int64_t) :: reserved(8)
 end type
-public :: tdw_string
+
+type, bind(c), public :: tdw_statistics
+    real(c_double) :: body_seconds, scheduling_seconds, waiting_seconds, parallelism, imbalance
+    integer(c_int64_t) :: runs, nodes, clusters, steals, notices, bytes, reserved(8)
+end type
 
 ! As in C, stop is not included: tdw_range(1, n + 1) is the loop `do i = 1, n`.
 type, bind(c), public :: tdw_range

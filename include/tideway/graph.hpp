@@ -113,7 +113,8 @@ public:
                             int64_t *after) {
             return detail::Call<Rows>::enter(context, [&](const Rows &rows) {
                 TDW_FOR_EACH(row, span)
-                    std::invoke(rows.fill, int32_t(row), after + (start[row - rows.base] - rows.base));
+                    std::invoke(rows.fill, int32_t(row),
+                                after + (start[row - rows.base] - rows.base));
             });
         };
         const Rows rows{count, fill, spec.base};
@@ -159,6 +160,12 @@ public:
         tdw_graph_info info{};
         check(tdw_graph_describe(get(), &info));
         return info;
+    }
+
+    /** tdw_graph_write_dot(). */
+    void write_dot(tdw_view view, const std::string &path) const
+    {
+        check(tdw_graph_write_dot(get(), view, path.c_str()));
     }
 
     /** tdw_graph_carry(), of @p width elements per slot. */

@@ -51,6 +51,12 @@ struct Scope {
     tdw_scope scope;      /**< It also says whether the call is collective. */
 };
 
+/** Totals since a runtime was created. */
+struct Statistics {
+    tdw_statistics rank; /**< Of this rank. */
+    tdw_statistics job;  /**< Of all ranks. */
+};
+
 /**
  * A shared handle to a tdw_runtime. Graphs hold one too, so they may be destroyed in any order.
  *
@@ -61,14 +67,16 @@ public:
     /** tdw_runtime_create(). */
     explicit Runtime(MPI_Comm communicator = MPI_COMM_WORLD,
                      const tdw_runtime_options &options = {})
+        : owner_(std::make_shared<Owner>())
     {
-        tdw_runtime *created = nullptr;
-        check(tdw_runtime_create(communicator, &options, &created));
-        handle_.reset(created, [](tdw_runtime *runtime) { tdw_runtime_destroy(&runtime); });
+        check(tdw_runtime_create(communicator, &options, &owner_->handle));
     }
 
+    /** tdw_runtime_destroy(), for all copies. Unlike the destructor, it reports what goes wrong. */
+    void destroy() { check(tdw_runtime_destroy(owner_ ? &owner_->handle : nullptr)); }
+
     /** The handle, for C calls. */
-    tdw_runtime *get() const noexcept { return handle_.get(); }
+    tdw_runtime *get() const noexcept { return owner_ ? owner_->handle : nullptr; }
 
     /** tdw_runtime_rank(). */
     int32_t rank() const noexcept { return tdw_runtime_rank(get()); }
@@ -87,6 +95,14 @@ public:
         return info;
     }
 
+    /** tdw_runtime_statistics(). */
+    Statistics statistics() const
+    {
+        Statistics totals{};
+        check(tdw_runtime_statistics(get(), &totals.rank, &totals.job));
+        return totals;
+    }
+
     /** TDW_SCOPE_THREADS. */
     operator Scope() const noexcept { return {get(), TDW_SCOPE_THREADS}; }
 
@@ -97,7 +113,13 @@ public:
     Scope serial() const noexcept { return {get(), TDW_SCOPE_SERIAL}; }
 
 private:
-    std::shared_ptr<tdw_runtime> handle_;
+    struct Owner {
+        tdw_runtime *handle = nullptr;
+
+        ~Owner() { tdw_runtime_destroy(&handle); }
+    };
+
+    std::shared_ptr<Owner> owner_;
 };
 
 namespace detail {

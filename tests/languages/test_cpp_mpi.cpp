@@ -305,6 +305,25 @@ void an_exception_cancels_the_call_and_reaches_the_caller(void ** /*state*/)
     assert_int_equal(thrown_by([&] { parallel_for(runtime, 100, inner); }), 43);
 }
 
+void a_runtime_and_its_graphs_can_be_inspected(void ** /*state*/)
+{
+    Runtime runtime = threaded_runtime();
+    {
+        Graph graph = chain(runtime);
+        assert_counts_along(graph, first_id() + length);
+        auto write = [&] { graph.write_dot(TDW_VIEW_PLAN, "no/such/folder.dot"); };
+        assert_int_equal(thrown_by(write, "no/such/folder.dot"), TDW_ERROR_SYSTEM);
+        assert_int_equal(thrown_by([&] { runtime.destroy(); }, "graphs"), TDW_ERROR_USAGE);
+    }
+    const Statistics totals = runtime.statistics();
+    assert_int_equal(totals.rank.nodes, length);
+    assert_int_equal(totals.job.nodes, all_nodes());
+    assert_true(runtime.describe().host_ranks > 0);
+    const Runtime copy = runtime;
+    runtime.destroy();
+    assert_null(copy.get());
+}
+
 void bad_input_throws_on_every_rank(void ** /*state*/)
 {
     Runtime runtime = threaded_runtime();
@@ -340,6 +359,7 @@ int main()
         cmocka_unit_test(the_caller_can_drive_a_graph),
         cmocka_unit_test(an_exception_during_a_driven_run_strands_no_rank),
         cmocka_unit_test(an_exception_cancels_the_call_and_reaches_the_caller),
+        cmocka_unit_test(a_runtime_and_its_graphs_can_be_inspected),
         cmocka_unit_test(bad_input_throws_on_every_rank),
     };
     start_mpi();

@@ -5,7 +5,8 @@
 source "$TOP_SRCDIR/tests/support/compile.sh"
 
 compiler_for any.f90 || exit 77
-awk -f "$TOP_SRCDIR/tests/languages/declarations.awk" "$TOP_SRCDIR"/include/tideway/*.h >declarations
+awk -f "$TOP_SRCDIR/tests/languages/declarations.awk" "$TOP_SRCDIR"/include/tideway/*.h \
+    >declarations
 for known in "function tdw_graph_run" "callback tdw_fold" "constant TDW_MAX_DEPTH" \
     "constant TDW_OP_SUM" "field tdw_loop_options tile" "field tdw_located value"; do
     grep -qx "$known" declarations || fail "the headers were misread: there is no $known"

@@ -181,6 +181,7 @@ program test_fortran_mpi
     call graphs_count_from_one_however_they_were_built()
     call packed_payloads_and_reductions_reach_all_ranks()
     call the_caller_can_drive_a_graph()
+    call statistics_and_files_follow_a_run()
     call short_arrays_are_refused_and_empty_ones_are_not()
     call arrays_and_sections_of_each_type_are_reduced()
     call scans_and_exact_sums_span_the_ranks()
@@ -297,6 +298,35 @@ contains
         call ok(tdw_graph_cancel(graph))
         call expect(tdw_graph_end(graph) == TDW_CANCELLED, 'a driven run is cancelled')
         call ok(tdw_graph_destroy(graph))
+    end subroutine
+
+    subroutine expect_file(path, beginning)
+        character(*), intent(in) :: path, beginning
+        character(len(beginning)) :: text
+        integer :: file
+        if (rank > 0) return
+        open (newunit=file, file=path, status='old')
+        read (file, '(a)') text
+        close (file, status='delete')
+        call expect(text == beginning, path//' begins with '//beginning)
+    end subroutine
+
+    subroutine statistics_and_files_follow_a_run()
+        ! These are padded with blanks, which are no part of the names.
+        character(40), parameter :: trace = 'test_fortran_mpi.json', dot = 'test_fortran_mpi.dot'
+        type(tdw_runtime) :: traced
+        type(tdw_graph) :: graph
+        type(tdw_statistics) :: mine, job
+        call ok(tdw_runtime_create(MPI_COMM_WORLD, traced, trace=trace))
+        call ok(tdw_graph_generate(traced, tdw_graph_spec(length), count_rows, fill_rows, graph))
+        call ok(tdw_graph_write_dot(graph, TDW_VIEW_NODES, dot))
+        call expect_last_count(graph, before + length)
+        call ok(tdw_runtime_statistics(traced, mine))
+        call ok(tdw_runtime_statistics(traced, job=job))
+        call expect(mine%nodes == length .and. job%nodes == ranks * length, 'statistics')
+        call ok(tdw_runtime_destroy(traced))
+        call expect_file(dot, 'digraph')
+        call expect_file(trace, '{')
     end subroutine
 
     subroutine short_arrays_are_refused_and_empty_ones_are_not()

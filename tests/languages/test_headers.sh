@@ -15,7 +15,8 @@ done
 # A function's comment is the last one that began before it.
 awk '/^\/\*\*/ { comment = "" } { comment = comment $0 }
      /^TDW_API/ && comment !~ /Collective|Local/ { print FILENAME ":" FNR; unmarked = 1 }
-     END { exit unmarked }' tideway/*.h || fail "those calls are marked neither Collective nor Local"
+     END { exit unmarked }' tideway/*.h ||
+    fail "those calls are marked neither Collective nor Local"
 
 cd "$scratch"
 cat >version.c <<END
