@@ -12,9 +12,20 @@
 /* MPI gives a user operation no context, but it does pass on the datatype, with its attributes. */
 static int combination_key = MPI_KEYVAL_INVALID;
 
+static int free_key(MPI_Comm self, int key, void *value, void *context)
+{
+    (void)self, (void)key, (void)value, (void)context;
+    return MPI_Type_free_keyval(&combination_key);
+}
+
 static void create_key(void)
 {
     MPI_Type_create_keyval(MPI_TYPE_NULL_COPY_FN, MPI_TYPE_NULL_DELETE_FN, &combination_key, NULL);
+    /* MPI_Finalize starts by deleting the attributes of MPI_COMM_SELF. */
+    int at_finalize;
+    MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, free_key, &at_finalize, NULL);
+    MPI_Comm_set_attr(MPI_COMM_SELF, at_finalize, NULL);
+    MPI_Comm_free_keyval(&at_finalize);
 }
 
 static void join_partials(void *earlier, void *later, int *count, MPI_Datatype *type)

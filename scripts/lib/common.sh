@@ -57,6 +57,7 @@ check_in() {
 
 # make_says FOLDER TEXT: expand the build's variables in the text.
 make_says() {
+    make -s -C "$1" Makefile >&2
     make -s -C "$1" --eval "show: ; @:\$(info $2)" show
 }
 

@@ -41,7 +41,8 @@ void *allocate(size_t count, size_t size, size_t alignment)
     void *memory = real_allocate(count, size, alignment);
     heap.blocks += memory != NULL;
     heap.requested_bytes += (int64_t)(count * size);
-    int64_t bytes = heap.bytes += tdw_allocated(memory), peak = heap.peak_bytes;
+    heap.bytes += tdw_allocated(memory);
+    int64_t bytes = heap.bytes, peak = heap.peak_bytes;
     while (peak < bytes && !atomic_compare_exchange_weak(&heap.peak_bytes, &peak, bytes))
         continue;
     return memory;

@@ -145,7 +145,7 @@ static void ranks_swap_payloads_larger_than_their_rings_at_once(void **state)
 
 static void over_32767_edges_to_a_peer_or_runs_overflow_nothing(void **state)
 {
-    if (world_size() != 2)
+    if (world_size() != 2 || getenv("TEST_SMALL"))
         skip();
     run_model(*state, model_grid(70000, 2, 1), BLOCKS, 8, 2);
     tdw_runtime *single = runtime_like_the_tests(MPI_COMM_WORLD, 1, 0);
