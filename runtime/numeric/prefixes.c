@@ -83,21 +83,26 @@ static inline tdw_status read_accumulators(const tdw_scan *scan, const tdw_scrat
     return TDW_OK;
 }
 
-tdw_status tdw_scan_tally(const tdw_scan *scan, const tdw_scratch *scratch, int64_t block,
-                          char *total, bool from_memory)
+static tdw_status tally_tile(const tdw_scan *scan, const tdw_scratch *scratch, tdw_values *values,
+                             char *total)
 {
     const tdw_algebra *algebra = scan->feed.algebra;
+    TRY(read_accumulators(scan, scratch, values));
+    if (tdw_algebra_is_plain(algebra))
+        algebra->kernels->tally(total, values->data, values->count, tdw_feed_is_far(&scan->feed));
+    else
+        tdw_partial_fold(algebra, total, values->data, values->count);
+    return TDW_OK;
+}
+
+tdw_status tdw_scan_tally(const tdw_scan *scan, const tdw_scratch *scratch, int64_t block,
+                          char *total)
+{
     const int64_t end = tdw_block_start(&scan->blocks, block + 1);
     tdw_values values = {.first = tdw_block_start(&scan->blocks, block)};
-    tdw_partial_reset(algebra, total);
-    while (tdw_feed_advance(&scan->feed, &values, end)) {
-        TRY(read_accumulators(scan, scratch, &values));
-        if (tdw_algebra_is_plain(algebra))
-            algebra->kernels->tally(total, values.data, values.count,
-                                    from_memory && tdw_feed_is_far(&scan->feed));
-        else
-            tdw_partial_fold(algebra, total, values.data, values.count);
-    }
+    tdw_partial_reset(scan->feed.algebra, total);
+    while (tdw_feed_advance(&scan->feed, &values, end))
+        TRY(tally_tile(scan, scratch, &values, total));
     return TDW_OK;
 }
 
@@ -161,30 +166,33 @@ static void write_tile(const tdw_scan *scan, const tdw_scratch *scratch, const t
 }
 
 tdw_status tdw_scan_write(const tdw_scan *scan, const tdw_scratch *scratch, int64_t block,
-                          const char *base, char *total, int64_t next)
+                          const char *base, int64_t tallied, char *total)
 {
-    const tdw_algebra *algebra = scan->feed.algebra;
-    const bool plain = tdw_algebra_is_plain(algebra);
-    const int64_t end = tdw_block_start(&scan->blocks, block + 1);
-    tdw_values values = {.first = tdw_block_start(&scan->blocks, block)};
-    const int64_t distance = next == block + 1
-                                 ? tdw_feed_tile(&scan->feed)
-                                 : tdw_block_start(&scan->blocks, next) - values.first;
+    const tdw_feed *feed = &scan->feed;
+    const tdw_algebra *algebra = feed->algebra;
+    const tdw_blocks *blocks = &scan->blocks;
+    const bool plain = tdw_algebra_is_plain(algebra), own_total = total && tallied == block;
+    tdw_values values = {.first = tdw_block_start(blocks, block)};
+    tdw_values later = {.first = tdw_block_start(blocks, tallied)};
+    const int64_t distance = later.first - values.first + tdw_feed_tile(feed);
 
     /* Kernels keep the base apart, so what they run up is the block's total. Folds start from the
      * base, so their total is extra work. */
-    char *running = plain && total ? total : scratch->partials[0];
+    char *running = plain && own_total ? total : scratch->partials[0];
     if (total)
         tdw_partial_reset(algebra, total);
     if (plain)
         tdw_partial_reset(algebra, running);
     else
         tdw_partial_copy(algebra, running, base);
-    while (tdw_feed_advance(&scan->feed, &values, end)) {
+    while (tdw_feed_advance(feed, &values, tdw_block_start(blocks, block + 1))) {
         TRY(read_accumulators(scan, scratch, &values));
-        if (total && !plain)
+        if (own_total && !plain)
             tdw_partial_fold(algebra, total, values.data, values.count);
         write_tile(scan, scratch, &values, base, running, distance);
+        if (total && !own_total &&
+            tdw_feed_advance(feed, &later, tdw_block_start(blocks, tallied + 1)))
+            TRY(tally_tile(scan, scratch, &later, total));
     }
     if (scan->stream)
         tdw_finish_streaming();

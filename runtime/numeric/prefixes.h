@@ -16,15 +16,14 @@ typedef struct tdw_scan {
 /* Check an output against the scan's feed. */
 tdw_status tdw_scan_use_output(tdw_scan *scan, const tdw_output *output);
 
-/* Set the partial `total` to the combination of a block's elements. A block that
- * tdw_scan_write() has fetched does not come `from_memory`. */
+/* Set the partial `total` to the combination of a block's elements. */
 tdw_status tdw_scan_tally(const tdw_scan *scan, const tdw_scratch *scratch, int64_t block,
-                          char *total, bool from_memory);
+                          char *total);
 
-/* Write a block's prefixes, given the partial of all that is before it. `total`, which may be NULL,
- * gets the bits that tdw_scan_tally() gives. `next` is the block that this thread will read next.
- * This uses the scratch's first partial. */
+/* Write a block's prefixes, given the partial of all that is before it. Unless `total` is NULL,
+ * also tally into it the block `tallied`: this one, or a later one, which keeps memory reading
+ * while it is being written. This uses the scratch's first partial. */
 tdw_status tdw_scan_write(const tdw_scan *scan, const tdw_scratch *scratch, int64_t block,
-                          const char *base, char *total, int64_t next);
+                          const char *base, int64_t tallied, char *total);
 
 #endif

@@ -84,10 +84,10 @@ tdw_status tdw_job_deliver(tdw_job *job, void *result)
     return tdw_partial_export(&job->algebra, job->total, result);
 }
 
-tdw_status tdw_job_start_after_lower_ranks(tdw_job *job, tdw_status status)
+tdw_status tdw_job_start_after_lower_ranks(tdw_job *job)
 {
-    if (!job->across_ranks || status != TDW_OK)
-        return tdw_job_agree(job, status);
+    if (!job->across_ranks)
+        return TDW_OK;
     const tdw_algebra *algebra = &job->algebra;
     tdw_comm *comm = &job->runtime->comm;
     char *mine = job->exchanged[0], *before = job->exchanged[1];

@@ -33,8 +33,8 @@ tdw_status tdw_job_agree_to_combine(tdw_job *job, tdw_status status, const char 
 /* After that: combine the ranks' totals, and export the result. */
 tdw_status tdw_job_deliver(tdw_job *job, void *result);
 
-/* Agree, and set the total to all that lower ranks' totals and slots hold. */
-tdw_status tdw_job_start_after_lower_ranks(tdw_job *job, tdw_status status);
+/* Agree that all is well, and set the total to all that lower ranks' totals and slots hold. */
+tdw_status tdw_job_start_after_lower_ranks(tdw_job *job);
 
 /* Once the ranks have agreed: replace the total by the last rank's. */
 tdw_status tdw_job_take_last_total(tdw_job *job);

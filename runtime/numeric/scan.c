@@ -1,8 +1,9 @@
-/* Scans: three ways to get each block its carry, which all give the same bits.
+/* Scans: four ways to get each block its carry, which all give the same bits.
  *
  * - One thread goes through the blocks in order, once.
  * - Workers or ranks make two passes: they tally the blocks, and write them once the carries are
  *   known.
+ * - Workers on plain numbers in their caches stagger those passes, and tally less.
  * - Workers on more than their caches hold pass the carry along a chain, so memory is read once. */
 #include "base/backoff.h"
 #include "numeric/prefixes.h"
@@ -28,7 +29,7 @@ static tdw_status write_in_order(void *context, const tdw_scratch *scratch, int6
     for (; block < end; block++) {
         char *total =
             block + 1 < all->scan.blocks.count || all->wants_total ? scratch->partials[1] : NULL;
-        TRY(tdw_scan_write(&all->scan, scratch, block, job->total, total, block + 1));
+        TRY(tdw_scan_write(&all->scan, scratch, block, job->total, block, total));
         if (total)
             tdw_partial_join(&job->algebra, job->total, total);
     }
@@ -40,7 +41,7 @@ static tdw_status tally_blocks(void *context, const tdw_scratch *scratch, int64_
 {
     const passes *all = context;
     for (; block < end; block++) {
-        TRY(tdw_scan_tally(&all->scan, scratch, block, scratch->partials[0], true));
+        TRY(tdw_scan_tally(&all->scan, scratch, block, scratch->partials[0]));
         tdw_partial_copy(&all->job->algebra, tdw_job_slot(all->job, block), scratch->partials[0]);
     }
     return TDW_OK;
@@ -51,8 +52,7 @@ static tdw_status write_blocks(void *context, const tdw_scratch *scratch, int64_
 {
     const passes *all = context;
     for (; block < end; block++)
-        TRY(tdw_scan_write(&all->scan, scratch, block, tdw_job_slot(all->job, block), NULL,
-                           block + 1));
+        TRY(tdw_scan_write(&all->scan, scratch, block, tdw_job_slot(all->job, block), block, NULL));
     return TDW_OK;
 }
 
@@ -84,7 +84,11 @@ static tdw_status tally_all(passes *all)
 static tdw_status scan_in_two_passes(passes *all, tdw_status status)
 {
     tdw_job *job = all->job;
-    TRY(tdw_job_start_after_lower_ranks(job, status == TDW_OK ? tally_all(all) : status));
+    if (status == TDW_OK)
+        status = tally_all(all);
+    if (status != TDW_OK)
+        return tdw_job_agree(job, status);
+    TRY(tdw_job_start_after_lower_ranks(job));
     turn_totals_into_carries(job, 0, job->slot_count);
     if (all->wants_total)
         TRY(tdw_job_take_last_total(job));
@@ -169,11 +173,13 @@ static tdw_status work_on_chain(chain *links, const tdw_scratch *scratch)
 {
     const tdw_scan *scan = &links->all->scan;
     char *total = scratch->partials[1], *base = scratch->partials[2];
-    for (int64_t block = take_block(links), next = 0; block < scan->blocks.count; block = next) {
-        TRY(tdw_scan_tally(scan, scratch, block, total, false));
+    int64_t block = take_block(links);
+    TRY(tdw_scan_tally(scan, scratch, block, total));
+    while (block < scan->blocks.count) {
         TRY(pass_carry(links, block, total, base));
-        next = take_block(links); /* early, to fetch it while this one is written */
-        TRY(tdw_scan_write(scan, scratch, block, base, NULL, next));
+        const int64_t next = take_block(links);
+        TRY(tdw_scan_write(scan, scratch, block, base, next, total));
+        block = next;
     }
     return TDW_OK;
 }
@@ -220,8 +226,8 @@ static tdw_status plan(passes *all, tdw_scope scope, const tdw_input *input,
     int shift = tdw_blocks_few(&job->algebra, input->count, tile + TDW_BLOCK_TILES_SHIFT).shift;
     scan->blocks = tdw_blocks_of(input->count, TDW_MIN(shift, tile + LONGEST_BLOCK_TILES_SHIFT));
     tdw_job_choose_for_feed(job, &scan->feed, scan->blocks.count);
-    if (tdw_algebra_is_plain(&job->algebra) && scan->feed.direct && !input->y &&
-        tdw_strided_is_direct(&scan->output, &job->algebra))
+    if (tdw_algebra_is_plain(&job->algebra) && scan->feed.direct && !scan->feed.uncached &&
+        !input->y && tdw_strided_is_direct(&scan->output, &job->algebra))
         scan->feed.tile_shift =
             scan->blocks.shift; /* no buffer limits it, and the bits are the same */
     job->terms =

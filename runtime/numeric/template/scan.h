@@ -138,7 +138,7 @@ INLINE void write_group(OPERATION, const tdw_scan_tile *tile, scan_state *state,
             options.exclusive ? shift_in(state->previous, inclusive, size) : inclusive;
         state->previous = inclusive;
         if (options.uncached && v % LINE_VECTORS == 0)
-            prefetch(tile->ahead + here);
+            __builtin_prefetch(tile->ahead + here);
         if (!options.whole)
             store_part(tile->prefixes, here, end, prefixes);
         else if (options.stream)

@@ -4,7 +4,7 @@
 
 #include "numeric/template/operations.h"
 
-enum { SLICE_BYTES = TDW_SLICE_MULTIPLE * sizeof(double) };
+enum { SLICE_BYTES = TDW_SLICE_MULTIPLE * sizeof(double), INTO_L2 = 2 };
 
 /* Keep the greater biased exponent in the high word of each double. */
 INLINE vector raise_top(vector top, vector values)
@@ -36,8 +36,8 @@ KERNEL bool slice(tdw_slices *arguments)
     vector top = {0};
     vector_uint64 sums[2] = {{0}}, left_over = {0};
     for (int64_t at = 0; at < end;) {
-        prefetch(slices.ahead[0] + at);
-        prefetch(slices.ahead[1] + at);
+        __builtin_prefetch(slices.ahead[0] + at, 0, INTO_L2);
+        __builtin_prefetch(slices.ahead[1] + at, 0, INTO_L2);
         UNROLLED
         for (int v = 0; v < SLICE_BYTES / VECTOR_BYTES; v++, at += VECTOR_BYTES) {
             vector_double remainder = (vector_double)pinned(load(slices.values + at));

@@ -191,10 +191,4 @@ INLINE void stream(char *memory, vector value)
 /* How far ahead of a stream to fetch. The processor's own prefetcher stops at each page. */
 enum { PREFETCH_DISTANCE = 4096 };
 
-/* Fetch a line into the L2 cache. */
-INLINE void prefetch(const char *memory)
-{
-    __builtin_prefetch(memory, 0, 2);
-}
-
 #endif
