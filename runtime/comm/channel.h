@@ -56,6 +56,19 @@ static inline bool tdw_channels_call_mpi(const tdw_channels *set)
     return set->served[TDW_TRANSPORT_SHARED] < set->count;
 }
 
+/* Whether a poll would find something to read. All the channels must be shared ones. */
+static inline bool tdw_channels_have_news(const tdw_channels *set)
+{
+    for (const tdw_channel *channel = set->channel; channel < set->channel + set->count;
+         channel++) {
+        __builtin_prefetch(tdw_ring_at(&channel->in, channel->in.cursor));
+        /* Relaxed: the poll that follows acquires. */
+        if (atomic_load_explicit(channel->tail_here, memory_order_relaxed) != channel->in.cursor)
+            return true;
+    }
+    return false;
+}
+
 /* Bring each channel's `in.tail` and `out.credit` up to date. */
 tdw_status tdw_channels_poll(tdw_channels *set);
 

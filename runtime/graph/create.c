@@ -230,6 +230,7 @@ void tdw_graph_release(tdw_graph *graph)
     tdw_free(graph->based_row_start);
     tdw_free(graph->based_slots);
     tdw_free(graph->order);
+    tdw_free(graph->woven);
     tdw_free(graph->stage);
     tdw_free(graph->ghost_turn);
     tdw_free(graph->run.lane);

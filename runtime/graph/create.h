@@ -24,6 +24,9 @@ tdw_status tdw_graph_locate(tdw_graph *graph, bool own_ids, tdw_origin *origins,
  * `blocked` at a flag for each node and ghost; otherwise leave it NULL, on every rank. */
 tdw_status tdw_graph_find_stages(tdw_graph *graph, bool **blocked);
 
+/* Renumber the ghosts and exports by the stages of the nodes and ghosts. */
+tdw_status tdw_graph_align_notices(tdw_graph *graph);
+
 /* Collective. Fail with a message that lists a cycle among the blocked nodes. */
 tdw_status tdw_graph_report_cycle(tdw_graph *graph, const bool *blocked);
 

@@ -8,6 +8,7 @@ enum {
     LONGEST_INTERVAL = 256,
     PATIENCE_NS = 1500, /* before a cluster is taken from its home, where its data is */
     FETCHED_COUNTERS = 8,
+    EAGER_POLLS = 1000,
     BASED_BATCH = 512
 };
 
@@ -60,10 +61,13 @@ static bool run_task(tdw_run *run, tdw_worker *worker, int32_t task)
 {
     const tdw_schedule *schedule = run->schedule;
     const tdw_plan *plan = &schedule->plan;
-    if (!schedule->stretches)
-        return run_batch(run, worker, plan->nodes ? &plan->nodes[plan->first[task]] : &task,
+    if (!plan->nodes)
+        return run_batch(run, worker, &task, 1, -1);
+    if (schedule->spacing > 1)
+        fetch_counters(schedule, task);
+    if (run->woven || !schedule->stretches)
+        return run_batch(run, worker, (run->woven ? run->woven : plan->nodes) + plan->first[task],
                          size_of(schedule, task), -1);
-    fetch_counters(schedule, task);
     TDW_FOR_EACH_EDGE(k, schedule->first_stretch, task) {
         const tdw_stretch *stretch = &schedule->stretches[k];
         if (!run_batch(run, worker, &plan->nodes[stretch->offset],
@@ -127,33 +131,36 @@ static bool goes_first(const tdw_schedule *schedule, int32_t task, int32_t rival
            tdw_ranking_position(schedule->ranking, rival);
 }
 
-/* Release a finished task's successors, and return one to continue with in place, or -1. */
-static int32_t release(tdw_run *run, tdw_worker *worker, int32_t task, bool *posted)
+/* Keep the best of the tasks that a worker makes ready, to continue with in place. */
+static void make_ready(tdw_run *run, tdw_worker *worker, int32_t task)
 {
     const tdw_schedule *schedule = run->schedule;
-    const tdw_dag *dag = schedule->dag;
-    int32_t next = -1, home = home_of(schedule, worker);
+    int32_t *next = &run->lane[worker->index].next, home = home_of(schedule, worker);
     /* A task that is already queued may have the higher priority. */
-    bool may_continue = schedule->uses_deques || !tdw_queue_may_hold(&schedule->queue[home]);
-    TDW_FOR_EACH_EDGE(edge, dag->successor_start, task) {
-        int32_t ready = dag->successors[edge];
-        if (ready < 0) {
-            tdw_notices_post(&run->graph->notices, &dag->successors[edge], edge_end - edge);
-            *posted = true;
-            break;
-        }
-        if (!tdw_schedule_arrive(schedule, ready, 1))
-            continue;
-        if (may_continue && (schedule->uses_deques || tdw_schedule_home(schedule, ready) == home) &&
-            (next < 0 || goes_first(schedule, ready, next))) {
-            int32_t beaten = next;
-            next = ready;
-            ready = beaten;
-        }
-        if (ready >= 0)
-            keep_for_later(run, worker, ready);
+    bool keeps = *next >= 0 ? goes_first(schedule, task, *next)
+                            : schedule->uses_deques || !tdw_queue_may_hold(&schedule->queue[home]);
+    if (keeps && (schedule->uses_deques || tdw_schedule_home(schedule, task) == home)) {
+        int32_t beaten = *next;
+        *next = task;
+        task = beaten;
     }
-    return next;
+    if (task >= 0)
+        keep_for_later(run, worker, task);
+}
+
+/* Release a finished task's successors, and say whether any is on another rank. */
+static bool release(tdw_run *run, tdw_worker *worker, int32_t task)
+{
+    const tdw_dag *dag = run->schedule->dag;
+    TDW_FOR_EACH_EDGE(edge, dag->successor_start, task) {
+        if (dag->successors[edge] < 0) {
+            tdw_notices_post(&run->graph->notices, &dag->successors[edge], edge_end - edge);
+            return true;
+        }
+        if (tdw_schedule_arrive(run->schedule, dag->successors[edge], 1))
+            make_ready(run, worker, dag->successors[edge]);
+    }
+    return false;
 }
 
 /* Neighbouring ghosts mostly feed one cluster, which then counts them together. */
@@ -167,13 +174,17 @@ static void ghosts_arrived(void *listener, int32_t first_slot, int32_t count)
         for (alike = 1; edge + alike < start[count] && dag->successors[edge + alike] == task;)
             alike++;
         if (tdw_schedule_arrive(run->schedule, task, alike))
-            queue_at_home(run, &run->graph->runtime->pool->worker[0], task);
+            make_ready(run, run->talker, task);
     }
 }
 
-static int32_t take_own(const tdw_schedule *schedule, tdw_worker *worker)
+static int32_t take_own(tdw_run *run, tdw_worker *worker)
 {
-    int32_t task = schedule->uses_deques ? tdw_deque_pop(&worker->deque) : TDW_NO_TASK;
+    const tdw_schedule *schedule = run->schedule;
+    int32_t task = run->lane[worker->index].next;
+    run->lane[worker->index].next = TDW_NO_TASK;
+    if (task < 0 && schedule->uses_deques)
+        task = tdw_deque_pop(&worker->deque);
     return task >= 0 ? task : tdw_schedule_pop(schedule, home_of(schedule, worker));
 }
 
@@ -190,6 +201,20 @@ static int32_t steal(const tdw_schedule *schedule, tdw_worker *thief)
     return TDW_NO_TASK;
 }
 
+/* A worker that has just told another rank, and has nothing else to do, will most likely hear back
+ * soon. Where polling is a load, it watches for that in the tightest loop. */
+static int32_t await_reply(tdw_run *run, tdw_worker *worker)
+{
+    const tdw_notices *notices = &run->graph->notices;
+    if (worker->pool->workers > 1 || worker->pool->crowded ||
+        tdw_channels_call_mpi(&notices->channels) || notices->received == notices->imports)
+        return TDW_NO_TASK;
+    for (int polls = 0; polls < EAGER_POLLS; polls += notices->neighbours)
+        if (tdw_channels_have_news(&notices->channels))
+            return tdw_run_talk(run, worker, true) ? take_own(run, worker) : TDW_NO_TASK;
+    return TDW_NO_TASK;
+}
+
 /* Run `task`, and then this worker's own until it has none. */
 static void run_tasks(tdw_run *run, tdw_worker *worker, int32_t task)
 {
@@ -200,19 +225,20 @@ static void run_tasks(tdw_run *run, tdw_worker *worker, int32_t task)
     bool sends_at_once = plan->nodes || !tdw_channels_call_mpi(&run->graph->notices.channels);
     int32_t sinks = 0;
     while (task >= 0 && !tdw_run_stopped(run)) {
-        bool tick = --lane->countdown <= 0, posted = false;
+        bool tick = --lane->countdown <= 0;
         if (!(tick ? run_timed(run, worker, task) : run_task(run, worker, task)))
             break;
         sinks += tdw_dag_is_sink(schedule->dag, task);
-        task = release(run, worker, task, &posted);
+        bool posted = release(run, worker, task);
         if ((tick || (posted && sends_at_once)) && may_talk(run, worker))
             tdw_run_talk(run, worker, tick);
         if (tick && worker->index == 0) {
             tdw_run_tend_vote(run, 0);
             tdw_pool_make_room(worker->pool);
         }
-        if (task < 0)
-            task = take_own(schedule, worker);
+        task = take_own(run, worker);
+        if (task < 0 && posted)
+            task = await_reply(run, worker);
     }
     tdw_run_count_sinks(run, sinks);
 }
@@ -224,10 +250,10 @@ static bool work(tdw_source *source, tdw_worker *worker, int64_t idle_ns)
     if (tdw_run_stopped(run))
         return false;
     worker->depth = 1;
-    int32_t task = take_own(schedule, worker);
+    int32_t task = take_own(run, worker);
     bool moved = task < 0 && may_talk(run, worker) && tdw_run_talk(run, worker, true);
     if (moved)
-        task = take_own(schedule, worker);
+        task = take_own(run, worker);
     if (task < 0 && (schedule->uses_deques || idle_ns > PATIENCE_NS))
         task = steal(schedule, worker);
     if (task >= 0) {
@@ -296,9 +322,10 @@ tdw_status tdw_graph_execute(tdw_graph *graph, tdw_status status, tdw_call call,
     tdw_run *run = &graph->run;
     tdw_pool *pool = graph->runtime->pool;
     tdw_schedule *schedule = NULL;
+    run->woven = NULL;
     int64_t began = tdw_record_start(pool->worker[0].recorder, TDW_ACTIVITY_RUN);
     if (status == TDW_OK)
-        status = tdw_planning_choose(graph, &schedule);
+        status = tdw_planning_choose(graph, &schedule, &run->woven);
     run->body = body;
     run->context = context;
     int64_t start = tdw_roughly_now();
@@ -307,12 +334,13 @@ tdw_status tdw_graph_execute(tdw_graph *graph, tdw_status status, tdw_call call,
     double node_ns = 0;
     if (status == TDW_OK && schedule) {
         for (int32_t k = 0; k < pool->workers; k++)
-            run->lane[k] = (tdw_lane){.interval = 1, .last_ns = start};
+            run->lane[k] = (tdw_lane){.interval = 1, .next = TDW_NO_TASK, .last_ns = start};
         node_ns = run_on_pool(run, pool);
     } else if (status == TDW_OK && graph->dag.nodes > 0) {
         tdw_pool_prepare(pool);
         pool->worker[0].depth = 1;
-        run_batch(run, &pool->worker[0], graph->order, graph->dag.nodes, graph->in_order ? 0 : -1);
+        run_batch(run, &pool->worker[0], run->woven ? run->woven : graph->order, graph->dag.nodes,
+                  graph->in_order && !run->woven ? 0 : -1);
         pool->worker[0].depth = 0;
     }
     double run_ns = (double)(tdw_roughly_now() - start);

@@ -42,6 +42,8 @@ struct tdw_graph {
     bool plan_is_fixed;
     tdw_schedule *holder, *challenger; /* NULL for a style that needs none of its own */
     tdw_schedule *singles;             /* made when first needed */
+    int32_t *woven; /* the holder's nodes in another order, if that has won or is on trial */
+    bool holder_is_woven;
 
     tdw_cargo cargo;
     tdw_notices notices;
@@ -75,8 +77,9 @@ tdw_status tdw_graph_rank_nodes(tdw_graph *graph);
 
 void tdw_planning_start(tdw_graph *graph);
 
-/* The schedule for the next run, planned now if it is time, or NULL for a serial run. */
-tdw_status tdw_planning_choose(tdw_graph *graph, tdw_schedule **schedule);
+/* The schedule for the next run, planned now if it is time, or NULL for a serial run. `woven` is
+ * NULL, or replaces its list of nodes. */
+tdw_status tdw_planning_choose(tdw_graph *graph, tdw_schedule **schedule, const int32_t **woven);
 
 /* The schedule of single nodes in order of priority. */
 tdw_status tdw_planning_singles(tdw_graph *graph, tdw_schedule **schedule);

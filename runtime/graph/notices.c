@@ -32,8 +32,19 @@ void tdw_notices_begin(tdw_notices *notices, uint64_t run, const tdw_cargo *carg
     }
 }
 
+static void queue(tdw_notices *notices, int32_t outgoing)
+{
+    notices->outbox[notices->neighbour[notices->export_neighbour[outgoing]].queued++] = outgoing;
+}
+
 void tdw_notices_post(tdw_notices *notices, const int32_t *complements, int32_t count)
 {
+    if (notices->has_one_thread) {
+        for (int32_t k = 0; k < count; k++)
+            queue(notices, ~complements[k]);
+        return;
+    }
+
     int32_t *next = notices->next_export;
     for (int32_t k = 1; k < count; k++)
         next[~complements[k - 1]] = ~complements[k];
@@ -53,8 +64,7 @@ static void queue_posted(tdw_notices *notices)
     int32_t outgoing =
         atomic_exchange_explicit(&notices->posted, TDW_NO_EXPORT, memory_order_acquire);
     for (; outgoing != TDW_NO_EXPORT; outgoing = notices->next_export[outgoing])
-        notices->outbox[notices->neighbour[notices->export_neighbour[outgoing]].queued++] =
-            outgoing;
+        queue(notices, outgoing);
 }
 
 /* Copy the next piece of a payload between its place and the ring. True if that completes it. */

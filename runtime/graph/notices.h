@@ -42,6 +42,7 @@ typedef struct tdw_notices {
     int32_t *next_export; /* links the posted exports */
     int32_t *outbox;      /* each neighbour's exports, as they were posted */
     tdw_channels channels;
+    bool has_one_thread; /* in this run, so that posting needs no atomics */
 
     /* The run, for the thread that makes progress. */
     alignas(TDW_LINE) const tdw_cargo *cargo;

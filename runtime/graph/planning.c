@@ -1,8 +1,9 @@
 /* Keeping the schedules that the tuner, or the user, asks for. */
 #include "graph/graph.h"
 
+#include "base/memory.h"
+
 #include <math.h>
-#include <string.h>
 
 enum { ASSUMED_NODE_NS = 20 };
 
@@ -103,44 +104,65 @@ static tdw_status schedule_for(tdw_graph *graph, tdw_style style, tdw_schedule *
     return TDW_OK;
 }
 
-/* A challenger that cannot be made, even for lack of memory, just leaves the holder in place. */
-static void find_challenger(tdw_graph *graph)
+static const int32_t *plain_order(const tdw_graph *graph)
 {
-    tdw_tuner *tuner = &graph->tuner;
-    for (tdw_style style; (style = tdw_tuner_propose(tuner)) != TDW_STYLE_NONE;) {
-        tdw_schedule *schedule;
-        double limit_ns = tuner->has_neighbours ? INFINITY : 1.15 * tuner->holder_ns;
-        if (!tdw_style_is_planned(style)) {
-            if (schedule_for(graph, style, &graph->challenger, &schedule) == TDW_OK)
-                return;
-        } else if (plan_clusters(graph, style, tuner->node_ns, limit_ns, &graph->challenger) ==
-                       TDW_OK &&
-                   graph->challenger) {
-            return;
-        }
-        tdw_tuner_withdraw(tuner);
-    }
+    return graph->holder && graph->holder->plan.nodes ? graph->holder->plan.nodes : graph->order;
 }
 
-tdw_status tdw_planning_choose(tdw_graph *graph, tdw_schedule **schedule)
+static bool weave_holder(tdw_graph *graph)
 {
-    if (!graph->plan_is_fixed)
-        find_challenger(graph);
-    if (tdw_tuner_on_trial(&graph->tuner))
-        return schedule_for(graph, graph->tuner.challenger, &graph->challenger, schedule);
-    return schedule_for(graph, graph->tuner.holder, &graph->holder, schedule);
+    const tdw_plan *plan = graph->holder ? &graph->holder->plan : NULL;
+    const int32_t whole[] = {0, graph->dag.nodes};
+    return graph->woven || (tdw_weave(&graph->dag, plain_order(graph), plan ? plan->first : whole,
+                                      plan ? plan->dag.nodes : 1, &graph->woven) == TDW_OK &&
+                            graph->woven);
+}
+
+/* A challenger that cannot be made, even for lack of memory, just leaves the holder in place. */
+static bool make_challenger(tdw_graph *graph, tdw_style style)
+{
+    const tdw_tuner *tuner = &graph->tuner;
+    tdw_schedule *schedule;
+    if (style == TDW_STYLE_REWOVEN)
+        return weave_holder(graph);
+    if (!tdw_style_is_planned(style))
+        return schedule_for(graph, style, &graph->challenger, &schedule) == TDW_OK;
+    double limit_ns = tuner->has_neighbours ? INFINITY : 1.15 * tuner->holder_ns;
+    return plan_clusters(graph, style, tuner->node_ns, limit_ns, &graph->challenger) == TDW_OK &&
+           graph->challenger;
+}
+
+tdw_status tdw_planning_choose(tdw_graph *graph, tdw_schedule **schedule, const int32_t **woven)
+{
+    tdw_tuner *tuner = &graph->tuner;
+    tdw_style style;
+    while (!graph->plan_is_fixed && (style = tdw_tuner_propose(tuner)) != TDW_STYLE_NONE &&
+           !make_challenger(graph, style))
+        tdw_tuner_withdraw(tuner);
+
+    bool on_trial = tdw_tuner_on_trial(tuner);
+    if (on_trial && tuner->challenger != TDW_STYLE_REWOVEN)
+        return schedule_for(graph, tuner->challenger, &graph->challenger, schedule);
+    *woven = graph->holder_is_woven != on_trial ? graph->woven : NULL;
+    return schedule_for(graph, tuner->holder, &graph->holder, schedule);
 }
 
 static void replace_holder(tdw_graph *graph, tdw_schedule **successor)
 {
     tdw_schedule_destroy(&graph->holder);
     graph->holder = *successor;
+    graph->holder_is_woven = false;
     *successor = NULL;
 }
 
-/* Singles that lost are not kept for a caller who may never drive the graph. */
-static void drop_unused_singles(tdw_graph *graph)
+/* Free what lost. Singles are not kept for a caller who may never drive the graph. */
+static void drop_losers(tdw_graph *graph)
 {
+    tdw_schedule_destroy(&graph->challenger);
+    if (!graph->holder_is_woven) {
+        tdw_free(graph->woven);
+        graph->woven = NULL;
+    }
     if (graph->tuner.holder == TDW_STYLE_SINGLES)
         return;
     tdw_schedule_destroy(&graph->singles);
@@ -152,13 +174,15 @@ static void drop_unused_singles(tdw_graph *graph)
 
 void tdw_planning_record(tdw_graph *graph, double run_ns, double node_ns)
 {
+    bool rewoven = graph->tuner.challenger == TDW_STYLE_REWOVEN;
     tdw_verdict verdict = tdw_tuner_record(&graph->tuner, run_ns, node_ns);
     if (verdict == TDW_VERDICT_NONE)
         return;
-    if (verdict == TDW_VERDICT_PROMOTE)
+    if (verdict == TDW_VERDICT_PROMOTE && rewoven)
+        graph->holder_is_woven = !graph->holder_is_woven;
+    else if (verdict == TDW_VERDICT_PROMOTE)
         replace_holder(graph, &graph->challenger);
-    tdw_schedule_destroy(&graph->challenger);
-    drop_unused_singles(graph);
+    drop_losers(graph);
 }
 
 static int32_t single_nodes(const tdw_graph *graph, double *parallelism)
@@ -204,8 +228,7 @@ tdw_status tdw_graph_plan(tdw_graph *graph, double seconds_per_node)
     graph->plan_is_fixed = true;
     replace_holder(graph, &planned);
     tdw_tuner_withdraw(tuner);
-    tdw_schedule_destroy(&graph->challenger);
-    drop_unused_singles(graph);
+    drop_losers(graph);
     return TDW_OK;
 }
 
@@ -214,8 +237,7 @@ tdw_status tdw_graph_order(const tdw_graph *graph, int32_t *nodes)
     TRY(tdw_graph_check_idle(graph, __func__));
     if (!nodes && graph->dag.nodes > 0)
         return tdw_fail(TDW_ERROR_ARGUMENT, "%s: the array is NULL", __func__);
-    const int32_t *order =
-        graph->holder && graph->holder->plan.nodes ? graph->holder->plan.nodes : graph->order;
+    const int32_t *order = graph->holder_is_woven ? graph->woven : plain_order(graph);
     for (int32_t k = 0; k < graph->dag.nodes; k++)
         nodes[k] = order[k] + graph->base;
     return TDW_OK;

@@ -51,6 +51,7 @@ static int64_t bytes_held(const tdw_graph *graph)
                                   graph->based_row_start,
                                   graph->based_slots,
                                   graph->order,
+                                  graph->woven,
                                   graph->stage,
                                   graph->ghost_turn,
                                   graph->ranking.position,

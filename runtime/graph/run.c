@@ -20,6 +20,7 @@ void tdw_run_begin(tdw_graph *graph, tdw_schedule *schedule, tdw_status status, 
     run->anyone_may_talk = !run->driven && graph->runtime->pool->workers > 1 &&
                            (comm->thread_level == MPI_THREAD_MULTIPLE ||
                             !tdw_channels_call_mpi(&graph->notices.channels));
+    graph->notices.has_one_thread = !run->driven && graph->runtime->pool->workers == 1;
     run->call = call;
     run->terms = tdw_mix(tdw_mix(terms + graph->serial) + graph->cargo.size);
     run->ballot.open = run->outvoted = false;
@@ -61,6 +62,7 @@ bool tdw_run_talk(tdw_run *run, tdw_worker *worker, bool receive)
     bool moved = false;
     /* After a failure the streams are not to be touched again in this run. */
     if (!tdw_run_stopped(run)) {
+        run->talker = worker;
         notices->recorder = worker->recorder;
         tdw_status status = tdw_notices_send(notices, &moved);
         if (status == TDW_OK && receive)

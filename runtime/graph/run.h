@@ -18,6 +18,7 @@
 typedef struct tdw_lane {
     alignas(TDW_LINE) int32_t countdown;
     int32_t interval;
+    int32_t next; /* a ready task that it keeps for itself, or -1 */
     int64_t last_ns;
     int64_t sampled_ns, sampled_nodes;
 } tdw_lane;
@@ -27,6 +28,7 @@ typedef struct tdw_run {
     alignas(TDW_LINE) tdw_source source;
     tdw_graph *graph;
     tdw_schedule *schedule;
+    const int32_t *woven;
     tdw_graph_body *body;
     void *context;
     tdw_lane *lane;
@@ -36,6 +38,7 @@ typedef struct tdw_run {
 
     alignas(TDW_LINE) _Atomic int32_t sinks_left;
     alignas(TDW_LINE) _Atomic bool talking;
+    tdw_worker *talker;
 
     /* The creating thread's. */
     alignas(TDW_LINE) tdw_call call;

@@ -90,6 +90,7 @@ static tdw_status walk_all_ranks(struct survey *survey, bool *blocked)
 {
     tdw_graph *graph = survey->graph;
     tdw_comm *comm = &graph->runtime->comm;
+    graph->notices.has_one_thread = true;
     tdw_notices_begin(&graph->notices, comm->ballots, &survey->cargo, ghosts_arrived,
                       &survey->walk);
     tdw_ballot ballot = {0};
@@ -165,10 +166,12 @@ static tdw_status keep_stages(const struct survey *survey)
     tdw_graph *graph = survey->graph;
     if (graph->notices.neighbours == 0)
         return TDW_OK;
-    TRY(TDW_NEW(graph->stage, graph->dag.nodes));
-    for (int32_t node = 0; node < graph->dag.nodes; node++)
-        graph->stage[node] = survey->mark[node].stage;
-    return order_ghosts(survey);
+    int32_t count = graph->dag.nodes + graph->dag.ghosts;
+    TRY(TDW_NEW(graph->stage, count));
+    for (int32_t slot = 0; slot < count; slot++)
+        graph->stage[slot] = survey->mark[slot].stage;
+    TRY(order_ghosts(survey));
+    return tdw_graph_align_notices(graph);
 }
 
 static tdw_status take_survey(struct survey *survey, tdw_status status, bool **blocked)

@@ -62,6 +62,7 @@ struct simulation {
     double *free_at; /* per worker */
     int32_t *reads;  /* per worker: edges from its clusters into the one in hand */
     int32_t capacity;
+    int32_t round_first, round_end; /* the clusters of the round in hand */
 };
 
 /* List a cluster's predecessors, once each, and count the breaks in its run of nodes. */
@@ -105,6 +106,23 @@ static tdw_status append_row(tdw_dag *dag, int32_t cluster, struct simulation *s
     return TDW_OK;
 }
 
+/* A wide round is dealt out in contiguous blocks, so that each worker keeps to its part of the
+ * data. Return the cluster's worker, or -1 if its round is narrow. */
+static int32_t dealt_home(const tdw_plan *plan, int32_t cluster, struct simulation *simulation,
+                          int32_t workers)
+{
+    if (cluster == simulation->round_end)
+        for (simulation->round_first = cluster;
+             simulation->round_end < plan->dag.nodes &&
+             plan->round[simulation->round_end] == plan->round[cluster];)
+            simulation->round_end++;
+    int64_t width = simulation->round_end - simulation->round_first;
+    bool even = width % workers == 0 || width > 8 * (int64_t)workers;
+    return width > workers && even
+               ? (int32_t)((cluster - simulation->round_first) * (int64_t)workers / width)
+               : -1;
+}
+
 /* Give a cluster to the worker that would finish it first, counting what it reads from others. */
 static void place_cluster(const tdw_problem *problem, tdw_plan *plan, int32_t cluster,
                           struct simulation *simulation, int32_t links, int32_t breaks)
@@ -128,12 +146,13 @@ static void place_cluster(const tdw_problem *problem, tdw_plan *plan, int32_t cl
     }
 
     double best = INFINITY;
+    int32_t dealt = dealt_home(plan, cluster, simulation, problem->workers);
     for (int32_t worker = 0; worker < problem->workers; worker++) {
         double free_at = simulation->free_at[worker], wait = worker == there ? ready_there : ready;
         double start =
             TDW_MAX(free_at, wait) + (reads - simulation->reads[worker]) * REMOTE_READ_NS;
         simulation->reads[worker] = 0;
-        if (start < best) {
+        if (dealt < 0 ? start < best : worker == dealt) {
             best = start;
             plan->home[cluster] = worker;
         }

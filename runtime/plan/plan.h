@@ -44,6 +44,11 @@ typedef enum tdw_method {
 tdw_status tdw_plan_search(const tdw_problem *problem, unsigned methods, tdw_plan *plan);
 void tdw_plan_free(tdw_plan *plan);
 
+/* Point `woven` at `nodes`, reordered within each batch so that neighbours are independent, or at
+ * NULL if that changes little. Batch k starts at `first[k]`, and `nodes` is a topological order. */
+tdw_status tdw_weave(const tdw_dag *dag, const int32_t *nodes, const int32_t *first,
+                     int32_t batches, int32_t **woven);
+
 /* The rest is for the planner's own files. */
 
 /* All nodes in a topological order, cut into groups. Any clusters that are acyclic and each lie

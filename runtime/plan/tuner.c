@@ -11,6 +11,7 @@ enum {
     PLANNING_NS_PER_ITEM = 20, /* per node or edge, over all candidates */
     PLANNING_NS = 20000,
     HEAVY_NODE_NS = 1000, /* enough to hide the cost of scheduling a node alone */
+    WOVEN_NODE_NS = 100,  /* longer ones fill the processor by themselves */
     FIRST_REPEAT = 16     /* times the cost of planning */
 };
 
@@ -21,14 +22,15 @@ static double planning_ns(const tdw_tuner *tuner)
 
 static void open_contest(tdw_tuner *tuner)
 {
-    tuner->next = tuner->has_neighbours ? TDW_STYLE_PREDICTED : TDW_STYLE_SERIAL;
+    tuner->next = tuner->has_neighbours ? TDW_STYLE_PREDICTED
+                  : tuner->workers > 1  ? TDW_STYLE_SERIAL
+                                        : TDW_STYLE_REWOVEN;
 }
 
 void tdw_tuner_start(tdw_tuner *tuner)
 {
     tuner->contest_ns = FIRST_REPEAT * planning_ns(tuner);
-    if (tuner->has_neighbours || tuner->workers > 1)
-        open_contest(tuner);
+    open_contest(tuner);
 }
 
 static bool cost_has_shifted(const tdw_tuner *tuner)
@@ -51,14 +53,30 @@ static bool could_win(const tdw_tuner *tuner, tdw_style style)
     case TDW_STYLE_STEALING:
         return tuner->node_ns > HEAVY_NODE_NS / 4.0 &&
                tuner->holder_ns * tuner->workers > 1.05 * serial_ns;
+    case TDW_STYLE_PREDICTED:
+        return tuner->has_neighbours;
+    case TDW_STYLE_REWOVEN:
+        return tuner->node_ns < WOVEN_NODE_NS && tuner->holder != TDW_STYLE_SINGLES &&
+               tuner->holder != TDW_STYLE_STEALING;
     default:
         return true;
     }
 }
 
+/* The run time that must have passed first. A rank with neighbours has no serial loop to fall back
+ * on, so its plan has more to gain. */
+static double price(const tdw_tuner *tuner, tdw_style style)
+{
+    if (style == TDW_STYLE_GROWN || style == TDW_STYLE_LEVELS)
+        return planning_ns(tuner);
+    return style >= TDW_STYLE_PREDICTED
+               ? planning_ns(tuner) * (style == TDW_STYLE_REWOVEN ? 0.5 : 0.25)
+               : 0;
+}
+
 static void advance(tdw_tuner *tuner)
 {
-    tuner->next = tuner->next < TDW_STYLE_STEALING ? tuner->next + 1 : TDW_STYLE_NONE;
+    tuner->next = tuner->next < TDW_STYLE_REWOVEN ? tuner->next + 1 : TDW_STYLE_NONE;
     if (tuner->next == TDW_STYLE_NONE)
         tuner->saved_ns = 0;
 }
@@ -71,11 +89,9 @@ tdw_style tdw_tuner_propose(tdw_tuner *tuner)
     for (; tuner->next != TDW_STYLE_NONE; advance(tuner)) {
         if (!could_win(tuner, tuner->next))
             continue;
-        /* Without neighbours the holder is at worst a serial loop, so a plan has less to gain. */
-        if (tdw_style_is_planned(tuner->next) &&
-            tuner->saved_ns < planning_ns(tuner) * (tuner->has_neighbours ? 0.25 : 1))
+        if (tuner->saved_ns < price(tuner, tuner->next))
             break;
-        if (tuner->has_neighbours)
+        if (tuner->next == TDW_STYLE_PREDICTED)
             tuner->settled_node_ns = tuner->node_ns;
         tuner->challenger = tuner->next;
         tuner->bouts = tuner->bout_runs = 0;
@@ -108,7 +124,7 @@ static void record_holder(tdw_tuner *tuner, double run_ns, double node_ns)
     tuner->holder_ns = follow(tuner->holder_ns, run_ns);
     tuner->node_ns = follow(tuner->node_ns, node_ns);
 
-    if (tuner->next != TDW_STYLE_NONE || (!tuner->has_neighbours && tuner->workers == 1))
+    if (tuner->next != TDW_STYLE_NONE)
         return;
     if (tuner->settled_node_ns == 0)
         tuner->settled_node_ns = tuner->node_ns;
@@ -147,14 +163,18 @@ tdw_verdict tdw_tuner_record(tdw_tuner *tuner, double run_ns, double node_ns)
     run_ns = fmax(run_ns, 1);
     node_ns = fmax(node_ns, 0.25);
     tuner->saved_ns += run_ns;
+    if (tuner->has_neighbours)
+        run_ns = node_ns * tuner->nodes;
     if (tuner->challenger == TDW_STYLE_NONE) {
         record_holder(tuner, run_ns, node_ns);
         return TDW_VERDICT_NONE;
     }
 
-    tdw_verdict verdict = tuner->has_neighbours ? TDW_VERDICT_PROMOTE : judge(tuner, run_ns);
+    tdw_verdict verdict =
+        tuner->challenger == TDW_STYLE_PREDICTED ? TDW_VERDICT_PROMOTE : judge(tuner, run_ns);
     if (verdict == TDW_VERDICT_PROMOTE) {
-        tuner->holder = tuner->challenger;
+        if (tuner->challenger != TDW_STYLE_REWOVEN)
+            tuner->holder = tuner->challenger;
         tuner->holder_ns = 0;
         tuner->warming = WARMING_RUNS;
     }

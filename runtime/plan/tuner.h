@@ -3,7 +3,7 @@
  * Planning waits until the runs so far would have paid for it. On a rank with no neighbours, each
  * style then challenges the holder for a few timed runs. Such a contest is repeated ever more
  * rarely, and whenever the nodes' cost shifts. With neighbours, a run's time depends on the other
- * ranks, so the predicted best is taken untried. */
+ * ranks, so the predicted best is taken untried, and weaving is judged by the time in bodies. */
 #ifndef TDW_PLAN_TUNER_H
 #define TDW_PLAN_TUNER_H
 
@@ -12,12 +12,13 @@
 /* Ways to run a graph, in the order that they challenge. */
 typedef enum tdw_style {
     TDW_STYLE_NONE,
-    TDW_STYLE_SERIAL,   /* one batch */
-    TDW_STYLE_GROWN,    /* clusters */
-    TDW_STYLE_LEVELS,   /* clusters */
-    TDW_STYLE_SINGLES,  /* nodes, by priority */
-    TDW_STYLE_STEALING, /* nodes, from deques */
-    TDW_STYLE_PREDICTED /* clusters, by whichever method is predicted to be best */
+    TDW_STYLE_SERIAL,    /* one batch */
+    TDW_STYLE_GROWN,     /* clusters */
+    TDW_STYLE_LEVELS,    /* clusters */
+    TDW_STYLE_SINGLES,   /* nodes, by priority */
+    TDW_STYLE_STEALING,  /* nodes, from deques */
+    TDW_STYLE_PREDICTED, /* clusters, by whichever method is predicted to be best */
+    TDW_STYLE_REWOVEN    /* the holder's batches: woven if they are not, and plain if they are */
 } tdw_style;
 
 static inline bool tdw_style_is_planned(tdw_style style)

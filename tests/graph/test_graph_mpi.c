@@ -137,6 +137,21 @@ static void planned_grids_pipeline_across_ranks(void **state)
     run_model(*state, model_grid(30, 30, 30), BLOCKS, 8, 3);
 }
 
+static void every_trial_of_the_tuner_gives_right_runs(void **state)
+{
+    struct model grid = model_grid(16, 16, 16);
+    struct trial trial;
+    trial_of_model(&trial, *state, &grid, (struct layout){0}, 0);
+    for (int settled = 0; !settled;) {
+        assert_ok(trial_run(&trial));
+        assert_ok(tdw_graph_describe(trial.graph, &trial.info));
+        MPI_Allreduce(&trial.info.settled, &settled, 1, MPI_INT, MPI_MIN, MPI_COMM_WORLD);
+        assert_true(trial.run < 5000);
+    }
+    trial_end(&trial);
+    model_free(&grid);
+}
+
 static void ranks_swap_payloads_larger_than_their_rings_at_once(void **state)
 {
     uint64_t seed = 2;
@@ -260,6 +275,7 @@ int main(void)
         cmocka_unit_test(reversed_rows_list_each_successor_once_by_id),
         cmocka_unit_test(ranks_that_own_nothing_take_part),
         cmocka_unit_test(planned_grids_pipeline_across_ranks),
+        cmocka_unit_test(every_trial_of_the_tuner_gives_right_runs),
         cmocka_unit_test(ranks_swap_payloads_larger_than_their_rings_at_once),
         cmocka_unit_test(over_32767_edges_to_a_peer_or_runs_overflow_nothing),
         cmocka_unit_test(over_2_gib_reach_one_peer_in_a_run),

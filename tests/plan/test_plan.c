@@ -112,11 +112,41 @@ static void independent_chains_run_side_by_side(void **state)
     model_free(&chains);
 }
 
+static void weaving_parts_neighbours_and_keeps_the_order_of_edges(void **state)
+{
+    (void)state;
+    struct model grid = model_grid(40, 30, 20), chain = model_grid(500, 1, 1);
+    tdw_dag dag = dag_of(&grid), line = dag_of(&chain);
+    int32_t *order, *woven, *place = zeroed(grid.nodes, sizeof *place), adjacent = 0;
+    assert_ok(tdw_dag_order(&dag, &order));
+    assert_ok(tdw_weave(&line, order, (int32_t[]){0, 500}, 1, &woven));
+    assert_null(woven);
+    assert_ok(tdw_weave(&dag, order, (int32_t[]){0, 5001, grid.nodes}, 2, &woven));
+    for (int32_t k = 0; k < grid.nodes; k++) {
+        assert_int_equal(k < 5001, woven[k] < 5001);
+        assert_int_equal(place[woven[k]], 0);
+        place[woven[k]] = k + 1;
+        TDW_FOR_EACH_EDGE(edge, dag.row_start, woven[k]) {
+            assert_int_not_equal(place[dag.slots[edge]], 0);
+            adjacent += place[dag.slots[edge]] == k;
+        }
+    }
+    assert_true(adjacent < grid.nodes / 20);
+    tdw_free(order);
+    tdw_free(woven);
+    free(place);
+    tdw_dag_free(&dag);
+    tdw_dag_free(&line);
+    model_free(&grid);
+    model_free(&chain);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_method_respects_every_edge_of_random_graphs),
         cmocka_unit_test(independent_chains_run_side_by_side),
+        cmocka_unit_test(weaving_parts_neighbours_and_keeps_the_order_of_edges),
         cmocka_unit_test(plans_keep_the_parallelism_of_the_usual_shapes),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -6,7 +6,7 @@ enum { NODES = 1000000 };
 
 struct machine {
     double node_ns;
-    double run_ns[TDW_STYLE_PREDICTED + 1]; /* per node */
+    double run_ns[TDW_STYLE_REWOVEN + 1]; /* per node */
 };
 
 static const struct machine light = {3,
@@ -15,7 +15,8 @@ static const struct machine light = {3,
                                       [TDW_STYLE_LEVELS] = 9,
                                       [TDW_STYLE_SINGLES] = 90,
                                       [TDW_STYLE_STEALING] = 12,
-                                      [TDW_STYLE_PREDICTED] = 2}};
+                                      [TDW_STYLE_PREDICTED] = 2,
+                                      [TDW_STYLE_REWOVEN] = 4}};
 
 static const struct machine uneven = {9000,
                                       {[TDW_STYLE_SERIAL] = 9000,
