@@ -30,6 +30,13 @@ INLINE vector some_terms(const char *x, combiner *multiply, const char *y, int64
     return multiply ? multiply(part, load_part(y, at, end, padding)) : part;
 }
 
+INLINE void prefetch_terms(const char *x, combiner *multiply, const char *y, int64_t at)
+{
+    __builtin_prefetch(x + at + PREFETCH_DISTANCE);
+    if (multiply)
+        __builtin_prefetch(y + at + PREFETCH_DISTANCE);
+}
+
 /* Fold whole rows from `at` on, and return where they end. */
 INLINE int64_t fold_rows(combiner *combine, rounding order, vector *row, const char *x,
                          combiner *multiply, const char *y, int64_t at, int64_t end, bool uncached)
@@ -40,14 +47,13 @@ INLINE int64_t fold_rows(combiner *combine, rounding order, vector *row, const c
         UNROLLED
         for (int v = 0; v < vectors; v++) {
             const int64_t here = at + (int64_t)v * VECTOR_BYTES;
-            if (uncached && v % LINE_VECTORS == 0) {
-                __builtin_prefetch(x + here + PREFETCH_DISTANCE);
-                if (multiply)
-                    __builtin_prefetch(y + here + PREFETCH_DISTANCE);
-            }
+            if (uncached && v % LINE_VECTORS == 0)
+                prefetch_terms(x, multiply, y, here);
             row[v] = pinned(combine(row[v], terms(x, multiply, y, here)));
         }
     }
+    for (int64_t rest = at; uncached && rest < end; rest += 64)
+        prefetch_terms(x, multiply, y, rest);
     return at;
 }
 
