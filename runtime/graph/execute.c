@@ -7,75 +7,8 @@ enum {
     TICK_NS = 20000,
     LONGEST_INTERVAL = 256,
     PATIENCE_NS = 1500, /* before a cluster is taken from its home, where its data is */
-    FETCHED_COUNTERS = 8,
-    EAGER_POLLS = 1000,
-    BASED_BATCH = 512
+    EAGER_POLLS = 1000
 };
-
-/* For a user who counts from 1. */
-static int call_based(tdw_run *run, const tdw_batch *batch)
-{
-    int32_t nodes[BASED_BATCH];
-    tdw_batch part = *batch;
-    part.nodes = nodes;
-    for (int32_t done = 0; done < batch->count; done += BASED_BATCH) {
-        part.count = TDW_MIN(batch->count - done, BASED_BATCH);
-        for (int32_t k = 0; k < part.count; k++)
-            nodes[k] = batch->nodes[done + k] + 1;
-        part.first = nodes[0];
-        if (run->body(run->context, &part) != 0)
-            return 1;
-    }
-    return 0;
-}
-
-/* `first` is the first of consecutive nodes, or -1. */
-static bool run_batch(tdw_run *run, tdw_worker *worker, const int32_t *nodes, int32_t count,
-                      int32_t first)
-{
-    tdw_batch batch = {nodes, count, worker->index, first >= 0, first};
-    int64_t start = tdw_record_start(worker->recorder, TDW_ACTIVITY_BATCH);
-    int cancel = run->graph->base ? call_based(run, &batch) : run->body(run->context, &batch);
-    tdw_record_end(worker->recorder, TDW_ACTIVITY_BATCH, start, count, 0);
-    if (cancel == 0)
-        return true;
-    tdw_run_stop(run, tdw_fail(TDW_CANCELLED, "a body cancelled the run"));
-    return false;
-}
-
-static int32_t size_of(const tdw_schedule *schedule, int32_t task)
-{
-    return schedule->plan.nodes ? schedule->plan.first[task + 1] - schedule->plan.first[task] : 1;
-}
-
-/* The successors' counters come over from other cores while the body runs. */
-static void fetch_counters(const tdw_schedule *schedule, int32_t task)
-{
-    const int32_t *start = &schedule->dag->successor_start[task];
-    for (int32_t edge = start[0]; edge < TDW_MIN(start[1], start[0] + FETCHED_COUNTERS); edge++)
-        if (schedule->dag->successors[edge] >= 0)
-            tdw_prefetch_to_write(tdw_schedule_counter(schedule, schedule->dag->successors[edge]));
-}
-
-static bool run_task(tdw_run *run, tdw_worker *worker, int32_t task)
-{
-    const tdw_schedule *schedule = run->schedule;
-    const tdw_plan *plan = &schedule->plan;
-    if (!plan->nodes)
-        return run_batch(run, worker, &task, 1, -1);
-    if (schedule->spacing > 1)
-        fetch_counters(schedule, task);
-    if (run->woven || !schedule->stretches)
-        return run_batch(run, worker, (run->woven ? run->woven : plan->nodes) + plan->first[task],
-                         size_of(schedule, task), -1);
-    TDW_FOR_EACH_EDGE(k, schedule->first_stretch, task) {
-        const tdw_stretch *stretch = &schedule->stretches[k];
-        if (!run_batch(run, worker, &plan->nodes[stretch->offset],
-                       stretch[1].offset - stretch->offset, stretch->first))
-            return false;
-    }
-    return true;
-}
 
 static bool may_talk(const tdw_run *run, const tdw_worker *worker)
 {
@@ -87,10 +20,10 @@ static bool run_timed(tdw_run *run, tdw_worker *worker, int32_t task)
 {
     tdw_lane *lane = &run->lane[worker->index];
     int64_t before = tdw_roughly_now(), start = tdw_roughly_now();
-    bool going = run_task(run, worker, task);
+    bool going = tdw_run_task(run, worker, task);
     int64_t end = tdw_roughly_now();
     lane->sampled_ns += TDW_MAX(end - start - (start - before), 0) * lane->interval;
-    lane->sampled_nodes += (int64_t)size_of(run->schedule, task) * lane->interval;
+    lane->sampled_nodes += (int64_t)tdw_schedule_task_size(run->schedule, task) * lane->interval;
 
     int64_t fitting = (int64_t)lane->interval * TICK_NS / TDW_MAX(end - lane->last_ns, 1);
     lane->interval =
@@ -226,7 +159,7 @@ static void run_tasks(tdw_run *run, tdw_worker *worker, int32_t task)
     int32_t sinks = 0;
     while (task >= 0 && !tdw_run_stopped(run)) {
         bool tick = --lane->countdown <= 0;
-        if (!(tick ? run_timed(run, worker, task) : run_task(run, worker, task)))
+        if (!(tick ? run_timed(run, worker, task) : tdw_run_task(run, worker, task)))
             break;
         sinks += tdw_dag_is_sink(schedule->dag, task);
         bool posted = release(run, worker, task);
@@ -339,8 +272,7 @@ tdw_status tdw_graph_execute(tdw_graph *graph, tdw_status status, tdw_call call,
     } else if (status == TDW_OK && graph->dag.nodes > 0) {
         tdw_pool_prepare(pool);
         pool->worker[0].depth = 1;
-        run_batch(run, &pool->worker[0], run->woven ? run->woven : graph->order, graph->dag.nodes,
-                  graph->in_order && !run->woven ? 0 : -1);
+        tdw_run_all(run, &pool->worker[0]);
         pool->worker[0].depth = 0;
     }
     double run_ns = (double)(tdw_roughly_now() - start);

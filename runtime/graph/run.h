@@ -81,6 +81,10 @@ static inline void tdw_run_count_sinks(tdw_run *run, int32_t finished)
         atomic_fetch_sub_explicit(&run->sinks_left, finished, memory_order_release);
 }
 
+/* Call the body on one task, or on all the nodes. False if it cancelled the run. */
+bool tdw_run_task(tdw_run *run, tdw_worker *worker, int32_t task);
+bool tdw_run_all(tdw_run *run, tdw_worker *worker);
+
 /* Send, and receive if asked, unless another thread is at it. Say whether anything moved. */
 bool tdw_run_talk(tdw_run *run, tdw_worker *worker, bool receive);
 

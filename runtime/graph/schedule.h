@@ -76,6 +76,11 @@ int32_t tdw_schedule_push(const tdw_schedule *schedule, int32_t task);
 /* The first ready task of a home, or -1. */
 int32_t tdw_schedule_pop(const tdw_schedule *schedule, int32_t home);
 
+static inline int32_t tdw_schedule_task_size(const tdw_schedule *schedule, int32_t task)
+{
+    return schedule->plan.nodes ? schedule->plan.first[task + 1] - schedule->plan.first[task] : 1;
+}
+
 static inline tdw_counter *tdw_schedule_counter(const tdw_schedule *schedule, int32_t task)
 {
     return &schedule->counters[(size_t)task * (size_t)schedule->spacing];
