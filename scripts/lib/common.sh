@@ -61,16 +61,13 @@ make_says() {
     make -s -C "$1" --eval "show: ; @:\$(info $2)" show
 }
 
-# check_programs FOLDER PATTERN... [VARIABLE=VALUE...]: build and run only the test programs whose
-# names match one of make's patterns, such as %_mpi.
+# check_programs FOLDER PATTERN...: build and run only the test programs whose names match one of
+# make's patterns, such as %_mpi.
 check_programs() {
-    local folder=$1 patterns=() variables=() word
-    for word in "${@:2}"; do
-        if [[ $word == *=* ]]; then variables+=("$word"); else patterns+=("$word"); fi
-    done
-    check_in "$folder" "${variables[@]}" \
-        check_PROGRAMS="$(make_says "$folder" "\$(filter ${patterns[*]}, \$(check_PROGRAMS))")" \
-        TESTS="\$(check_PROGRAMS)"
+    local programs
+    programs=$(make_says "$1" "\$(filter ${*:2}, \$(check_PROGRAMS))")
+    [[ -n $programs ]] || die "no test program matches ${*:2}"
+    make -s -C "$1" -j"$jobs" check-TESTS VERBOSE=1 check_PROGRAMS="$programs" TESTS="$programs"
 }
 
 # launch_in FOLDER PROGRAM: build one test program, and run it with its output shown.

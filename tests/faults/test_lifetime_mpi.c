@@ -3,6 +3,8 @@
 
 #include <stdlib.h>
 
+FORGIVE_LEAKED_MPI_HANDLES
+
 static void thread_single_has_one_worker_and_refuses_more(void **state)
 {
     (void)state;

@@ -10,6 +10,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 /* The shortage that the next call under test meets. */
 static struct {
@@ -184,6 +185,31 @@ GRID_SCENE(carry_payloads, tdw_graph_carry(trial.graph, trial.data, 8), failed_l
 GRID_SCENE(plan_graph, tdw_graph_plan(trial.graph, 1e-6), failed_locally)
 GRID_SCENE(run_graph, run_often(&trial), failed_everywhere)
 GRID_SCENE(drive_graph, trial_drive(&trial, 0), failed_everywhere)
+
+static char scratch[] = "shortage-XXXXXX";
+
+static void draw_clusters(tdw_runtime *runtime)
+{
+    struct trial trial;
+    trial_of_grid(&trial, runtime, 20, 20, BLOCKS);
+    assert_ok(tdw_graph_plan(trial.graph, 1e-6));
+    survive(tdw_graph_write_dot(trial.graph, TDW_VIEW_PLAN, scratch), failed_everywhere);
+    trial_end(&trial);
+}
+
+static void trace_a_run(tdw_runtime *existing)
+{
+    tdw_runtime *runtime;
+    struct trial trial;
+    tdw_statistics job;
+    tdw_runtime_options options = {.threads = tdw_runtime_workers(existing), .trace = scratch};
+    survive(tdw_runtime_create(MPI_COMM_WORLD, &options, &runtime), failed_everywhere);
+    trial_of_grid(&trial, runtime, 4, 4, BLOCKS);
+    assert_ok(trial_run(&trial));
+    assert_ok(tdw_runtime_statistics(runtime, NULL, &job));
+    trial_end(&trial);
+    assert_ok(tdw_runtime_destroy(&runtime));
+}
 
 enum { LOOP_LENGTH = 4 };
 
@@ -361,13 +387,17 @@ int main(void)
         scene_test(plan_graph),
         scene_test(run_graph),
         scene_test(drive_graph),
+        scene_test(draw_clusters),
+        scene_test(trace_a_run),
         scene_test(run_loops),
         scene_test(reduce_over_ranks),
         scene_test(scan_over_ranks),
         scene_test(reduce_over_graph),
         cmocka_unit_test(thread_that_cannot_start_fails_every_rank),
     };
+    close(mkstemp(scratch));
     int failures = cmocka_run_group_tests(tests, NULL, NULL);
+    unlink(scratch);
     const tdw_transport transports[] = {TDW_TRANSPORT_AUTO, TDW_TRANSPORT_RMA,
                                         TDW_TRANSPORT_MESSAGE};
     for (size_t k = 0; k < (world_size() > 1 ? TDW_COUNT(transports) : 1); k++)

@@ -346,6 +346,8 @@ void bad_input_throws_on_every_rank(void ** /*state*/)
 
 } // namespace
 
+FORGIVE_LEAKED_MPI_HANDLES
+
 int main()
 {
     const CMUnitTest tests[] = {

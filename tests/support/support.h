@@ -39,6 +39,15 @@ void start_mpi(void);
 /* Finalise MPI and return the exit code for main. */
 int stop_mpi(int failures);
 
+/* For a program that keeps a runtime past MPI_Finalize, after which nothing can free MPI's handles.
+ * LeakSanitizer then ignores what MPI allocated, but not the library's own memory. */
+#define FORGIVE_LEAKED_MPI_HANDLES                                                                 \
+    const char *leak_suppressions(void) __asm__("__lsan_default_suppressions");                    \
+    const char *leak_suppressions(void)                                                            \
+    {                                                                                              \
+        return "leak:libmpi.so\n";                                                                 \
+    }
+
 int world_rank(void);
 int world_size(void);
 bool is_last_rank(void);
