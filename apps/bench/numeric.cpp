@@ -67,7 +67,11 @@ template <class Work, class Value> void scan_one_by_one(Work work, Value carry)
 template <class Work, class Value>
 Value scan_in_parallel(Work work, int64_t first, int64_t end, Value carry)
 {
+#ifdef __clang_analyzer__ // clang-tidy 14 crashes on the directive in a template.
+    return scan(work, first, end, carry);
+#else
     SCAN_UNDER(parallel for simd);
+#endif
 }
 
 template <class Any> void add_threaded_peers(Comparison &comparison, const Any &work)

@@ -30,14 +30,14 @@ static inline void solve_complex_row(const struct solver *solver, int32_t row)
 
 static int solve_real_rows(void *context, const tdw_batch *batch)
 {
-    TDW_FOR_EACH_NODE (row, batch)
+    TDW_FOR_EACH_NODE(row, batch)
         solve_real_row(context, row);
     return 0;
 }
 
 static int solve_complex_rows(void *context, const tdw_batch *batch)
 {
-    TDW_FOR_EACH_NODE (row, batch)
+    TDW_FOR_EACH_NODE(row, batch)
         solve_complex_row(context, row);
     return 0;
 }

@@ -21,17 +21,17 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     for (int upper = 0; upper < 2; upper++) {
         /* With a unit diagonal, a short file rightly asks for any amount of memory. */
         struct triangle_options options = {.upper = upper, .unit_diagonal = false};
-        struct triangle triangle;
-        start_reading(&scanner, bytes, size);
-        if (finish_reading(&scanner, triangle_read(&scanner, options, &triangle)))
+        struct triangle triangle = {0};
+        if (finish_reading(&scanner, start_reading(&scanner, bytes, size) &&
+                                         triangle_read(&scanner, options, &triangle)))
             check_triangle(&triangle);
         triangle_free(&triangle);
     }
 
     double *column = NULL;
     bool is_complex;
-    start_reading(&scanner, bytes, size);
-    finish_reading(&scanner, column_read(&scanner, COLUMN_ROWS, &column, &is_complex));
+    finish_reading(&scanner, start_reading(&scanner, bytes, size) &&
+                                 column_read(&scanner, COLUMN_ROWS, &column, &is_complex));
     free(column);
     return 0;
 }

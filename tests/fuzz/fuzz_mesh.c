@@ -18,9 +18,9 @@ static void check_element(const struct mesh *mesh, int64_t index)
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {
     struct scanner scanner;
-    struct mesh mesh;
-    start_reading(&scanner, bytes, size);
-    if (finish_reading(&scanner, gmsh_read(&scanner, &mesh)))
+    struct mesh mesh = {0};
+    if (finish_reading(&scanner,
+                       start_reading(&scanner, bytes, size) && gmsh_read(&scanner, &mesh)))
         for (int64_t index = 0; index < mesh.elements.count; index++)
             check_element(&mesh, index);
     mesh_free(&mesh);

@@ -15,10 +15,10 @@ static inline void insist(bool condition)
         abort();
 }
 
-static inline void start_reading(struct scanner *scanner, const uint8_t *bytes, size_t size)
+static inline bool start_reading(struct scanner *scanner, const uint8_t *bytes, size_t size)
 {
     set_failure("%s", "");
-    insist(scanner_start(scanner, fmemopen((void *)bytes, size, "rb"), "input"));
+    return scanner_start(scanner, fmemopen((void *)bytes, size, "rb"), "input");
 }
 
 /* Pass on whether a reader accepted the input. A refusal must name the file. */
