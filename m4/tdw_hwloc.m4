@@ -7,7 +7,12 @@ AS_CASE([$with_hwloc],
   [AS_IF([test ! -f "$with_hwloc/include/hwloc.h"],
      [AC_MSG_ERROR([--with-hwloc: $with_hwloc/include/hwloc.h does not exist])])
    HWLOC_CFLAGS="-I$with_hwloc/include"
-   HWLOC_LIBS="-L$with_hwloc/lib -lhwloc"])
+   tdw_folder=$with_hwloc/lib
+   AS_IF([test -d "$with_hwloc/lib64"], [tdw_folder=$with_hwloc/lib64])
+   HWLOC_LIBS="-L$tdw_folder -lhwloc"
+   # So that programs load this hwloc, with no LD_LIBRARY_PATH. Only libtool takes the flag.
+   AS_IF([test "$with_hwloc" != /usr], [HWLOC_RUN_PATH="-R$tdw_folder"])])
+AC_SUBST([HWLOC_RUN_PATH])
 
 AC_MSG_CHECKING([for hwloc 2])
 tdw_cflags=$CFLAGS tdw_libs=$LIBS

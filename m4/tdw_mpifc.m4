@@ -16,7 +16,7 @@ AC_LANG_POP([Fortran])
 AS_IF([test "$have_mpifc" = yes],
   [AC_DEFINE([HAVE_MPIFC], [1], [Whether the Fortran module is built.])
    AC_FC_LIBRARY_LDFLAGS],
-  [TDW_LEAVE_OUT([the Fortran module], [gfortran, or set MPIFC to your MPI's wrapper])])
+  [TDW_LEAVE_OUT([the Fortran module], [gfortran, or set MPIFC to a wrapper that has mpi_f08])])
 AM_CONDITIONAL([HAVE_MPIFC], [test "$have_mpifc" = yes])
 ])
 

@@ -114,6 +114,7 @@ the_tarball_builds_the_library_with_only_mpi_and_hwloc() {
     make install DESTDIR="$stage"
     holds "MPICC is recorded" grep -x "mpicc=$PWD/bin/mpicc" "$pc"
     holds "--with-hwloc is recorded" grep -F -- "-L$PWD/hwloc/lib" "$pc"
+    readelf -d "$stage/opt/tideway/lib/libtideway.so" | grep "R.*PATH.*$PWD/hwloc/lib"
     holds "nothing names DESTDIR" test -z "$(grep -rlF "$stage" "$stage")"
 }
 

@@ -3,7 +3,7 @@
 # shellcheck source=tests/support/compile.sh
 source "$TOP_SRCDIR/tests/support/compile.sh"
 
-strict=(-fsyntax-only -Wall -Wextra -pedantic -Wshadow -Wconversion -Wundef -Werror)
+strict=(-c -O0 -Wall -Wextra -pedantic -Wshadow -Wconversion -Wundef -Werror)
 cd "$TOP_SRCDIR/include"
 for header in tideway.h tideway/*.h; do
     echo "#include <$header>" | tee "$scratch/${header#*/}.c" >"$scratch/${header#*/}.cpp"

@@ -27,10 +27,11 @@ compiler_for() {
 
 # build FILE FLAG...: link it with the libraries, into a program that has its name less the suffix.
 build() {
-    local libraries=("$TOP_BUILDDIR/libtideway.la")
+    local libraries=("$TOP_BUILDDIR/libtideway.la") link_flags
+    read -ra link_flags <<<"$TEST_LDFLAGS"
     [[ $1 != *.f90 ]] || libraries=("$TOP_BUILDDIR/libtideway_fortran.la" "${libraries[@]}")
     compiler_for "$1"
     "${compiler[@]}" -c -o "$1.o" "$@" &&
         "$TOP_BUILDDIR/libtool" --quiet --tag=CC --mode=link "${compiler[@]}" "${@:2}" \
-            -no-install -o "${1%.*}" "$1.o" "${libraries[@]}" -lm
+            -no-install -o "${1%.*}" "$1.o" "${link_flags[@]}" "${libraries[@]}" -lm
 }
