@@ -25,7 +25,7 @@ noinst_LTLIBRARIES =
 check_LTLIBRARIES =
 TESTS =
 CLEANFILES =
-EXTRA_DIST = README.md autogen.sh dev docs scripts
+EXTRA_DIST = CHANGELOG.md README.md autogen.sh dev docs scripts
 
 include include/local.am
 include runtime/local.am

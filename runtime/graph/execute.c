@@ -54,14 +54,12 @@ static int32_t home_of(const tdw_schedule *schedule, const tdw_worker *worker)
     return schedule->homes > 1 ? worker->index : 0;
 }
 
-/* Of two tasks that a worker could continue with, whether `task` goes before `rival`. */
+/* Of two tasks that a worker could continue with, whether `task` goes before `rival`. From deques
+ * the later one does, as release() comes to the nearest successor last. */
 static bool goes_first(const tdw_schedule *schedule, int32_t task, int32_t rival)
 {
-    const int32_t *start = schedule->dag->successor_start;
-    if (schedule->uses_deques)
-        return start[task + 1] - start[task] > start[rival + 1] - start[rival];
-    return tdw_ranking_position(schedule->ranking, task) <
-           tdw_ranking_position(schedule->ranking, rival);
+    return schedule->uses_deques || tdw_ranking_position(schedule->ranking, task) <
+                                        tdw_ranking_position(schedule->ranking, rival);
 }
 
 /* Keep the best of the tasks that a worker makes ready, to continue with in place. */
@@ -85,15 +83,20 @@ static void make_ready(tdw_run *run, tdw_worker *worker, int32_t task)
 static bool release(tdw_run *run, tdw_worker *worker, int32_t task)
 {
     const tdw_dag *dag = run->schedule->dag;
-    TDW_FOR_EACH_EDGE(edge, dag->successor_start, task) {
-        if (dag->successors[edge] < 0) {
-            tdw_notices_post(&run->graph->notices, &dag->successors[edge], edge_end - edge);
-            return true;
-        }
-        if (tdw_schedule_arrive(run->schedule, dag->successors[edge], 1))
-            make_ready(run, worker, dag->successors[edge]);
+    const int32_t *successors = &dag->successors[dag->successor_start[task]];
+    int32_t all = dag->successor_start[task + 1] - dag->successor_start[task], local = all;
+    while (local > 0 && successors[local - 1] < 0)
+        local--;
+    if (local < all)
+        tdw_notices_post(&run->graph->notices, successors + local, all - local);
+    /* Farthest first, so that a deque gives nodes back in the order of their data. */
+    bool rising = local > 0 && successors[local - 1] > task;
+    for (int32_t k = 0; k < local; k++) {
+        int32_t successor = successors[rising ? local - 1 - k : k];
+        if (tdw_schedule_arrive(run->schedule, successor, 1))
+            make_ready(run, worker, successor);
     }
-    return false;
+    return local < all;
 }
 
 /* Neighbouring ghosts mostly feed one cluster, which then counts them together. */
