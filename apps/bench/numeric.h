@@ -83,7 +83,7 @@ template <class Element, bool Exclusive> struct Scan {
 
 template <class Work, class Value> Value scan(Work work, int64_t first, int64_t end, Value carry)
 {
-    SCAN_UNDER(simd);
+    SCAN_UNDER(simd); // NOLINT(bugprone-branch-clone): it does not see that directives differ.
 }
 
 using Reduction = std::variant<Sum, Dot, Min>;
