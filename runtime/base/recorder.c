@@ -7,6 +7,8 @@ static bool is_charged_to(tdw_activity activity, int account)
 {
     if (activity == TDW_ACTIVITY_RUN || activity == TDW_ACTIVITY_LOOP)
         return account == TDW_ACCOUNT_CALL;
+    if (activity == TDW_ACTIVITY_PLAN && account == TDW_ACCOUNT_CALL)
+        return true; /* it may be a call of its own */
     bool is_body = activity == TDW_ACTIVITY_BATCH || activity == TDW_ACTIVITY_SPAN;
     return account == TDW_ACCOUNT_BUSY || (account == TDW_ACCOUNT_BODY && is_body);
 }

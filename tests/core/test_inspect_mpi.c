@@ -66,6 +66,16 @@ static void statistics_count_the_work_and_account_for_the_time(void **state)
     }
 }
 
+static void planning_on_request_takes_nothing_from_the_waiting_time(void **state)
+{
+    (void)state;
+    tdw_recorder recorder = {0};
+    tdw_record_end(&recorder, TDW_ACTIVITY_PLAN,
+                   tdw_record_start(&recorder, TDW_ACTIVITY_PLAN) - 1000, 0, 0);
+    assert_true(recorder.ns[TDW_ACCOUNT_BUSY] >= 1000);
+    assert_int_equal(recorder.ns[TDW_ACCOUNT_CALL], recorder.ns[TDW_ACCOUNT_BUSY]);
+}
+
 static int do_nothing(void *context, const tdw_span *span)
 {
     (void)context;
@@ -198,6 +208,7 @@ int main(void)
     snprintf(path, sizeof path, "inspect-%d.tmp", (int)getpid());
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(statistics_count_the_work_and_account_for_the_time),
+        cmocka_unit_test(planning_on_request_takes_nothing_from_the_waiting_time),
         cmocka_unit_test(trace_has_each_rank_its_work_and_arrows),
         cmocka_unit_test(full_recorder_only_counts),
         cmocka_unit_test(drawing_has_every_node_and_edge_or_every_cluster),

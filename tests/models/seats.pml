@@ -1,4 +1,4 @@
-/* The seats of runtime/loop/share.c: an owner and two helpers, and two loops in one frame.
+/* The seats of runtime/loop/frame.h: an owner and two helpers, and two loops in one frame.
  *
  * Every iteration runs once, with its own loop's body, before that loop returns. This holds though
  * a thief may stall across the end of a loop, and for spans and shares of any size. Loops do not
