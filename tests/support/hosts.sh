@@ -41,6 +41,9 @@ make_hosts() {
     local host name
     PATH=$PATH:/usr/sbin:/sbin
     mount -t tmpfs tmpfs /run
+    # MPI names its files after hosts and process ids, which here are the same for every job.
+    mount -t tmpfs tmpfs /dev/shm
+    export TMPDIR=/run
     ip link set lo up
     ip link add name bridge0 type bridge
     ip address add "$(host_address 254)/24" dev bridge0
