@@ -107,13 +107,44 @@ static void cut_into_chunks(const int32_t *label, int32_t nodes, int32_t turns, 
     }
 }
 
+/* How many combinations of a deadline's chunk and an arrival's chunk have nodes. */
+static int32_t count_crossings(const struct labels *labels, int32_t nodes)
+{
+    bool seen[MOST_CHUNKS + 1][MOST_CHUNKS] = {0};
+    int32_t crossings = 0;
+    for (int32_t node = 0; node < nodes; node++) {
+        bool *crossing = &seen[labels->chunk[0][labels->deadline[node]]]
+                              [labels->chunk[1][labels->arrival[node]]];
+        crossings += !*crossing;
+        *crossing = true;
+    }
+    return crossings;
+}
+
+/* Where a rank has neighbours along several axes, arrivals may cut across deadlines. The groups and
+ * their notices would then number the square of the chunks, so arrivals get fewer. */
+static void cut_arrivals(const tdw_problem *problem, struct labels *labels, int32_t chunks)
+{
+    int32_t nodes = problem->dag->nodes;
+    for (int32_t cuts = chunks;;) {
+        cut_into_chunks(labels->arrival, nodes, labels->turns[1], cuts, labels->chunk[1]);
+        if (cuts == 1 || problem->pipeline < 2)
+            return;
+        /* Cuts that run side by side cross less than twice per chunk. */
+        int32_t crossings = count_crossings(labels, nodes);
+        if (crossings < 2 * chunks)
+            return;
+        cuts = TDW_MAX(TDW_MIN(cuts / 2, cuts * chunks / crossings), 1);
+    }
+}
+
 /* Return how often the key changes from one node to the next. */
 static int32_t make_keys(const tdw_problem *problem, struct labels *labels, int32_t chunks)
 {
     int32_t nodes = problem->dag->nodes, breaks = 0;
     cut_into_chunks(labels->deadline, nodes, labels->turns[0], chunks, labels->chunk[0]);
-    cut_into_chunks(labels->arrival, nodes, labels->turns[1], chunks, labels->chunk[1]);
     labels->chunk[0][problem->exports] = chunks;
+    cut_arrivals(problem, labels, chunks);
     for (int32_t node = 0; node < nodes; node++) {
         int32_t deadline = labels->deadline[node];
         /* A node that no export needs is on no path between ranks, so its stage does not matter. */
@@ -134,7 +165,8 @@ static void choose_keys(const tdw_problem *problem, struct labels *labels)
 {
     double breaks = make_keys(problem, labels, TRIAL_CHUNKS) - make_keys(problem, labels, 1);
     double chunk_ns = problem->notice_ns + fmax(breaks, 0) / TRIAL_CHUNKS * tdw_break_ns(problem);
-    double chunks = sqrt(problem->dag->nodes * problem->node_ns * problem->pipeline / chunk_ns);
+    double busy_ns = problem->dag->nodes * problem->node_ns / problem->workers;
+    double chunks = sqrt(busy_ns * problem->pipeline / chunk_ns);
     if (chunks >= 2)
         make_keys(problem, labels, (int32_t)fmin(chunks, MOST_CHUNKS));
 }

@@ -105,9 +105,13 @@ static int32_t typical_reach(const tdw_dag *dag)
 }
 
 /* Clusters that divide the reach evenly line up, so that a worker keeps to its own columns. */
-static int32_t first_size(const tdw_problem *problem, int32_t smallest, int32_t largest)
+static int32_t first_size(const struct search *search, int32_t smallest, int32_t largest)
 {
-    int32_t size = (typical_reach(problem->dag) + problem->workers - 1) / problem->workers;
+    int32_t workers = search->problem->workers;
+    /* Independent groups share the workers, so each needs only enough columns for its part. */
+    if (search->groups.independent && workers > 2)
+        workers = TDW_MAX((workers - 1) / search->groups.count + 1, 2);
+    int32_t size = (typical_reach(search->problem->dag) + workers - 1) / workers;
     while (size > largest)
         size = (size + 1) / 2;
     return size >= smallest ? size : largest;
@@ -127,7 +131,7 @@ static tdw_status try_growing(struct search *search, int32_t smallest, int32_t l
     double serial_ns = problem->dag->nodes * problem->node_ns, least_ns = INFINITY;
     if (is_good_enough(search))
         return TDW_OK;
-    int32_t size = first_size(problem, smallest, largest);
+    int32_t size = first_size(search, smallest, largest);
     for (int32_t worse = 0; size >= smallest && worse < 2; size /= 2) {
         TRY(tdw_cluster_by_growing(problem, &search->groups, size, &search->clusters));
         TRY(consider(search, true));
