@@ -22,7 +22,9 @@ for sanitizer in ${1:-address thread}; do
     esac
     echo "== $flags"
     flags="-O1 -g1 $flags"
-    configure_in "build/$sanitizer" "${options[@]}" CFLAGS="$flags" CXXFLAGS="$flags" FCFLAGS="$flags"
+    # gfortran describes a class(*) array as one of pointers, and then finds it misaligned.
+    configure_in "build/$sanitizer" "${options[@]}" CFLAGS="$flags" CXXFLAGS="$flags" \
+        FCFLAGS="$flags -fno-sanitize=alignment"
     if (($# > 1)); then
         check_programs "build/$sanitizer" "${@:2}"
     else

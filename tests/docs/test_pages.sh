@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
-# The manual's code works. A block of C, C++ or Fortran that has a main program is built and run on
-# 2 ranks, and must print what the page says. Any other must be an excerpt of code that is compiled.
-# Blocks are named PAGE-LINE.
+# The manual's code works. A block of C, C++ or Fortran that has a main program is built and run, on
+# 2 ranks if it starts MPI, and must print what the page says. Any other must be an excerpt of code
+# that is compiled. Blocks are named PAGE-LINE.
 # shellcheck source=tests/support/compile.sh
 source "$TOP_SRCDIR/tests/support/compile.sh"
 shopt -s nullglob
@@ -30,7 +30,9 @@ for program in "${programs[@]}"; do
         flags+=(-fopenmp)
     fi
     build "$program" "${flags[@]}" || fail "$program does not build"
-    run_ranks 2 "./${program%.*}" >printed || fail "$program gave status $?"
+    ranks=2
+    grep -qi MPI_Init "$program" || ranks=1
+    run_ranks "$ranks" "./${program%.*}" >printed || fail "$program gave status $?"
     [[ ! -f ${program%.*}.output ]] || diff "${program%.*}.output" printed ||
         fail "$program does not print what its page says"
 done
