@@ -19,7 +19,9 @@ static int extend_paths(void *context, const tdw_batch *batch)
         int32_t first = row_start[node], last = row_start[node + 1] - 1;
         if (first <= last && paths->length[slots[first]] != paths->length[slots[last]])
             return 1;
-        paths->length[node] += (uint16_t)(first <= last ? paths->length[slots[first]] + 1 : 1);
+        int before = first <= last ? paths->length[slots[first]] : 0;
+        /* Adding shows a node that runs twice. */
+        paths->length[node] = (uint16_t)(paths->length[node] + before + 1);
     }
     return 0;
 }
