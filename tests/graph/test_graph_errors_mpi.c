@@ -167,6 +167,9 @@ static int dawdle_or_cancel(void *context, const tdw_batch *batch)
 
 static void cancellation_reaches_ranks_that_are_busy_elsewhere(void **state)
 {
+    /* One worker without neighbours gets all of its nodes in one batch. */
+    if (tdw_runtime_workers(*state) == 1)
+        skip();
     uint64_t seed = 0;
     struct model independent = model_random(&seed, 100000 * world_size(), 0, 1);
     struct trial trial;
