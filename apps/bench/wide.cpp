@@ -147,6 +147,7 @@ void measure_wide(Session &session)
     if (session.ranks == 1) {
         measure_wide_graphs(session);
         measure_wide_loops(session);
+        measure_wide_numeric(session);
     } else {
         compare_partitions(session);
         compare_level_layout(session);

@@ -10,6 +10,7 @@ namespace bench {
 
 void measure_wide_graphs(Session &session);
 void measure_wide_loops(Session &session);
+void measure_wide_numeric(Session &session);
 
 /// A runtime with four times as many threads as the usual one.
 inline Runtime oversubscribed_runtime(const Session &session)
