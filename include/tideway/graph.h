@@ -114,7 +114,7 @@ typedef struct tdw_graph_info {
     int32_t shared_neighbours;   /**< Neighbours reached through a shared window. */
     int32_t rma_neighbours;      /**< Neighbours reached by MPI_Put. */
     int32_t message_neighbours;  /**< Neighbours reached by messages. */
-    int32_t clusters;            /**< Units that the next run schedules on this rank. */
+    int32_t clusters;            /**< Units of this rank's current plan. */
     int32_t settled;             /**< Whether the planner has finished choosing, for now. */
     double parallelism;          /**< Work over span of this rank's clusters, counting nodes. */
     int64_t reserved[8];         /**< Zero. */

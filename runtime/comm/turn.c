@@ -5,7 +5,9 @@
 #include "base/clock.h"
 #include "base/common.h"
 
+#include <errno.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/socket.h>
 #include <sys/un.h>
 #include <unistd.h>
@@ -44,9 +46,13 @@ tdw_status tdw_turn_take(tdw_comm *comm, tdw_turn *turn)
     bool claims = comm->host_rank == 0 && comm->host_ranks > 1;
     for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
         int64_t everywhere = !claims || claim_host(turn);
+        int error = everywhere || errno == EADDRINUSE ? 0 : errno;
         tdw_status status = tdw_comm_combine(comm, &everywhere, 1, MPI_MIN);
         if (status == TDW_OK && everywhere)
             return TDW_OK;
+        if (status == TDW_OK && error)
+            status = tdw_fail(TDW_ERROR_UNSUPPORTED, "cannot take a turn to make a window: %s",
+                              strerror(error));
         /* Holding one host while waiting for another could deadlock. */
         tdw_turn_end(turn);
         if (comm->rank == 0)

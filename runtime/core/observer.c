@@ -6,7 +6,9 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <limits.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum { EVENTS_PER_RANK = 1 << 19 };
@@ -16,13 +18,12 @@ enum { EVENTS_PER_RANK = 1 << 19 };
 static tdw_status choose_trace_path(tdw_runtime *runtime, const char *path)
 {
     int first = tdw_comm_world_rank(&runtime->comm);
-    size_t room = strlen(path) + 16;
-    char *chosen;
-    TRY(TDW_NEW(chosen, room));
-    runtime->observer.trace_path = chosen;
-    snprintf(chosen, room, first == 0 ? "%s" : "%s.%d", path, first);
+    char chosen[PATH_MAX + 16];
+    TRY(TDW_NEW(runtime->observer.trace_path, PATH_MAX));
+    snprintf(chosen, sizeof chosen, first == 0 ? "%s" : "%s.%d", path, first);
     FILE *file = fopen(chosen, "ae");
-    if (!file || fclose(file) != 0)
+    /* The whole path, as the program may change its folder. */
+    if (!file || fclose(file) != 0 || !realpath(chosen, runtime->observer.trace_path))
         return tdw_fail(TDW_ERROR_ARGUMENT, "cannot write the trace to %s (TIDEWAY_TRACE): %s",
                         chosen, strerror(errno));
     return TDW_OK;

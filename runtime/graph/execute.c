@@ -6,6 +6,7 @@
 enum {
     TICK_NS = 20000,
     LONGEST_INTERVAL = 256,
+    LONGEST_INTERVAL_WITH_RANKS = 16, /* light tasks may give way to long ones, while others wait */
     PATIENCE_NS = 1500, /* before a cluster is taken from its home, where its data is */
     EAGER_POLLS = 1000
 };
@@ -25,9 +26,10 @@ static bool run_timed(tdw_run *run, tdw_worker *worker, int32_t task)
     lane->sampled_ns += TDW_MAX(end - start - (start - before), 0) * lane->interval;
     lane->sampled_nodes += (int64_t)tdw_schedule_task_size(run->schedule, task) * lane->interval;
 
+    int32_t longest =
+        run->graph->runtime->comm.ranks > 1 ? LONGEST_INTERVAL_WITH_RANKS : LONGEST_INTERVAL;
     int64_t fitting = (int64_t)lane->interval * TICK_NS / TDW_MAX(end - lane->last_ns, 1);
-    lane->interval =
-        (int32_t)TDW_MAX(TDW_MIN(TDW_MIN(fitting, 4L * lane->interval), LONGEST_INTERVAL), 1);
+    lane->interval = (int32_t)TDW_MAX(TDW_MIN(TDW_MIN(fitting, 4L * lane->interval), longest), 1);
     lane->countdown = lane->interval;
     lane->last_ns = end;
     return going;
@@ -209,6 +211,9 @@ static bool tasks_available(tdw_source *source)
 {
     tdw_run *run = (tdw_run *)source;
     tdw_pool *pool = run->graph->runtime->pool;
+    /* No notice wakes a sleeper, and the workers that are awake may all be in long bodies. */
+    if (atomic_load(&run->listening) && !tdw_run_stopped(run))
+        return true;
     for (int32_t home = 0; home < run->schedule->homes && !tdw_run_stopped(run); home++)
         if (tdw_queue_may_hold(&run->schedule->queue[home]) ||
             (run->schedule->uses_deques && !tdw_deque_empty(&pool->worker[home].deque)))

@@ -17,7 +17,8 @@ void tdw_planning_start(tdw_graph *graph)
     *tuner = (tdw_tuner){.nodes = graph->dag.nodes,
                          .edges = tdw_dag_edges(&graph->dag),
                          .workers = graph->runtime->pool->workers,
-                         .has_neighbours = graph->notices.neighbours > 0};
+                         .has_neighbours = graph->notices.neighbours > 0,
+                         .prioritised = graph->prioritised};
     graph->in_order = true;
     for (int32_t node = 0; node < graph->dag.nodes; node++)
         graph->in_order &= graph->order[node] == node;

@@ -30,6 +30,8 @@ void tdw_run_begin(tdw_graph *graph, tdw_schedule *schedule, tdw_status status, 
     /* Relaxed: whoever hands out the run's first work publishes these. */
     atomic_store_explicit(&run->stopped, false, memory_order_relaxed);
     atomic_store_explicit(&run->explained, false, memory_order_relaxed);
+    atomic_store_explicit(&run->listening, run->anyone_may_talk && graph->notices.imports > 0,
+                          memory_order_relaxed);
     atomic_store_explicit(&run->sinks_left, schedule ? schedule->sinks : 0, memory_order_relaxed);
     /* Every run casts a ballot, so their count numbers the runs. */
     tdw_notices_begin(&graph->notices, comm->ballots, &graph->cargo, arrived, run);
@@ -67,6 +69,9 @@ bool tdw_run_talk(tdw_run *run, tdw_worker *worker, bool receive)
         tdw_status status = tdw_notices_send(notices, &moved);
         if (status == TDW_OK && receive)
             status = tdw_notices_receive(notices, &moved);
+        /* Relaxed: a worker that sees this late only stays awake a little longer. */
+        if (contended && moved && notices->received == notices->imports)
+            atomic_store_explicit(&run->listening, false, memory_order_relaxed);
         if (status != TDW_OK)
             tdw_run_stop(run, status);
     }
@@ -222,7 +227,7 @@ tdw_status tdw_run_end(tdw_run *run)
                                 tdw_cargo_unpack(&graph->cargo, graph->notices.first_lagged_slot,
                                                  graph->lagged_slots, graph->cargo.lagged));
     creator->depth--;
-    if (status == TDW_OK)
+    if (status == TDW_OK && run->call != TDW_CALL_STEP) /* not the library's own, for priorities */
         count_success(run);
     return status;
 }

@@ -35,6 +35,7 @@ typedef struct tdw_run {
     bool driven;          /* by the caller's own threads */
     bool anyone_may_talk; /* not only worker 0 may use the channels */
     _Atomic bool stopped;
+    _Atomic bool listening; /* notices are still to come, and any idle worker can take them in */
 
     alignas(TDW_LINE) _Atomic int32_t sinks_left;
     alignas(TDW_LINE) _Atomic bool talking;

@@ -132,6 +132,19 @@ static tdw_status find_stretches(tdw_schedule *schedule)
     return TDW_OK;
 }
 
+static tdw_status list_roots(tdw_schedule *schedule)
+{
+    int32_t count = 0;
+    for (int32_t task = 0; task < schedule->dag->nodes; task++)
+        count += tdw_schedule_counter(schedule, task)->needs == 0;
+    TRY(TDW_NEW(schedule->roots, count + 1));
+    schedule->roots[count] = -1;
+    for (int32_t task = schedule->dag->nodes - 1; task >= 0; task--)
+        if (tdw_schedule_counter(schedule, task)->needs == 0)
+            schedule->roots[--count] = task;
+    return TDW_OK;
+}
+
 static void drop(int32_t **array)
 {
     tdw_free(*array);
@@ -156,7 +169,7 @@ tdw_status tdw_schedule_plan(tdw_plan *plan, const tdw_ranking *priorities, int3
     drop(&taken->dag.slots);
     drop(&taken->round);
     drop(&taken->home);
-    return TDW_OK;
+    return list_roots(*schedule);
 }
 
 void tdw_schedule_destroy(tdw_schedule **schedule)
@@ -171,6 +184,7 @@ void tdw_schedule_destroy(tdw_schedule **schedule)
     tdw_free(gone->first_position);
     tdw_free(gone->stretches);
     tdw_free(gone->first_stretch);
+    tdw_free(gone->roots);
     tdw_free(gone->queue);
     tdw_free(gone->counters);
     tdw_free(gone);
@@ -185,7 +199,8 @@ int64_t tdw_schedule_bytes(const tdw_schedule *schedule)
                     tdw_allocated(schedule->plan.nodes) + tdw_allocated(schedule->plan.first) +
                     2 * tdw_allocated(schedule->own_ranking.task) +
                     tdw_allocated(schedule->counters);
-    bytes += tdw_allocated(schedule->stretches) + tdw_allocated(schedule->first_stretch);
+    bytes += tdw_allocated(schedule->roots) + tdw_allocated(schedule->stretches) +
+             tdw_allocated(schedule->first_stretch);
     for (int32_t home = 0; home < schedule->homes; home++)
         bytes += schedule->queue[home].words * (int64_t)sizeof(uint64_t);
     return bytes;
@@ -203,7 +218,9 @@ void tdw_schedule_reset(tdw_schedule *schedule)
 
 void tdw_schedule_seed(const tdw_schedule *schedule)
 {
-    for (int32_t task = 0; task < schedule->dag->nodes; task++)
+    for (const int32_t *root = schedule->roots; root && *root >= 0; root++)
+        tdw_schedule_push(schedule, *root);
+    for (int32_t task = 0; !schedule->roots && task < schedule->dag->nodes; task++)
         if (tdw_schedule_counter(schedule, task)->needs == 0)
             tdw_schedule_push(schedule, task);
 }

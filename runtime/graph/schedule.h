@@ -46,6 +46,7 @@ typedef struct tdw_schedule {
     tdw_queue *queue;
 
     tdw_counter *counters;
+    int32_t *roots;  /* the clusters that wait for nothing, and then -1; NULL for nodes */
     int32_t spacing; /* of the counters, so that large clusters have a cache line each */
     int32_t sinks;   /* tasks with no successor here: when they are done, all are */
 } tdw_schedule;

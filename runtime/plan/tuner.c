@@ -42,7 +42,8 @@ static bool cost_has_shifted(const tdw_tuner *tuner)
 static bool could_win(const tdw_tuner *tuner, tdw_style style)
 {
     double serial_ns = tuner->node_ns * tuner->nodes;
-    if (style == tuner->holder && !tdw_style_is_planned(style))
+    if ((style == tuner->holder && !tdw_style_is_planned(style)) ||
+        (style == TDW_STYLE_STEALING && tuner->prioritised))
         return false;
     switch (style) {
     case TDW_STYLE_SERIAL:

@@ -30,6 +30,7 @@ typedef struct tdw_tuner {
     /* Given. */
     int32_t nodes, edges, workers;
     bool has_neighbours;
+    bool prioritised; /* deques would ignore what the user asked for */
     tdw_style holder;
 
     tdw_style challenger;

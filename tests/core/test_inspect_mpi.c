@@ -43,6 +43,11 @@ static void statistics_count_the_work_and_account_for_the_time(void **state)
         tdw_runtime *runtime = runtime_with((tdw_runtime_options){.timing = timing});
         struct trial trial;
         start_rows(&trial, runtime);
+        /* Finding priorities takes a run, but not one of the user's. */
+        tdw_graph *idle;
+        assert_ok(tdw_graph_create(
+            runtime, &(tdw_graph_spec){.priority = TDW_PRIORITY_CRITICAL_PATH}, &idle));
+        assert_ok(tdw_graph_destroy(&idle));
         assert_ok(trial_run(&trial));
         trial_prepare(&trial);
         assert_ok(tdw_graph_run(trial.graph, nap_on_first_rank, &trial));

@@ -212,6 +212,38 @@ static void slow_rank_gets_no_payload_from_another_run(void **state)
     model_free(&chain);
 }
 
+/* On rank 1, node 0 ends only once node 1 has run, and that waits for a slow rank 0. */
+static int wait_for_late_node(void *ran, const tdw_batch *batch)
+{
+    if (world_rank() == 0)
+        pause_for(20000);
+    else if (batch->nodes[0] == 1)
+        *(_Atomic bool *)ran = true;
+    while (world_rank() == 1 && !*(_Atomic bool *)ran)
+        pause_for(100);
+    return 0;
+}
+
+static void idle_worker_takes_in_notices_while_the_others_are_busy(void **state)
+{
+    tdw_runtime_info info;
+    assert_ok(tdw_runtime_describe(*state, &info));
+    if (world_size() != 2 || info.hosts > 1 || info.transport_on_host != TDW_TRANSPORT_SHARED ||
+        tdw_runtime_workers(*state) == 1)
+        skip();
+    tdw_graph_spec spec = {.nodes = 1 + world_rank(),
+                           .row_start = (int64_t[]){0, 0, 1},
+                           .after = (int64_t[]){0},
+                           .clustering = TDW_CLUSTERING_NONE};
+    tdw_graph *graph;
+    _Atomic bool ran = false;
+    assert_ok(tdw_graph_create(*state, &spec, &graph));
+    pause_for(2000);
+    assert_ok(tdw_graph_run(graph, wait_for_late_node, &ran));
+    assert_int_equal(ran, world_rank());
+    assert_ok(tdw_graph_destroy(&graph));
+}
+
 static void rank_links_only_to_its_neighbours(void **state)
 {
     struct model chain = model_grid(100, 1, 1);
@@ -280,6 +312,7 @@ int main(void)
         cmocka_unit_test(over_32767_edges_to_a_peer_or_runs_overflow_nothing),
         cmocka_unit_test(over_2_gib_reach_one_peer_in_a_run),
         cmocka_unit_test(slow_rank_gets_no_payload_from_another_run),
+        cmocka_unit_test(idle_worker_takes_in_notices_while_the_others_are_busy),
         cmocka_unit_test(rank_links_only_to_its_neighbours),
         cmocka_unit_test(each_rule_prefers_its_own_root),
     };
