@@ -83,9 +83,9 @@ bool tdw_run_task(tdw_run *run, tdw_worker *worker, int32_t task)
     return true;
 }
 
-bool tdw_run_all(tdw_run *run, tdw_worker *worker)
+bool tdw_run_in_order(tdw_run *run, tdw_worker *worker, int32_t from, int32_t count)
 {
     const tdw_graph *graph = run->graph;
-    return run_batch(run, worker, run->woven ? run->woven : graph->order, graph->dag.nodes,
-                     graph->in_order && !run->woven ? 0 : -1);
+    return run_batch(run, worker, (run->woven ? run->woven : graph->order) + from, count,
+                     graph->in_order && !run->woven ? from : -1);
 }

@@ -37,7 +37,9 @@ tdw_status tdw_graph_begin(tdw_graph *graph)
     tdw_status status = tdw_planning_singles(graph, &schedule);
     tdw_pool_prepare(graph->runtime->pool);
     graph->run.driven = graph->runtime->run_begun = true;
-    tdw_run_begin(graph, schedule, status, TDW_CALL_GRAPH_RUN, 0, ghosts_arrived);
+    tdw_run_begin(graph, status, TDW_CALL_GRAPH_RUN, 0, ghosts_arrived);
+    if (status == TDW_OK)
+        tdw_run_schedule(&graph->run, schedule, 0);
     return TDW_OK;
 }
 

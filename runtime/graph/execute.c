@@ -257,38 +257,75 @@ static double run_on_pool(tdw_run *run, tdw_pool *pool)
     return (double)ns / (double)TDW_MAX(nodes, 1);
 }
 
+/* Run the start of the serial order or all of it, and return how many nodes that was. */
+static int32_t run_alone(tdw_run *run, tdw_pool *pool, bool scouts)
+{
+    tdw_worker *creator = &pool->worker[0];
+    int32_t done = run->graph->dag.nodes;
+    tdw_pool_prepare(pool);
+    creator->depth = 1;
+    if (scouts)
+        done = tdw_scout(run, creator);
+    else if (done > 0)
+        tdw_run_in_order(run, creator, 0, done);
+    creator->depth = 0;
+    return done;
+}
+
+static void run_here(tdw_graph *graph, double *run_ns, double *node_ns)
+{
+    tdw_run *run = &graph->run;
+    tdw_pool *pool = graph->runtime->pool;
+    int64_t scouting_ns = 0;
+    int32_t done = 0;
+    if (tdw_scout_applies(graph)) {
+        scouting_ns = -tdw_roughly_now();
+        done = run_alone(run, pool, true);
+        scouting_ns += tdw_roughly_now();
+    }
+    if (done > 0 && done == graph->dag.nodes) {
+        tdw_planning_go_serial(graph);
+        *node_ns = (*run_ns = (double)scouting_ns) / done;
+        return;
+    }
+
+    tdw_schedule *schedule = NULL;
+    tdw_status status = tdw_planning_choose(graph, &schedule, &run->woven);
+    if (status != TDW_OK)
+        tdw_run_stop(run, status);
+    if (tdw_run_stopped(run))
+        return;
+    int64_t start = tdw_roughly_now();
+    if (schedule) {
+        for (int32_t k = 0; k < pool->workers; k++)
+            run->lane[k] = (tdw_lane){.interval = 1, .next = TDW_NO_TASK, .last_ns = start};
+        tdw_run_schedule(run, schedule, done);
+        *node_ns = run_on_pool(run, pool);
+    } else {
+        run_alone(run, pool, false);
+    }
+    *run_ns = (double)(tdw_roughly_now() - start + scouting_ns);
+    if (!schedule)
+        *node_ns = *run_ns / TDW_MAX(graph->dag.nodes, 1);
+}
+
 tdw_status tdw_graph_execute(tdw_graph *graph, tdw_status status, tdw_call call, uint64_t terms,
                              tdw_graph_body *body, void *context)
 {
     tdw_run *run = &graph->run;
-    tdw_pool *pool = graph->runtime->pool;
-    tdw_schedule *schedule = NULL;
+    tdw_recorder *recorder = graph->runtime->pool->worker[0].recorder;
+    int64_t began = tdw_record_start(recorder, TDW_ACTIVITY_RUN);
     run->woven = NULL;
-    int64_t began = tdw_record_start(pool->worker[0].recorder, TDW_ACTIVITY_RUN);
-    if (status == TDW_OK)
-        status = tdw_planning_choose(graph, &schedule, &run->woven);
     run->body = body;
     run->context = context;
-    int64_t start = tdw_roughly_now();
-    tdw_run_begin(graph, schedule, status, call, terms, ghosts_arrived);
-
-    double node_ns = 0;
-    if (status == TDW_OK && schedule) {
-        for (int32_t k = 0; k < pool->workers; k++)
-            run->lane[k] = (tdw_lane){.interval = 1, .next = TDW_NO_TASK, .last_ns = start};
-        node_ns = run_on_pool(run, pool);
-    } else if (status == TDW_OK && graph->dag.nodes > 0) {
-        tdw_pool_prepare(pool);
-        pool->worker[0].depth = 1;
-        tdw_run_all(run, &pool->worker[0]);
-        pool->worker[0].depth = 0;
-    }
-    double run_ns = (double)(tdw_roughly_now() - start);
-
+    tdw_run_begin(graph, status, call, terms, ghosts_arrived);
+    double run_ns = 0, node_ns = 0;
+    if (status == TDW_OK)
+        run_here(graph, &run_ns, &node_ns);
     status = tdw_run_end(run);
-    tdw_record_end(pool->worker[0].recorder, TDW_ACTIVITY_RUN, began, graph->dag.nodes, 0);
+    tdw_record_end(recorder, TDW_ACTIVITY_RUN, began, graph->dag.nodes, 0);
     if (status == TDW_OK && graph->dag.nodes > 0)
-        tdw_planning_record(graph, run_ns, schedule ? node_ns : run_ns / graph->dag.nodes);
+        tdw_planning_record(graph, run_ns, node_ns);
     return status;
 }
 

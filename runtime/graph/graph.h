@@ -75,6 +75,10 @@ int32_t tdw_graph_clusters(const tdw_graph *graph, const tdw_schedule *schedule,
 /* Rank the nodes by the default rule, unless they are ranked already. */
 tdw_status tdw_graph_rank_nodes(tdw_graph *graph);
 
+/* Whether this run should start serially, and doing so. That returns how many nodes it ran. */
+bool tdw_scout_applies(const tdw_graph *graph);
+int32_t tdw_scout(tdw_run *run, tdw_worker *worker);
+
 void tdw_planning_start(tdw_graph *graph);
 
 /* The schedule for the next run, planned now if it is time, or NULL for a serial run. `woven` is
@@ -86,6 +90,9 @@ tdw_status tdw_planning_singles(tdw_graph *graph, tdw_schedule **schedule);
 
 /* Like tdw_graph_clusters(), for the way of running that has won so far. */
 int32_t tdw_planning_clusters(const tdw_graph *graph, double *parallelism);
+
+/* The first run has turned out to be a serial one. */
+void tdw_planning_go_serial(tdw_graph *graph);
 
 /* Learn from a run that was not stopped. */
 void tdw_planning_record(tdw_graph *graph, double run_ns, double node_ns);

@@ -173,6 +173,12 @@ static void drop_losers(tdw_graph *graph)
     }
 }
 
+void tdw_planning_go_serial(tdw_graph *graph)
+{
+    graph->tuner.holder = TDW_STYLE_SERIAL;
+    tdw_schedule_destroy(&graph->holder);
+}
+
 void tdw_planning_record(tdw_graph *graph, double run_ns, double node_ns)
 {
     bool rewoven = graph->tuner.challenger == TDW_STYLE_REWOVEN;

@@ -10,13 +10,13 @@
 /* Early votes are rare enough to cost nothing, and cancel a run in about this long. */
 enum { IDLE_VOTE_NS = 1000000, BUSY_VOTE_NS = 20000000, REPORTED_WAITS = 4 };
 
-void tdw_run_begin(tdw_graph *graph, tdw_schedule *schedule, tdw_status status, tdw_call call,
-                   uint64_t terms, tdw_arrival *arrived)
+void tdw_run_begin(tdw_graph *graph, tdw_status status, tdw_call call, uint64_t terms,
+                   tdw_arrival *arrived)
 {
     tdw_run *run = &graph->run;
     tdw_comm *comm = &graph->runtime->comm;
     run->graph = graph;
-    run->schedule = schedule;
+    run->schedule = NULL;
     run->anyone_may_talk = !run->driven && graph->runtime->pool->workers > 1 &&
                            (comm->thread_level == MPI_THREAD_MULTIPLE ||
                             !tdw_channels_call_mpi(&graph->notices.channels));
@@ -32,13 +32,19 @@ void tdw_run_begin(tdw_graph *graph, tdw_schedule *schedule, tdw_status status, 
     atomic_store_explicit(&run->explained, false, memory_order_relaxed);
     atomic_store_explicit(&run->listening, run->anyone_may_talk && graph->notices.imports > 0,
                           memory_order_relaxed);
-    atomic_store_explicit(&run->sinks_left, schedule ? schedule->sinks : 0, memory_order_relaxed);
+    atomic_store_explicit(&run->sinks_left, 0, memory_order_relaxed);
     /* Every run casts a ballot, so their count numbers the runs. */
     tdw_notices_begin(&graph->notices, comm->ballots, &graph->cargo, arrived, run);
     if (status != TDW_OK)
         tdw_run_stop(run, status);
-    else if (schedule)
-        tdw_schedule_seed(schedule);
+}
+
+void tdw_run_schedule(tdw_run *run, tdw_schedule *schedule, int32_t done)
+{
+    run->schedule = schedule;
+    /* Relaxed: as in tdw_run_begin(). */
+    atomic_store_explicit(&run->sinks_left, tdw_schedule_seed(schedule, run->graph->order, done),
+                          memory_order_relaxed);
 }
 
 void tdw_run_stop(tdw_run *run, tdw_status status)

@@ -55,9 +55,13 @@ typedef struct tdw_run {
     char message[TDW_MESSAGE_BYTES];
 } tdw_run;
 
-/* Start a run of `schedule`, which may be NULL, or one that has already stopped for `status`. */
-void tdw_run_begin(tdw_graph *graph, tdw_schedule *schedule, tdw_status status, tdw_call call,
-                   uint64_t terms, tdw_arrival *arrived);
+/* Start a run, or one that has already stopped for `status`. */
+void tdw_run_begin(tdw_graph *graph, tdw_status status, tdw_call call, uint64_t terms,
+                   tdw_arrival *arrived);
+
+/* Give the run a schedule, and queue its ready tasks. The first `done` nodes of the serial order
+ * have run already, in which case the tasks must be nodes. */
+void tdw_run_schedule(tdw_run *run, tdw_schedule *schedule, int32_t done);
 
 /* Stop the run for `status`, with this thread's message. Any thread; the first one counts. */
 void tdw_run_stop(tdw_run *run, tdw_status status);
@@ -82,9 +86,9 @@ static inline void tdw_run_count_sinks(tdw_run *run, int32_t finished)
         atomic_fetch_sub_explicit(&run->sinks_left, finished, memory_order_release);
 }
 
-/* Call the body on one task, or on all the nodes. False if it cancelled the run. */
+/* Call the body on one task, or on part of the serial order. False if it cancelled the run. */
 bool tdw_run_task(tdw_run *run, tdw_worker *worker, int32_t task);
-bool tdw_run_all(tdw_run *run, tdw_worker *worker);
+bool tdw_run_in_order(tdw_run *run, tdw_worker *worker, int32_t from, int32_t count);
 
 /* Send, and receive if asked, unless another thread is at it. Say whether anything moved. */
 bool tdw_run_talk(tdw_run *run, tdw_worker *worker, bool receive);

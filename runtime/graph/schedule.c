@@ -206,23 +206,51 @@ int64_t tdw_schedule_bytes(const tdw_schedule *schedule)
     return bytes;
 }
 
+/* Relaxed, here and below: whoever hands out the run's first work publishes the counters. */
+static void set_counter(const tdw_schedule *schedule, int32_t task, int32_t arrived)
+{
+    atomic_store_explicit(&tdw_schedule_counter(schedule, task)->arrived, arrived,
+                          memory_order_relaxed);
+}
+
 void tdw_schedule_reset(tdw_schedule *schedule)
 {
     for (int32_t home = 0; home < schedule->homes; home++)
         tdw_queue_clear(&schedule->queue[home]);
-    /* Relaxed: whoever hands out the next run's first work publishes this. */
     for (int32_t task = 0; task < schedule->dag->nodes; task++)
-        atomic_store_explicit(&tdw_schedule_counter(schedule, task)->arrived, 0,
-                              memory_order_relaxed);
+        set_counter(schedule, task, 0);
 }
 
-void tdw_schedule_seed(const tdw_schedule *schedule)
+static bool is_done(const tdw_schedule *schedule, int32_t task)
 {
+    return atomic_load_explicit(&tdw_schedule_counter(schedule, task)->arrived,
+                                memory_order_relaxed) < 0;
+}
+
+int32_t tdw_schedule_seed(const tdw_schedule *schedule, const int32_t *done, int32_t count)
+{
+    const tdw_dag *dag = schedule->dag;
+    int32_t sinks = schedule->sinks;
+    for (int32_t k = 0; k < count; k++)
+        set_counter(schedule, done[k], -1);
     for (const int32_t *root = schedule->roots; root && *root >= 0; root++)
         tdw_schedule_push(schedule, *root);
-    for (int32_t task = 0; !schedule->roots && task < schedule->dag->nodes; task++)
-        if (tdw_schedule_counter(schedule, task)->needs == 0)
+    for (int32_t task = 0; !schedule->roots && task < dag->nodes; task++)
+        if (tdw_schedule_counter(schedule, task)->needs == 0 && !is_done(schedule, task))
             tdw_schedule_push(schedule, task);
+
+    /* A task's predecessors come before it, so its mark has served by the time that it is cleared.
+     */
+    for (int32_t k = 0; k < count; k++) {
+        set_counter(schedule, done[k], 0);
+        sinks -= tdw_dag_is_sink(dag, done[k]);
+        TDW_FOR_EACH_EDGE(edge, dag->successor_start, done[k]) {
+            int32_t task = dag->successors[edge];
+            if (!is_done(schedule, task) && tdw_schedule_arrive(schedule, task, 1))
+                tdw_schedule_push(schedule, task);
+        }
+    }
+    return sinks;
 }
 
 int32_t tdw_schedule_home(const tdw_schedule *schedule, int32_t task)

@@ -66,8 +66,9 @@ int64_t tdw_schedule_bytes(const tdw_schedule *schedule);
 /* Undo a run that stopped. */
 void tdw_schedule_reset(tdw_schedule *schedule);
 
-/* Queue the tasks that wait for nothing. */
-void tdw_schedule_seed(const tdw_schedule *schedule);
+/* Count `count` tasks as `done`, in a topological order, and queue those that are then ready.
+ * Return the number of sinks that are left. */
+int32_t tdw_schedule_seed(const tdw_schedule *schedule, const int32_t *done, int32_t count);
 
 int32_t tdw_schedule_home(const tdw_schedule *schedule, int32_t task);
 

@@ -178,6 +178,9 @@ tdw_verdict tdw_tuner_record(tdw_tuner *tuner, double run_ns, double node_ns)
             tuner->holder = tuner->challenger;
         tuner->holder_ns = 0;
         tuner->warming = WARMING_RUNS;
+        /* No plan could now win back what single nodes lost. */
+        if (tuner->holder == TDW_STYLE_SERIAL)
+            tuner->saved_ns = 0;
     }
     if (verdict != TDW_VERDICT_NONE)
         tuner->challenger = TDW_STYLE_NONE;

@@ -183,6 +183,52 @@ static void plan_order_is_topological(void **state)
     model_free(&grid);
 }
 
+struct turning {
+    struct trial trial;
+    int32_t slow_node;
+    _Atomic int32_t singles;
+};
+
+/* Light, but for one long node, after which the workers take single nodes. */
+static int turn_slow(void *context, const tdw_batch *batch)
+{
+    struct turning *turning = context;
+    turning->singles += batch->count == 1;
+    TDW_FOR_EACH_NODE(node, batch)
+        if (node == turning->slow_node)
+            nanosleep(&(struct timespec){.tv_nsec = 8000000}, NULL);
+    return trial_body(&turning->trial, batch);
+}
+
+static void workers_take_over_a_first_run_that_turns_slow(void **state)
+{
+    (void)state;
+    uint64_t seed = 5;
+    tdw_runtime *runtime = new_runtime(2, 0);
+    struct model model = model_random(&seed, 12000, 2, 3000);
+    for (int k = 0; k < 8; k++) {
+        struct turning turning;
+        struct trial *trial = &turning.trial;
+        int32_t *order = zeroed(model.nodes, sizeof *order);
+        trial_of_model(trial, runtime, &model, (struct layout){.shuffled = k % 2}, 0);
+        assert_ok(tdw_graph_order(trial->graph, order));
+        turning.slow_node = order[(ptrdiff_t)k * 1000];
+        turning.singles = 0;
+        trial->cancel_at = k % 4 < 2 ? -1 : order[k % 4 == 2 ? 5 : 11000];
+        trial_prepare(trial);
+        assert_int_equal(trial_check(trial, tdw_graph_run(trial->graph, turn_slow, &turning)),
+                         trial->cancel_at < 0 ? TDW_OK : TDW_CANCELLED);
+        assert_true(trial->cancel_at >= 0 || turning.singles > 4000);
+        trial->cancel_at = -1;
+        for (int run = 0; run < 3; run++)
+            assert_ok(trial_run(trial));
+        trial_end(trial);
+        free(order);
+    }
+    model_free(&model);
+    assert_ok(tdw_runtime_destroy(&runtime));
+}
+
 struct nested {
     tdw_runtime *runtime;
     _Atomic int32_t absent;
@@ -247,6 +293,7 @@ int main(void)
         cmocka_unit_test(tree_on_ten_threads_loses_no_node_in_many_runs),
         cmocka_unit_test(million_successors_and_a_million_long_row_are_handled),
         cmocka_unit_test(planner_settles_by_itself_within_the_memory_bound),
+        cmocka_unit_test(workers_take_over_a_first_run_that_turns_slow),
         cmocka_unit_test(plan_order_is_topological),
         cmocka_unit_test(every_worker_joins_a_loop_inside_a_node),
         cmocka_unit_test(first_run_wakes_every_worker),

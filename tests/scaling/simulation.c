@@ -188,7 +188,7 @@ static tdw_status start_rank(struct machine *machine, int32_t number)
 
     TRY(TDW_NEW(rank->path_ns, schedule->dag->nodes));
     TRY(TDW_NEW(rank->idle_since, schedule->homes));
-    tdw_schedule_seed(schedule);
+    tdw_schedule_seed(schedule, NULL, 0);
     for (int32_t worker = 0; worker < schedule->homes; worker++) {
         rank->idle_since[worker] = INFINITY;
         TRY(agenda_add(&machine->agenda, (struct event){0, WORKER_IS_FREE, number, -1, worker}));
