@@ -119,6 +119,28 @@ static void floats_have_the_same_bits_on_any_threads_and_instruction_set(void **
     free(floats);
 }
 
+static void a_dot_has_the_same_bits_at_any_alignment(void **state)
+{
+    (void)state;
+    enum { LONGEST = 300, PLACES = 16, ROOM = LONGEST + PLACES };
+    float values[2][LONGEST], x[ROOM], y[ROOM];
+    uint64_t random = 5;
+    for (int k = 0; k < 2 * LONGEST; k++)
+        values[k % 2][k / 2] = (float)random_double(&random, 3);
+    for (int count = 1; count <= LONGEST; count++) {
+        float expected = 0, result = 0;
+        use_instruction_set(0);
+        assert_ok(tdw_dot(runtime, TDW_SCOPE_SERIAL, values[0], values[1], count, &expected));
+        use_instruction_set(3);
+        for (int place = 0; place < PLACES * PLACES; place++) {
+            const float *left = memcpy(x + place / PLACES, values[0], sizeof values[0]);
+            const float *right = memcpy(y + place % PLACES, values[1], sizeof values[1]);
+            assert_ok(tdw_dot(runtime, TDW_SCOPE_SERIAL, left, right, count, &result));
+            assert_memory_equal(&result, &expected, sizeof result);
+        }
+    }
+}
+
 static void a_sum_is_within_its_error_bound(void **state)
 {
     (void)state;
@@ -459,6 +481,7 @@ int main(void)
         cmocka_unit_test(shorthands_take_their_types_from_the_arguments),
         cmocka_unit_test(an_empty_input_gives_the_initial_value_or_the_identity),
         cmocka_unit_test(floats_have_the_same_bits_on_any_threads_and_instruction_set),
+        cmocka_unit_test(a_dot_has_the_same_bits_at_any_alignment),
         cmocka_unit_test(a_sum_is_within_its_error_bound),
         cmocka_unit_test(nan_and_signed_zero_have_one_result_wherever_they_are),
         cmocka_unit_test(a_linked_list_is_read_through_a_source),

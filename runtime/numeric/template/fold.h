@@ -57,6 +57,28 @@ INLINE int64_t fold_rows(combiner *combine, rounding order, vector *row, const c
     return at;
 }
 
+/* The same for products in the cache, where x is on a line's boundary and y is `skew` bytes past
+ * one. Reading y's lines whole and shifting them is cheaper than loads that cross them. */
+INLINE int64_t fold_skewed_rows(combiner *combine, rounding order, vector *row, const char *x,
+                                combiner *multiply, const char *y, int64_t at, int64_t end,
+                                int skew)
+{
+    const int vectors = row_vectors(order);
+    const int64_t row_bytes = (int64_t)vectors * VECTOR_BYTES;
+    const vector from = offsets() + skew, first = load(y + at);
+    vector line = pick(first, first, (offsets() - skew) & (VECTOR_BYTES - 1));
+    for (; at + row_bytes + VECTOR_BYTES <= end; at += row_bytes) {
+        UNROLLED
+        for (int v = 0; v < vectors; v++) {
+            const int64_t here = at + (int64_t)v * VECTOR_BYTES;
+            const vector next = pinned(load(y + here + VECTOR_BYTES - skew));
+            row[v] = pinned(combine(row[v], multiply(load(x + here), pick(line, next, from))));
+            line = next;
+        }
+    }
+    return at;
+}
+
 INLINE void fold(OPERATION, void *accumulator, const char *x, combiner *multiply, const char *y,
                  int64_t count, bool uncached)
 {
@@ -76,6 +98,9 @@ INLINE void fold(OPERATION, void *accumulator, const char *x, combiner *multiply
         vector before = some_terms(x, multiply, y, 0, TDW_MIN(head, end), padding);
         row[vectors - 1] = pick(before, before, offsets() + head);
         at = head;
+        const int skew = (int)(((uintptr_t)y + (uintptr_t)head) % VECTOR_BYTES);
+        if (multiply && !uncached && skew != 0 && skew % WORD == 0 && at + VECTOR_BYTES <= end)
+            at = fold_skewed_rows(combine, order, row, x, multiply, y, at, end, skew);
     }
     at = uncached ? fold_rows(combine, order, row, x, multiply, y, at, end, true)
                   : fold_rows(combine, order, row, x, multiply, y, at, end, false);

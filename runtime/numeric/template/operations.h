@@ -54,6 +54,20 @@ ORDER(min_int32, max_int32, int32_t, __m512i, epi32)
 ORDER(min_int64, max_int64, int64_t, __m512i, epi64)
 ORDER(min_uint32, max_uint32, uint32_t, __m512i, epu32)
 ORDER(min_uint64, max_uint64, uint64_t, __m512i, epu64)
+
+/* Narrower vectors have such instructions only for reals. */
+#if defined(__x86_64__) && VECTOR_BYTES < 64
+#undef ORDER
+#if VECTOR_BYTES == 32
+#define NATIVE(name) _mm256_##name
+#else
+#define NATIVE(name) _mm_##name
+#endif
+#define ORDER(lesser, greater, type, native, suffix)                                               \
+    LANEWISE(lesser, type, NATIVE(min_##suffix)(a, b))                                             \
+    LANEWISE(greater, type, NATIVE(max_##suffix)(a, b))
+#endif
+
 ORDER(lesser_float, greater_float, float, __m512, ps)
 ORDER(lesser_double, greater_double, double, __m512d, pd)
 
@@ -68,8 +82,8 @@ ORDER(lesser_double, greater_double, double, __m512d, pd)
     static inline TARGET vector max_##type(vector a, vector b)                                     \
     {                                                                                              \
         b = pinned(b);                                                                             \
-        vector one = greater_##type(a, b), other = greater_##type(b, a);                           \
-        return choose(repeat(&(type){-0.0F}, sizeof(type)), one & other, one | other);             \
+        return majority(greater_##type(a, b), greater_##type(b, a),                                \
+                        ~repeat(&(type){-0.0F}, sizeof(type)));                                    \
     }
 
 REAL_ORDER(float)

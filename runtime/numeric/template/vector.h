@@ -6,7 +6,7 @@
 #include "numeric/kernels.h"
 
 #include <string.h>
-#if VECTOR_BYTES == 64
+#if VECTOR_BYTES > 16
 #include <immintrin.h>
 #elif defined(__x86_64__)
 #include <emmintrin.h>
@@ -65,6 +65,16 @@ INLINE vector offsets(void)
 INLINE vector choose(vector mask, vector where_set, vector where_clear)
 {
     return (mask & where_set) | (~mask & where_clear);
+}
+
+/* The bits that at least two of the three have. */
+INLINE vector majority(vector one, vector two, vector three)
+{
+#if VECTOR_BYTES == 64
+    return (vector)_mm512_ternarylogic_epi32((__m512i)one, (__m512i)two, (__m512i)three, 0xe8);
+#else
+    return (one & two) | ((one | two) & three);
+#endif
 }
 
 /* The words at offsets `from`, counting through `low` and on into `high`. */
