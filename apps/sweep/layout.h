@@ -10,7 +10,7 @@
 struct layout {
     kernel_function *kernel;
     const struct kernel_data *data;
-    int32_t *node_at, *place_of; /* From the kernel's numbers to the graph's, and back. */
+    int32_t *place_of; /* From the graph's numbers to the kernel's. */
 };
 
 /* Renumber data->nodes, and make the graph carry psi from and to its new places. Ghosts and lagged
@@ -18,7 +18,7 @@ struct layout {
 bool layout_create(tdw_graph *graph, kernel_function *kernel, struct kernel_data *data,
                    struct layout *layout);
 
-/* The graph's body, whose context is the layout. */
+/* The body of a graph whose plan is fixed. Its context is the layout. */
 tdw_graph_body layout_run_batch;
 
 void layout_free(struct layout *layout);

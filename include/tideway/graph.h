@@ -199,6 +199,7 @@ TDW_API tdw_status tdw_graph_plan(tdw_graph *graph, double seconds_per_node);
  * Write this rank's nodes in the order of the current plan, which is a topological one.
  *
  * Local, on the creating thread, between runs. Data laid out in this order is read in long runs.
+ * After tdw_graph_plan(), each batch of a run is one unbroken piece of this list.
  */
 TDW_API tdw_status tdw_graph_order(const tdw_graph *graph, int32_t *nodes);
 

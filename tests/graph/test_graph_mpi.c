@@ -3,6 +3,7 @@
 #include "support/trial.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 /* `seed` is the same on every rank. Each plans for itself, so that unlike plans meet. */
 static void run_in_every_way(struct trial *trial, uint64_t *seed, int64_t runs)
@@ -135,6 +136,43 @@ static void ranks_that_own_nothing_take_part(void **state)
 static void planned_grids_pipeline_across_ranks(void **state)
 {
     run_model(*state, model_grid(30, 30, 30), BLOCKS, 8, 3);
+}
+
+struct pieces {
+    int32_t *order, *place_of, nodes, base;
+};
+
+/* Cancel the run unless the batch is a piece of the order. */
+static int expect_piece(void *context, const tdw_batch *batch)
+{
+    const struct pieces *pieces = context;
+    int32_t place = pieces->place_of[batch->nodes[0] - pieces->base];
+    return batch->count > pieces->nodes - place ||
+           memcmp(batch->nodes, &pieces->order[place], (size_t)batch->count * sizeof(int32_t)) != 0;
+}
+
+static void batches_of_a_fixed_plan_are_pieces_of_its_order(void **state)
+{
+    struct model grid = model_grid(30, 20, 10);
+    for (int k = 0; k < 8; k++) {
+        struct trial trial;
+        struct layout layout = {BLOCKS, BY_NUMBER, .shuffled = k & 1, .base = k >> 1 & 1};
+        trial_of_model(&trial, *state, &grid, layout, 0);
+        struct pieces pieces = {zeroed(grid.nodes, sizeof(int32_t)),
+                                zeroed(grid.nodes, sizeof(int32_t)), (int32_t)trial.info.nodes,
+                                layout.base};
+        assert_ok(trial_run(&trial));
+        assert_ok(tdw_graph_plan(trial.graph, k < 4 ? 1e-10 : 1e-7));
+        assert_ok(tdw_graph_order(trial.graph, pieces.order));
+        for (int32_t place = 0; place < pieces.nodes; place++)
+            pieces.place_of[pieces.order[place] - pieces.base] = place;
+        for (int run = 0; run < 10; run++)
+            assert_ok(tdw_graph_run(trial.graph, expect_piece, &pieces));
+        free(pieces.order);
+        free(pieces.place_of);
+        trial_end(&trial);
+    }
+    model_free(&grid);
 }
 
 static void every_trial_of_the_tuner_gives_right_runs(void **state)
@@ -307,6 +345,7 @@ int main(void)
         cmocka_unit_test(reversed_rows_list_each_successor_once_by_id),
         cmocka_unit_test(ranks_that_own_nothing_take_part),
         cmocka_unit_test(planned_grids_pipeline_across_ranks),
+        cmocka_unit_test(batches_of_a_fixed_plan_are_pieces_of_its_order),
         cmocka_unit_test(every_trial_of_the_tuner_gives_right_runs),
         cmocka_unit_test(ranks_swap_payloads_larger_than_their_rings_at_once),
         cmocka_unit_test(over_32767_edges_to_a_peer_or_runs_overflow_nothing),
