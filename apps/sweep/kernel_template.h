@@ -129,9 +129,11 @@ STEP void NAMED(run_groups)(const struct kernel_data *shared, int32_t groups, in
     /* A copy, which the compiler knows that no store changes. */
     const struct kernel_data data = *shared;
     int32_t blocked = groups - groups % GROUP_BLOCK;
+    /* Quick nodes must look further ahead to cover the wait for memory. */
+    int32_t ahead = groups < GROUP_BLOCK ? 2 * PREFETCH_NODES : PREFETCH_NODES;
     for (int32_t node = first; node < first + count; node++) {
-        if (node < data.node_count - PREFETCH_NODES)
-            prefetch_node(&data, 4 * (int64_t)groups, node + PREFETCH_NODES);
+        if (node < data.node_count - ahead)
+            prefetch_node(&data, 4 * (int64_t)groups, node + ahead);
         struct node_view view;
         NAMED(view_node)(&data, 4 * (int64_t)groups, node, &view);
         for (int32_t block = 0; block < blocked; block += GROUP_BLOCK)
