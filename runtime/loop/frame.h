@@ -23,6 +23,10 @@ struct seat {
     alignas(TDW_LINE) _Atomic uint64_t unclaimed; /* only its worker fills this */
     _Atomic uint64_t handed;                      /* its parent in the tree fills this */
     _Atomic uint64_t done; /* iterations that were taken from it and have run, of every loop */
+
+    /* Hints for thieves, in the owner's seat. */
+    _Atomic uint32_t loops;       /* that the frame has served */
+    _Atomic uint32_t courtesy_ns; /* how long to leave the present one to its owner */
 };
 
 typedef struct tdw_frame {

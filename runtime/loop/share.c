@@ -6,6 +6,9 @@
 #include "loop/frame.h"
 #include "loop/range.h"
 
+/* What it costs, roughly, to bring a second worker into a loop. */
+enum { COURTESY_NS = 700 };
+
 /* The frames that one worker owns, by depth. */
 struct stack {
     alignas(TDW_LINE) _Atomic uint32_t open; /* a bit for each nested frame that is in use */
@@ -167,11 +170,23 @@ static void describe(frame *shared, const frame *parent, const tdw_loop *loop, i
     atomic_store_explicit(&shared->split, loop->split, memory_order_relaxed);
 }
 
+/* A loop with an iteration or so for each worker was cut up to be shared, so it gets no courtesy.
+ *
+ * Relaxed: these are hints, and only this worker writes them. */
+static void ask_for_courtesy(struct seat *own, const tdw_loop *loop, int32_t workers)
+{
+    uint32_t ns = loop->count > (uint64_t)workers ? COURTESY_NS + loop->joining_ns : 0;
+    atomic_store_explicit(&own->courtesy_ns, ns, memory_order_relaxed);
+    atomic_store_explicit(&own->loops, atomic_load_explicit(&own->loops, memory_order_relaxed) + 1,
+                          memory_order_relaxed);
+}
+
 /* Run `count` iterations from `start` in a frame, and say whether none cancelled. */
 static bool run_shared(loops *all, frame *shared, tdw_worker *worker, const tdw_loop *loop,
                        int64_t start, uint32_t count)
 {
     describe(shared, worker->frame, loop, start, count);
+    ask_for_courtesy(&shared->seat[worker->index], loop, all->workers);
     _Atomic uint32_t *open = &all->stack[worker->index].open;
     uint32_t enclosing = atomic_load_explicit(open, memory_order_relaxed);
     if (worker->depth > 0)

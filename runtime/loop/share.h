@@ -10,6 +10,7 @@ typedef struct tdw_loop {
     int64_t start, stride;
     uint64_t count;
     tdw_split split;
+    uint32_t joining_ns; /* what the body adds to the cost of a worker joining in */
     tdw_loop_body *body;
     void *context;
 } tdw_loop;

@@ -4,10 +4,6 @@
 #include "base/clock.h"
 #include "loop/split.h"
 
-/* A thief that comes while the owner is still timing its first spans waits this long, as a loop
- * that is over by then would only be slowed by sharing. */
-enum { FIRST_SPANS = 64, COURTESY_NS = 300 };
-
 /* Workers form a binary tree whose root is the loop's owner. */
 static tdw_worker *worker_at(const frame *loop, tdw_pool *pool, uint32_t position)
 {
@@ -89,13 +85,21 @@ bool tdw_cut(const frame *loop, _Atomic uint64_t *victim, uint32_t thieves, int3
     return false;
 }
 
-static void let_owner_start(_Atomic uint64_t *victim, int32_t workers)
+/* A thief that meets a loop for the first time waits, as one that is over by then would only be
+ * slowed by sharing. Return whether the same loop is still there.
+ *
+ * Relaxed: these are hints. */
+static bool outlasts_courtesy(const struct seat *owner, tdw_worker *thief)
 {
-    uint64_t word = atomic_load(victim);
-    if (unpack(word).next >= FIRST_SPANS || length(word) < (uint32_t)workers)
-        return;
-    for (int64_t until = tdw_roughly_now() + COURTESY_NS; tdw_roughly_now() < until;)
+    uint32_t ns = atomic_load_explicit(&owner->courtesy_ns, memory_order_relaxed);
+    uint32_t loops = atomic_load_explicit(&owner->loops, memory_order_relaxed);
+    uintptr_t met = (uintptr_t)owner + loops;
+    if (ns == 0 || thief->loop_met == met)
+        return true;
+    thief->loop_met = met;
+    for (int64_t until = tdw_roughly_now() + ns; tdw_roughly_now() < until;)
         continue;
+    return atomic_load_explicit(&owner->loops, memory_order_relaxed) == loops;
 }
 
 struct seat *tdw_steal(frame *loop, tdw_worker *thief, piece *taken)
@@ -116,10 +120,8 @@ struct seat *tdw_steal(frame *loop, tdw_worker *thief, piece *taken)
             word = unclaimed >= handed ? &seat->unclaimed : &seat->handed;
         }
     }
-    if (!victim)
+    if (!victim || (victim == &loop->seat[loop->owner] && !outlasts_courtesy(victim, thief)))
         return NULL;
-    if (victim == &loop->seat[loop->owner])
-        let_owner_start(word, pool->workers);
 
     /* The waiting workers spread over the victims in proportion to what those hold. */
     uint64_t waiting = 1;

@@ -11,6 +11,7 @@ enum {
     FEWEST_BLOCKS = 64,      /* to which large monoids are cut down */
     SLOT_BUDGET = 1 << 20,
     FEWEST_CHEAP_BLOCKS = 6, /* worth sharing */
+    JOINING_NS = 1200,       /* for a worker to fetch the job, and send its partials back */
     CACHE_BYTES = 2 << 20    /* that a worker has nearby */
 };
 
@@ -164,11 +165,13 @@ tdw_status tdw_job_run(const tdw_job *job, int64_t parts, tdw_step *step, void *
         return step_with_scratch(&steps, &(tdw_span){0}, 0, parts);
     if (shared)
         steps.shares = job->evenly ? TDW_MIN(parts, job->workers) : parts;
-    TRY(tdw_loop_share(job->worker, &(tdw_loop){.stride = 1,
-                                                .count = (uint64_t)steps.shares,
-                                                .split = TDW_SPLIT_DELEGATED,
-                                                .body = shared ? run_shares : run_all,
-                                                .context = &steps}));
+    TRY(tdw_loop_share(job->worker,
+                       &(tdw_loop){.stride = 1,
+                                   .count = (uint64_t)steps.shares,
+                                   .split = job->lazily ? TDW_SPLIT_ADAPTIVE : TDW_SPLIT_DELEGATED,
+                                   .joining_ns = job->lazily ? JOINING_NS : 0,
+                                   .body = shared ? run_shares : run_all,
+                                   .context = &steps}));
     return steps.status;
 }
 

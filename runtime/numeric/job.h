@@ -20,6 +20,7 @@ typedef struct tdw_job {
     int32_t workers;      /* those that may take part */
     tdw_manner manner;
     bool evenly;       /* shared in one part per worker */
+    bool lazily;       /* shared only once it has lasted, as it may be brief */
     bool across_ranks; /* there are other ranks in this call */
     tdw_call call;
     uint64_t terms; /* what ranks must match in, beside the monoid and the initial value */
@@ -101,7 +102,7 @@ static inline void tdw_job_choose_manner(tdw_job *job, bool worthwhile, bool cal
 {
     if (!worthwhile)
         job->workers = 1;
-    job->evenly = false;
+    job->evenly = job->lazily = false;
     job->manner = job->workers > 1 ? TDW_SHARED : calls_back ? TDW_ALONE_CALLBACK : TDW_ALONE;
 }
 

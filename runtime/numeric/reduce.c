@@ -5,6 +5,9 @@
 #include "numeric/ranks.h"
 #include "numeric/shortcut.h"
 
+/* This many iterations are worth sharing whatever they do. */
+enum { LONG_RANGE = 1 << 15 };
+
 typedef struct reduction reduction;
 
 struct reduction {
@@ -210,6 +213,7 @@ static tdw_status plan_range(reduction *reduce)
     int shift = (64 - __builtin_clzll(count | 1)) / 2 - 2;
     reduce->blocks = tdw_blocks_few(&reduce->job->algebra, (int64_t)count, TDW_MAX(shift, 0));
     tdw_job_choose_manner(reduce->job, reduce->blocks.count > 1, true);
+    reduce->job->lazily = count < LONG_RANGE;
     reduce->fold_block = fold_range;
     return TDW_OK;
 }
