@@ -54,6 +54,9 @@ void measure_solves(Session &session)
     for (const auto &[name, shape] : generated)
         if (session.wants_case(name))
             compare(name, shape(session.size(usual_nodes)));
+    // With an odd side, a rank ends in the middle of a plane.
+    if (session.wants_case("grid3d-odd"))
+        compare("grid3d-odd", grid3d(session.size(1030301)));
     for_each_matrix(session, compare);
 }
 

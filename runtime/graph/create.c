@@ -233,6 +233,7 @@ void tdw_graph_release(tdw_graph *graph)
     tdw_free(graph->woven);
     tdw_free(graph->stage);
     tdw_free(graph->ghost_turn);
+    tdw_free(graph->departures.nodes);
     tdw_free(graph->run.lane);
     tdw_free(graph);
 }

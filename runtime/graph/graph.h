@@ -30,6 +30,7 @@ struct tdw_graph {
     int32_t *order;
     bool in_order;               /* that is 0, 1, 2, ... */
     int32_t *stage, *ghost_turn; /* only with neighbours */
+    tdw_departures departures;   /* likewise */
     int32_t stages;
 
     tdw_priority rule;

@@ -54,6 +54,7 @@ static int64_t bytes_held(const tdw_graph *graph)
                                   graph->woven,
                                   graph->stage,
                                   graph->ghost_turn,
+                                  graph->departures.nodes,
                                   graph->ranking.position,
                                   graph->ranking.task,
                                   graph->run.lane,

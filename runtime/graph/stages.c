@@ -17,7 +17,7 @@ enum { COUNT_SENT, COUNT_RECEIVED, COUNT_UNFINISHED, COUNT_FAILED, COUNTS };
 struct mark {
     int64_t level; /* zero until it is reached */
     int32_t stage;
-    uint32_t place; /* how far along its rank's order it is, in 2^-16ths */
+    uint32_t place; /* how far along its rank's departures it is, in 2^-16ths */
 };
 
 struct survey {
@@ -125,10 +125,15 @@ static tdw_status prepare(struct survey *survey)
 {
     tdw_graph *graph = survey->graph;
     int32_t nodes = graph->dag.nodes;
+    const tdw_notices *notices = &graph->notices;
+    tdw_readers readers = {notices->neighbours, notices->export_neighbour, notices->export_waiting};
+    tdw_departures *departures = &graph->departures;
+    if (graph->order && notices->neighbours > 0)
+        TRY(tdw_departures_list(&graph->dag, graph->order, readers, departures));
     TRY(tdw_walk_start(&survey->walk, &graph->dag, true));
     TRY(TDW_NEW(survey->mark, nodes + graph->dag.ghosts));
-    for (int64_t k = 0; graph->order && k < nodes; k++)
-        survey->mark[graph->order[k]].place = (uint32_t)((k << 16) / nodes);
+    for (int64_t k = 0; k < departures->count; k++)
+        survey->mark[departures->nodes[k]].place = (uint32_t)((k << 16) / departures->count);
     survey->cargo = (tdw_cargo){.size = sizeof *survey->mark, .array = (char *)survey->mark};
     return tdw_cargo_reserve(&survey->cargo, graph->notices.neighbours, graph->lagged_slots);
 }
@@ -142,7 +147,7 @@ static tdw_status list_blocked(const struct survey *survey, bool **blocked)
     return TDW_OK;
 }
 
-/* Owners finish their exports by stage, and within one in their own order. */
+/* Owners finish their exports by stage, and within one in the order of their departures. */
 static tdw_status order_ghosts(const struct survey *survey)
 {
     tdw_graph *graph = survey->graph;

@@ -47,33 +47,19 @@ static int32_t find_blocks(const tdw_problem *problem, int32_t *first)
     return blocks;
 }
 
-/* Exports take turns by stage and then in the order of the nodes, as their readers expect. */
-static tdw_status find_deadlines(const tdw_problem *problem, tdw_groups *groups,
-                                 struct labels *labels)
+/* Departures take turns by stage and then in their own order, as their readers expect. */
+static tdw_status find_deadlines(const tdw_problem *problem, struct labels *labels)
 {
-    const tdw_dag *dag = problem->dag;
-    int32_t *deadline = labels->deadline, never = problem->exports, turn = 0;
-    for (int32_t node = 0; node < dag->nodes; node++) {
-        deadline[node] = never;
+    tdw_departures turns = {problem->departures.count, labels->turn_stage};
+    for (int32_t k = 0; k < turns.count; k++) {
+        int32_t node = turns.nodes[k] = problem->departures.nodes[k];
         labels->key[node] = (uint64_t)problem->stage[node];
     }
-    for (int32_t outgoing = 0; outgoing < problem->exports; outgoing++)
-        if (problem->waiting[outgoing] > 0)
-            deadline[problem->exported[outgoing]] = 0;
-    TRY(tdw_sort_by_key(groups->order, dag->nodes, labels->key));
-    for (int32_t k = 0; k < dag->nodes; k++)
-        if (deadline[groups->order[k]] != never) {
-            labels->turn_stage[turn] = problem->stage[groups->order[k]];
-            deadline[groups->order[k]] = turn++;
-        }
-    labels->turn_stage[never] = -1;
-
-    for (int32_t k = dag->nodes - 1; k >= 0; k--) {
-        int32_t node = problem->order[k];
-        TDW_FOR_EACH_EDGE(edge, dag->successor_start, node)
-            if (dag->successors[edge] >= 0)
-                deadline[node] = TDW_MIN(deadline[node], deadline[dag->successors[edge]]);
-    }
+    TRY(tdw_sort_by_key(turns.nodes, turns.count, labels->key));
+    tdw_departures_set_deadlines(&turns, problem->dag, problem->order, labels->deadline);
+    for (int32_t turn = 0; turn < turns.count; turn++)
+        labels->turn_stage[turn] = problem->stage[turns.nodes[turn]];
+    labels->turn_stage[turns.count] = -1;
     return TDW_OK;
 }
 
@@ -143,12 +129,12 @@ static int32_t make_keys(const tdw_problem *problem, struct labels *labels, int3
 {
     int32_t nodes = problem->dag->nodes, breaks = 0;
     cut_into_chunks(labels->deadline, nodes, labels->turns[0], chunks, labels->chunk[0]);
-    labels->chunk[0][problem->exports] = chunks;
+    labels->chunk[0][problem->departures.count] = chunks;
     cut_arrivals(problem, labels, chunks);
     for (int32_t node = 0; node < nodes; node++) {
         int32_t deadline = labels->deadline[node];
         /* A node that no export needs is on no path between ranks, so its stage does not matter. */
-        int32_t stage = deadline == problem->exports ? 0 : problem->stage[node];
+        int32_t stage = deadline == problem->departures.count ? 0 : problem->stage[node];
         /* What no export of its own stage needs can run while that stage's notices travel. */
         bool can_wait = labels->turn_stage[deadline] != stage;
         labels->key[node] = (uint64_t)labels->chunk[0][deadline] << 48 | (uint64_t)stage << 17 |
@@ -164,7 +150,8 @@ static int32_t make_keys(const tdw_problem *problem, struct labels *labels, int3
 static void choose_keys(const tdw_problem *problem, struct labels *labels)
 {
     double breaks = make_keys(problem, labels, TRIAL_CHUNKS) - make_keys(problem, labels, 1);
-    double chunk_ns = problem->notice_ns + fmax(breaks, 0) / TRIAL_CHUNKS * tdw_break_ns(problem);
+    double chunk_ns =
+        problem->notice_ns + fmax(breaks, 0) / TRIAL_CHUNKS * tdw_break_ns(problem->dag);
     double busy_ns = problem->dag->nodes * problem->node_ns / problem->workers;
     double chunks = sqrt(busy_ns * problem->pipeline / chunk_ns);
     if (chunks >= 2)
@@ -175,7 +162,7 @@ static tdw_status sort_into_groups(const tdw_problem *problem, tdw_groups *group
                                    struct labels *labels)
 {
     int32_t nodes = problem->dag->nodes;
-    labels->turns[0] = problem->exports + 1;
+    labels->turns[0] = problem->departures.count + 1;
     labels->turns[1] = problem->dag->ghosts + 1;
     TRY(TDW_NEW(labels->deadline, nodes));
     TRY(TDW_NEW(labels->arrival, nodes));
@@ -187,7 +174,7 @@ static tdw_status sort_into_groups(const tdw_problem *problem, tdw_groups *group
     for (int32_t block = 0; block < groups->count; block++)
         TDW_FOR_EACH_EDGE(k, groups->first, block)
             labels->block[problem->order[k]] = (uint8_t)block;
-    TRY(find_deadlines(problem, groups, labels));
+    TRY(find_deadlines(problem, labels));
     find_arrivals(problem, labels->arrival);
     choose_keys(problem, labels);
     TRY(tdw_sort_by_key(groups->order, nodes, labels->key));

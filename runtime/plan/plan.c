@@ -10,9 +10,9 @@
 enum { CLUSTER_NS = 60, HAND_OFF_NS = 200, CACHED_NODES = 30000 };
 static const double REMOTE_READ_NS = 0.5;
 
-double tdw_break_ns(const tdw_problem *problem)
+double tdw_break_ns(const tdw_dag *dag)
 {
-    return problem->dag->nodes > CACHED_NODES ? 20 : 2;
+    return dag->nodes > CACHED_NODES ? 20 : 2;
 }
 
 /* Number the clusters round by round, which is a topological order. */
@@ -158,7 +158,8 @@ static void place_cluster(const tdw_problem *problem, tdw_plan *plan, int32_t cl
         }
     }
     int32_t size = plan->first[cluster + 1] - plan->first[cluster];
-    double finish = best + CLUSTER_NS + size * problem->node_ns + breaks * tdw_break_ns(problem);
+    double finish =
+        best + CLUSTER_NS + size * problem->node_ns + breaks * tdw_break_ns(problem->dag);
     simulation->free_at[plan->home[cluster]] = finish;
     simulation->timing[cluster] = (struct timing){finish, depth + size};
     plan->predicted_ns = fmax(plan->predicted_ns, finish);

@@ -5,7 +5,7 @@
 #ifndef TDW_PLAN_PLAN_H
 #define TDW_PLAN_PLAN_H
 
-#include "plan/dag.h"
+#include "plan/departures.h"
 
 typedef struct tdw_problem {
     const tdw_dag *dag;
@@ -17,8 +17,8 @@ typedef struct tdw_problem {
     const int32_t *stage;      /* per node: the most cross-rank edges on a path to it */
     const int32_t *ghost_turn; /* per ghost: its place in the expected order of arrival */
     const int32_t *exported;   /* per export: its node */
-    const int32_t *waiting;    /* per export: the nodes that wait for it on the other rank */
     int32_t exports;
+    tdw_departures departures;
     int32_t pipeline;  /* ranks that a wavefront passes through before it reaches the last */
     double notice_ns;  /* the cost of a notice */
     double polling_ns; /* how long a cluster may keep its worker from the channels */
@@ -83,6 +83,6 @@ tdw_status tdw_plan_build(const tdw_problem *problem, const tdw_groups *groups,
                           tdw_clusters *clusters, tdw_plan *plan);
 
 /* What it costs to leave a run of consecutive nodes: a stream of data to start afresh. */
-double tdw_break_ns(const tdw_problem *problem);
+double tdw_break_ns(const tdw_dag *dag);
 
 #endif

@@ -92,10 +92,9 @@ tdw_status tdw_dag_order(const tdw_dag *dag, int32_t **order)
     return status;
 }
 
-tdw_status tdw_dag_levels(const tdw_dag *dag, const int32_t *order, int64_t *levels)
+int32_t tdw_dag_set_levels(const tdw_dag *dag, const int32_t *order, int32_t *level)
 {
-    int32_t *level, deepest = 0;
-    TRY(TDW_NEW(level, dag->nodes));
+    int32_t deepest = 0;
     for (int32_t k = 0; k < dag->nodes; k++) {
         int32_t below = 0;
         TDW_FOR_EACH_EDGE(edge, dag->row_start, order[k])
@@ -104,7 +103,14 @@ tdw_status tdw_dag_levels(const tdw_dag *dag, const int32_t *order, int64_t *lev
         level[order[k]] = below + 1;
         deepest = TDW_MAX(deepest, below + 1);
     }
+    return deepest;
+}
+
+tdw_status tdw_dag_levels(const tdw_dag *dag, const int32_t *order, int64_t *levels)
+{
+    int32_t *level;
+    TRY(TDW_NEW(level, dag->nodes));
+    *levels = tdw_dag_set_levels(dag, order, level);
     tdw_free(level);
-    *levels = deepest;
     return TDW_OK;
 }

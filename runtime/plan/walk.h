@@ -26,7 +26,11 @@ void tdw_walk_release(tdw_walk *walk, int32_t slot);
 /* Point `order` at all the nodes in such an order, ghosts aside, or at NULL if there is a cycle. */
 tdw_status tdw_dag_order(const tdw_dag *dag, int32_t **order);
 
-/* The number of nodes on the longest path, ghosts aside. */
+/* Give each node the number of nodes on the longest path to it, ghosts aside. Return the greatest.
+ */
+int32_t tdw_dag_set_levels(const tdw_dag *dag, const int32_t *order, int32_t *level);
+
+/* The same, for only the greatest. */
 tdw_status tdw_dag_levels(const tdw_dag *dag, const int32_t *order, int64_t *levels);
 
 #endif

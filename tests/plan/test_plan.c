@@ -141,12 +141,100 @@ static void weaving_parts_neighbours_and_keeps_the_order_of_edges(void **state)
     model_free(&chain);
 }
 
+/* A rank that holds the first `kept` nodes of each of several copies of a model. */
+struct cut {
+    tdw_dag dag;
+    int32_t *order;
+    tdw_departures departures;
+};
+
+static struct cut cut_model(const struct model *model, int32_t kept, int32_t copies)
+{
+    int64_t edges = model->row_start[kept], all_edges = model->row_start[model->nodes];
+    struct cut cut = {.dag = {.nodes = kept * copies}};
+    int32_t *start = cut.dag.row_start = zeroed(cut.dag.nodes + 1, sizeof(int32_t)), exports = 0;
+    int32_t *exported = zeroed(all_edges * copies, sizeof *exported);
+    int32_t *waiting = zeroed(all_edges * copies, sizeof *waiting);
+    int32_t *neighbour = zeroed(all_edges * copies, sizeof *neighbour);
+    cut.dag.slots = zeroed(edges * copies, sizeof(int32_t));
+    for (int32_t copy = 0; copy < copies; copy++) {
+        for (int32_t node = 1; node <= kept; node++)
+            start[copy * kept + node] = (int32_t)(copy * edges + model->row_start[node]);
+        for (int64_t edge = 0; edge < all_edges; edge++) {
+            if (edge < edges) {
+                cut.dag.slots[copy * edges + edge] = copy * kept + model->after[edge];
+            } else if (model->after[edge] < kept) {
+                exported[exports] = copy * kept + model->after[edge];
+                waiting[exports++] = 1;
+            }
+        }
+    }
+    assert_ok(tdw_dag_transpose(&cut.dag, exported, exports));
+    assert_ok(tdw_dag_order(&cut.dag, &cut.order));
+    assert_ok(tdw_departures_list(&cut.dag, cut.order, (tdw_readers){1, neighbour, waiting},
+                                  &cut.departures));
+    free(exported);
+    free(neighbour);
+    free(waiting);
+    return cut;
+}
+
+static void cut_free(struct cut *cut)
+{
+    tdw_dag_free(&cut->dag);
+    tdw_free(cut->order);
+    tdw_free(cut->departures.nodes);
+}
+
+/* The share of the rank's work that is done when `node` departs. */
+static double work_before(const struct cut *cut, int32_t node)
+{
+    int32_t *deadline = zeroed(cut->dag.nodes, sizeof *deadline), work = 0;
+    tdw_departures_set_deadlines(&cut->departures, &cut->dag, cut->order, deadline);
+    for (int32_t other = 0; other < cut->dag.nodes; other++)
+        work += deadline[other] <= deadline[node];
+    free(deadline);
+    return (double)work / cut->dag.nodes;
+}
+
+static void a_grids_corner_departs_early_wherever_the_rank_ends(void **state)
+{
+    (void)state;
+    enum { SIDE = 40, PLANE = SIDE * SIDE, WIDTH = 400 };
+    struct model grids[] = {model_grid(SIDE, SIDE, SIDE), model_grid(WIDTH, WIDTH, 1)};
+    for (size_t k = 0; k < TDW_COUNT(grids); k++) {
+        int32_t boundary = k == 0 ? PLANE : WIDTH, corner = grids[k].nodes / 2;
+        const int32_t beyond[] = {1, 7, boundary / 3, boundary / 2, boundary - 1, boundary};
+        for (size_t end = 0; end < TDW_COUNT(beyond); end++) {
+            struct cut cut = cut_model(&grids[k], corner + beyond[end], 1);
+            assert_int_equal(cut.departures.count, boundary);
+            assert_true(work_before(&cut, corner) < 0.1);
+            assert_true(work_before(&cut, cut.departures.nodes[boundary / 2]) < 0.6);
+            cut_free(&cut);
+        }
+        model_free(&grids[k]);
+    }
+}
+
+static void a_sweeps_directions_depart_one_after_another(void **state)
+{
+    (void)state;
+    struct model grid = model_grid(16, 16, 16);
+    struct cut cut = cut_model(&grid, grid.nodes / 2, 24);
+    for (int32_t k = 1; k < cut.departures.count; k++)
+        assert_true(cut.departures.nodes[k - 1] < cut.departures.nodes[k]);
+    cut_free(&cut);
+    model_free(&grid);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_method_respects_every_edge_of_random_graphs),
         cmocka_unit_test(independent_chains_run_side_by_side),
         cmocka_unit_test(weaving_parts_neighbours_and_keeps_the_order_of_edges),
+        cmocka_unit_test(a_grids_corner_departs_early_wherever_the_rank_ends),
+        cmocka_unit_test(a_sweeps_directions_depart_one_after_another),
         cmocka_unit_test(plans_keep_the_parallelism_of_the_usual_shapes),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

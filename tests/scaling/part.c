@@ -16,8 +16,8 @@ struct block {
     const struct workload *workload;
     int32_t rank, side, exports;
     tdw_dag dag;
-    int32_t *order, *stage, *exported, *waiting, *ghost_turn;
-    int32_t *origin; /* per ghost: its node on the rank that owns it */
+    int32_t *order, *stage, *exported, *face, *waiting, *ghost_turn;
+    tdw_departures departures;
     struct destination *destination;
 };
 
@@ -49,11 +49,11 @@ static void link_along(struct block *block, int32_t node, int32_t axis)
         dag->slots[dag->row_start[node + 1]++] = node - sign * stride;
     } else if (ranks_upwind > 0) {
         dag->slots[dag->row_start[node + 1]++] = dag->nodes + ghost;
-        block->origin[ghost] = node + sign * stride * (side - 1);
     }
     if (depth == side - 1 && ranks_upwind < cuts - 1) {
         block->destination[block->exports] =
             (struct destination){block->rank + sign * stride_along(axis, cuts), ghost};
+        block->face[block->exports] = 2 * axis + (sign < 0);
         block->waiting[block->exports] = 1;
         block->exported[block->exports++] = node;
     }
@@ -67,8 +67,8 @@ static tdw_status generate(struct block *block)
     TRY(TDW_NEW(dag->row_start, dag->nodes + 1));
     TRY(TDW_NEW(dag->slots, (size_t)dag->nodes * AXES));
     TRY(TDW_NEW(block->stage, dag->nodes));
-    TRY(TDW_NEW(block->origin, dag->ghosts));
     TRY(TDW_NEW(block->exported, dag->ghosts));
+    TRY(TDW_NEW(block->face, dag->ghosts));
     TRY(TDW_NEW(block->waiting, dag->ghosts));
     TRY(TDW_NEW(block->destination, dag->ghosts));
     for (int32_t node = 0; node < dag->nodes; node++) {
@@ -77,24 +77,62 @@ static tdw_status generate(struct block *block)
             link_along(block, node, axis);
     }
     TRY(tdw_dag_transpose(dag, block->exported, block->exports));
-    return tdw_dag_order(dag, &block->order);
+    TRY(tdw_dag_order(dag, &block->order));
+    return tdw_departures_list(dag, block->order,
+                               (tdw_readers){2 * AXES, block->face, block->waiting},
+                               &block->departures);
 }
 
-/* Ghosts are expected by stage, and then in their owner's order, which is the same as this rank's.
- * A ghost's stage is one below that of its direction here. */
+static void block_free(struct block *block)
+{
+    tdw_dag_free(&block->dag);
+    tdw_free(block->order);
+    tdw_free(block->stage);
+    tdw_free(block->exported);
+    tdw_free(block->face);
+    tdw_free(block->waiting);
+    tdw_free(block->departures.nodes);
+    tdw_free(block->ghost_turn);
+}
+
+/* Key the ghosts that `owner` sends to `rank` by stage, and then by place among its departures. */
+static tdw_status key_ghosts(struct block *owner, int32_t rank, uint64_t *keys)
+{
+    uint64_t *place;
+    TRY(generate(owner));
+    TRY(TDW_NEW(place, owner->dag.nodes));
+    for (int32_t k = 0; k < owner->departures.count; k++)
+        place[owner->departures.nodes[k]] = ((uint64_t)k << 16) / (uint64_t)owner->departures.count;
+    for (int32_t k = 0; k < owner->exports; k++)
+        if (owner->destination[k].rank == rank)
+            keys[owner->destination[k].ghost] =
+                (uint64_t)owner->stage[owner->exported[k]] << 16 | place[owner->exported[k]];
+    tdw_free(place);
+    return TDW_OK;
+}
+
 static tdw_status order_ghosts(struct block *block)
 {
-    const tdw_dag *dag = &block->dag;
-    uint64_t *keys; /* per node, and then per ghost */
-    int32_t *sorted = NULL;
-    TRY(TDW_NEW(block->ghost_turn, dag->ghosts));
-    TRY(TDW_NEW(keys, dag->nodes + dag->ghosts));
-    for (int32_t k = 0; k < dag->nodes; k++)
-        keys[block->order[k]] = (uint64_t)block->stage[block->order[k]] << 32 | (uint64_t)k;
-    for (int32_t ghost = 0; ghost < dag->ghosts; ghost++)
-        keys[dag->nodes + ghost] = keys[block->origin[ghost]];
-    tdw_status status = tdw_sorted_indices(&sorted, dag->ghosts, keys + dag->nodes);
-    for (int32_t turn = 0; turn < dag->ghosts && status == TDW_OK; turn++)
+    const struct workload *workload = block->workload;
+    int32_t ghosts = block->dag.ghosts, *sorted = NULL;
+    uint64_t *keys;
+    TRY(TDW_NEW(block->ghost_turn, ghosts));
+    TRY(TDW_NEW(keys, ghosts));
+    tdw_status status = TDW_OK;
+    for (int32_t face = 0; face < 2 * AXES && status == TDW_OK; face++) {
+        int32_t axis = face / 2, sign = face % 2 ? -1 : 1;
+        if (depth_along(axis, workload->cuts, block->rank, sign) == 0)
+            continue;
+        struct block owner = {.workload = workload,
+                              .rank = block->rank - sign * stride_along(axis, workload->cuts),
+                              .side = block->side};
+        status = key_ghosts(&owner, block->rank, keys);
+        tdw_free(owner.destination);
+        block_free(&owner);
+    }
+    if (status == TDW_OK)
+        status = tdw_sorted_indices(&sorted, ghosts, keys);
+    for (int32_t turn = 0; turn < ghosts && status == TDW_OK; turn++)
         block->ghost_turn[sorted[turn]] = turn;
     tdw_free(sorted);
     tdw_free(keys);
@@ -113,7 +151,8 @@ static tdw_status price_clusters(const tdw_problem *problem, struct part *part)
             of_node[plan->nodes[k]] = cluster;
     for (int32_t node = 0; node < problem->dag->nodes; node++) {
         bool breaks = node == 0 || of_node[node - 1] != of_node[node];
-        part->body_ns[of_node[node]] += problem->node_ns + (breaks ? tdw_break_ns(problem) : 0);
+        part->body_ns[of_node[node]] +=
+            problem->node_ns + (breaks ? tdw_break_ns(problem->dag) : 0);
     }
     tdw_free(of_node);
     return TDW_OK;
@@ -131,7 +170,7 @@ static tdw_status plan_block(struct block *block, struct part *part)
                            .stage = workload->cuts > 1 ? block->stage : NULL,
                            .ghost_turn = block->ghost_turn,
                            .exported = block->exported,
-                           .waiting = block->waiting,
+                           .departures = block->departures,
                            .exports = block->exports,
                            .pipeline = AXES * (workload->cuts - 1),
                            .notice_ns = PLANNED_NOTICE_NS,
@@ -158,13 +197,7 @@ tdw_status part_plan(const struct workload *workload, int32_t rank, struct part 
                             (depth_along(axis, workload->cuts, rank, -1) > 0);
     tdw_status status = plan_block(&block, part);
     part->destination = block.destination;
-    tdw_dag_free(&block.dag);
-    tdw_free(block.order);
-    tdw_free(block.stage);
-    tdw_free(block.exported);
-    tdw_free(block.waiting);
-    tdw_free(block.ghost_turn);
-    tdw_free(block.origin);
+    block_free(&block);
     return status;
 }
 
