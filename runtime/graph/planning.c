@@ -182,6 +182,9 @@ void tdw_planning_go_serial(tdw_graph *graph)
 void tdw_planning_record(tdw_graph *graph, double run_ns, double node_ns)
 {
     bool rewoven = graph->tuner.challenger == TDW_STYLE_REWOVEN;
+    /* A plan that is taken without a contest inherits the weaving, or the nodes' cost would seem to
+     * shift again. */
+    bool inherits = graph->tuner.challenger == TDW_STYLE_PREDICTED && graph->holder_is_woven;
     tdw_verdict verdict = tdw_tuner_record(&graph->tuner, run_ns, node_ns);
     if (verdict == TDW_VERDICT_NONE)
         return;
@@ -190,6 +193,8 @@ void tdw_planning_record(tdw_graph *graph, double run_ns, double node_ns)
     else if (verdict == TDW_VERDICT_PROMOTE)
         replace_holder(graph, &graph->challenger);
     drop_losers(graph);
+    if (inherits)
+        graph->holder_is_woven = weave_holder(graph);
 }
 
 static int32_t single_nodes(const tdw_graph *graph, double *parallelism)

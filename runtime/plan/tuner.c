@@ -131,8 +131,13 @@ static void record_holder(tdw_tuner *tuner, double run_ns, double node_ns)
         tuner->settled_node_ns = tuner->node_ns;
     if (cost_has_shifted(tuner) && tuner->saved_ns > tuner->shift_ns) {
         tuner->shift_ns = 2 * tuner->shift_ns + planning_ns(tuner);
-    } else if (!tuner->has_neighbours && tuner->saved_ns > tuner->contest_ns) {
+    } else if (tuner->saved_ns > tuner->contest_ns) {
         tuner->contest_ns = 4 * tuner->saved_ns;
+        /* The same cost would give a rank with neighbours the same plan. */
+        if (tuner->has_neighbours) {
+            tuner->next = TDW_STYLE_REWOVEN;
+            return;
+        }
     } else {
         return;
     }

@@ -91,6 +91,21 @@ static void rank_with_neighbours_plans_once_per_cost(void **state)
     assert_int_equal(tuner.holder, TDW_STYLE_PREDICTED);
 }
 
+static void rank_with_neighbours_retries_weaving_ever_more_rarely(void **state)
+{
+    (void)state;
+    tdw_tuner tuner = new_tuner(true);
+    run(&tuner, &light, 100);
+    assert_true(tdw_tuner_settled(&tuner));
+    int contests = 0;
+    for (int k = 0; k < 100000; k++) {
+        contests +=
+            tuner.challenger == TDW_STYLE_NONE && tdw_tuner_propose(&tuner) == TDW_STYLE_REWOVEN;
+        assert_int_equal(run(&tuner, &light, 1), 0);
+    }
+    assert_in_range(contests, 2, 6);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -98,6 +113,7 @@ int main(void)
         cmocka_unit_test(stale_plan_is_replaced_when_costs_shift),
         cmocka_unit_test(plan_that_loses_to_the_serial_loop_is_dropped),
         cmocka_unit_test(rank_with_neighbours_plans_once_per_cost),
+        cmocka_unit_test(rank_with_neighbours_retries_weaving_ever_more_rarely),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
