@@ -12,6 +12,7 @@ enum {
     PLANNING_NS = 20000,
     HEAVY_NODE_NS = 1000, /* enough to hide the cost of scheduling a node alone */
     WOVEN_NODE_NS = 100,  /* longer ones fill the processor by themselves */
+    SMALL_GRAPH = 32768,  /* nodes, whose clusters would be too thin to weave */
     FIRST_REPEAT = 16     /* times the cost of planning */
 };
 
@@ -50,6 +51,10 @@ static bool could_win(const tdw_tuner *tuner, tdw_style style)
         /* A light node that is timed alone, or far from its predecessors, seems dearer than it is.
          */
         return serial_ns < tuner->holder_ns * (tuner->node_ns < HEAVY_NODE_NS / 2.0 ? 3 : 1.3);
+    case TDW_STYLE_EARLY:
+        /* A plan may beat the plain serial order, and still lose to the woven one. */
+        return tuner->holder == TDW_STYLE_SERIAL && tuner->nodes <= SMALL_GRAPH &&
+               tuner->node_ns < WOVEN_NODE_NS;
     case TDW_STYLE_SINGLES:
     case TDW_STYLE_STEALING:
         return tuner->node_ns > HEAVY_NODE_NS / 4.0 &&
@@ -90,11 +95,12 @@ tdw_style tdw_tuner_propose(tdw_tuner *tuner)
     for (; tuner->next != TDW_STYLE_NONE; advance(tuner)) {
         if (!could_win(tuner, tuner->next))
             continue;
-        if (tuner->saved_ns < price(tuner, tuner->next))
+        tdw_style style = tuner->next == TDW_STYLE_EARLY ? TDW_STYLE_REWOVEN : tuner->next;
+        if (tuner->saved_ns < price(tuner, style))
             break;
-        if (tuner->next == TDW_STYLE_PREDICTED)
+        if (style == TDW_STYLE_PREDICTED)
             tuner->settled_node_ns = tuner->node_ns;
-        tuner->challenger = tuner->next;
+        tuner->challenger = style;
         tuner->bouts = tuner->bout_runs = 0;
         tuner->total_ns[0] = tuner->total_ns[1] = 0;
         advance(tuner);

@@ -13,6 +13,7 @@
 typedef enum tdw_style {
     TDW_STYLE_NONE,
     TDW_STYLE_SERIAL,    /* one batch */
+    TDW_STYLE_EARLY,     /* only a place in the order: where REWOVEN has a turn on a small graph */
     TDW_STYLE_GROWN,     /* clusters */
     TDW_STYLE_LEVELS,    /* clusters */
     TDW_STYLE_SINGLES,   /* nodes, by priority */

@@ -81,6 +81,16 @@ static void plan_that_loses_to_the_serial_loop_is_dropped(void **state)
     assert_int_equal(tuner.holder, TDW_STYLE_SERIAL);
 }
 
+static void small_graph_tries_weaving_before_any_plan(void **state)
+{
+    (void)state;
+    tdw_tuner tuner = {.nodes = 10000, .edges = 30000, .workers = 2, .holder = TDW_STYLE_SERIAL};
+    tdw_tuner_start(&tuner);
+    for (int k = 0; k < 1000 && tdw_tuner_propose(&tuner) == TDW_STYLE_NONE; k++)
+        tdw_tuner_record(&tuner, 5.0 * tuner.nodes, 5);
+    assert_int_equal(tuner.challenger, TDW_STYLE_REWOVEN);
+}
+
 static void rank_with_neighbours_plans_once_per_cost(void **state)
 {
     (void)state;
@@ -112,6 +122,7 @@ int main(void)
         cmocka_unit_test(light_nodes_run_serially_until_a_plan_has_been_paid_for),
         cmocka_unit_test(stale_plan_is_replaced_when_costs_shift),
         cmocka_unit_test(plan_that_loses_to_the_serial_loop_is_dropped),
+        cmocka_unit_test(small_graph_tries_weaving_before_any_plan),
         cmocka_unit_test(rank_with_neighbours_plans_once_per_cost),
         cmocka_unit_test(rank_with_neighbours_retries_weaving_ever_more_rarely),
     };
