@@ -20,7 +20,7 @@ double median(std::vector<double> values)
 
 } // namespace
 
-Comparison::Comparison(Session &session, std::string name, double units) : session_(session)
+Comparison::Comparison(Harness &harness, std::string name, double units) : harness_(harness)
 {
     result_.name = std::move(name);
     result_.units = units;
@@ -55,7 +55,7 @@ double Comparison::calibrate(Contender &contender) const
 {
     contender.calls_per_sample = 1;
     const double first = sample(contender);
-    if (first > slow_seconds || session_.options.smoke)
+    if (first > slow_seconds || harness_.options.smoke)
         return first > very_slow_seconds ? first : 0;
     // Two long samples in a row, as a single one may be a thread waking up.
     for (int long_samples = 0; long_samples < 2;) {
@@ -83,7 +83,7 @@ void Comparison::take_turn(Contender &contender) const
     if (spent > 0)
         times.push_back(spent);
 
-    while (spent < (session_.options.smoke ? 1e-9 : turn_seconds)) {
+    while (spent < (harness_.options.smoke ? 1e-9 : turn_seconds)) {
         const double seconds = sample(contender);
         times.push_back(seconds / double(contender.calls_per_sample));
         spent += seconds;
@@ -110,7 +110,7 @@ bool Comparison::sits_out(const Contender &contender, int round) const
 
 Result Comparison::time()
 {
-    int rounds = session_.options.smoke ? 1 : session_.options.rounds;
+    int rounds = harness_.options.smoke ? 1 : harness_.options.rounds;
     for (int round = 0; round < rounds; round++)
         for (Contender &contender : contenders_)
             if (!sits_out(contender, round))
@@ -131,7 +131,7 @@ void Comparison::measure(const std::string &note)
 {
     Result result = time();
     result.note = note;
-    session_.report.add(result);
+    harness_.report.add(result);
 }
 
 } // namespace bench

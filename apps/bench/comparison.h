@@ -2,7 +2,7 @@
 #ifndef BENCH_COMPARISON_H
 #define BENCH_COMPARISON_H
 
-#include "session.h"
+#include "harness.h"
 #include "team.h"
 
 #include <functional>
@@ -22,10 +22,10 @@ using Call = std::function<void()>;
 class Comparison {
 public:
     /// Times are divided by @p units: the nodes or iterations in one call, or 1.
-    Comparison(Session &session, std::string name, double units);
+    Comparison(Harness &harness, std::string name, double units);
 
     /// Whether --peer selects this one. Ask before an expensive set-up; peer() asks anyway.
-    bool wants(const std::string &peer) const { return session_.options.peers.matches(peer); }
+    bool wants(const std::string &peer) const { return harness_.options.peers.matches(peer); }
 
     template <class Work> void ours(Work work)
     {
@@ -78,7 +78,7 @@ private:
     bool sits_out(const Contender &contender, int round) const;
     void take_turn(Contender &contender) const;
 
-    Session &session_;
+    Harness &harness_;
     Result result_;
     std::vector<Contender> contenders_;
     Call spoil_, tidy_ = [] {};

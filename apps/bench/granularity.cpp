@@ -61,17 +61,17 @@ double next_work(const Searches &searches, double work)
 
 } // namespace
 
-void measure_granularity(Session &session)
+void measure_granularity(Harness &harness)
 {
-    if (!session.wants_case("stencil"))
+    if (!harness.wants_case("stencil"))
         return;
-    const int32_t steps = session.options.smoke ? 10 : int32_t(session.size(1000));
-    const Dag dag = stencil(session.ranks, steps);
-    const Partition partition(dag, cyclic(dag, session.ranks), session.rank);
+    const int32_t steps = harness.options.smoke ? 10 : int32_t(harness.size(1000));
+    const Dag dag = stencil(harness.ranks, steps);
+    const Partition partition(dag, cyclic(dag, harness.ranks), harness.rank);
 #ifdef HAVE_STARPU
     std::optional<StarpuStencil> starpu;
-    if (session.options.peers.matches("starpu"))
-        starpu.emplace(session.rank, session.ranks);
+    if (harness.options.peers.matches("starpu"))
+        starpu.emplace(harness.rank, harness.ranks);
 #endif
 
     Searches searches;
@@ -79,16 +79,16 @@ void measure_granularity(Session &session)
         return searches.count(name) == 0 || searches[name].granularity == 0;
     };
     // On a busy machine no task is ever large enough.
-    const double most_work = session.options.smoke ? 1000 : 250000;
+    const double most_work = harness.options.smoke ? 1000 : 250000;
     Result result;
     for (double work = 10; work > 0 && work <= most_work; work = next_work(searches, work)) {
         const BusyBody body(work);
-        RankCase sweep(session, "stencil", dag, partition, body, body);
+        RankCase sweep(harness, "stencil", dag, partition, body, body);
         if (searching("tideway"))
             sweep.add_ours();
         if (searching("mpi/non-blocking"))
             sweep.comparison.peer("mpi/non-blocking", caller_team, [&] {
-                step_with_mpi(sweep.peer_body, partition, session.rank, session.ranks);
+                step_with_mpi(sweep.peer_body, partition, harness.rank, harness.ranks);
             });
 #ifdef HAVE_STARPU
         if (searching("starpu"))
@@ -101,7 +101,7 @@ void measure_granularity(Session &session)
         if (searching("tideway"))
             result.peers.push_back({"tideway", result.ours});
         for (const auto &[name, per_node] : result.peers)
-            searches[name].add(body.steps * step_nanoseconds(), per_node * session.ranks);
+            searches[name].add(body.steps * step_nanoseconds(), per_node * harness.ranks);
     }
 
     for (auto &[name, search] : searches) {
@@ -114,7 +114,7 @@ void measure_granularity(Session &session)
     result.peers.clear();
     for (const auto &[name, search] : searches)
         result.peers.push_back({name, search.granularity});
-    session.report.add(result);
+    harness.report.add(result);
 }
 
 } // namespace bench

@@ -67,23 +67,23 @@ GraphPeers hand_written()
     };
 }
 
-bool wants_any(const Session &session, const NamedShape &graph,
+bool wants_any(const Harness &harness, const NamedShape &graph,
                const std::vector<std::string> &parts)
 {
-    return session.wants_case(graph.name) ||
+    return harness.wants_case(graph.name) ||
            std::any_of(parts.begin(), parts.end(), [&](const std::string &part) {
-               return session.wants_case(graph.name + part);
+               return harness.wants_case(graph.name + part);
            });
 }
 
 // Call measure(name, dag, tiny body) for each graph that is wanted whole, or in one of its parts.
 template <class Measure>
-void for_each_graph(Session &session, const std::vector<std::string> &parts, Measure measure)
+void for_each_graph(Harness &harness, const std::vector<std::string> &parts, Measure measure)
 {
     for (const NamedShape &graph : graph_cases) {
-        if (!wants_any(session, graph, parts))
+        if (!wants_any(harness, graph, parts))
             continue;
-        const Dag dag = graph.shape(session.size(usual_nodes));
+        const Dag dag = graph.shape(harness.size(usual_nodes));
         if (graph.name == "solve")
             measure(graph.name, dag, SolveBody(laplacian(dag)));
         else
@@ -102,12 +102,12 @@ template <class Add> void for_each_peer(Comparison &comparison, const GraphPeers
     }
 }
 
-void compare_reruns(Session &session, const GraphPeers &peers)
+void compare_reruns(Harness &harness, const GraphPeers &peers)
 {
-    for_each_graph(session, {}, [&](const std::string &name, const Dag &dag, auto body) {
+    for_each_graph(harness, {}, [&](const std::string &name, const Dag &dag, auto body) {
         const Dag successors = transposed(dag);
         Answers answers(body, dag);
-        Comparison comparison(session, name, dag.nodes());
+        Comparison comparison(harness, name, dag.nodes());
         answers.check(comparison);
         for_each_peer(comparison, peers, [&](const GraphPeer &peer) {
             Turn turn(peer.team);
@@ -117,14 +117,14 @@ void compare_reruns(Session &session, const GraphPeers &peers)
                                 run();
                             });
         });
-        OurGraph graph(session.runtime(), GraphInput(dag));
-        comparison.measure(graph.enter(session, comparison, body));
+        OurGraph graph(harness.runtime(), GraphInput(dag));
+        comparison.measure(graph.enter(harness, comparison, body));
     });
 }
 
 // What is built is freed outside the timing, which spares the peers more than it does Tideway.
 template <class Body>
-void compare_first_runs(Session &session, const std::string &name, const Dag &dag, Body &body,
+void compare_first_runs(Harness &harness, const std::string &name, const Dag &dag, Body &body,
                         int runs)
 {
     const Dag successors = transposed(dag);
@@ -132,14 +132,14 @@ void compare_first_runs(Session &session, const std::string &name, const Dag &da
     std::vector<OurGraph> our_graphs;
     std::vector<GraphRun> peer_graphs;
     Answers answers(body, dag);
-    Comparison comparison(session, name, dag.nodes());
+    Comparison comparison(harness, name, dag.nodes());
     answers.check(comparison);
     comparison.tidy([&] {
         our_graphs.clear();
         peer_graphs.clear();
     });
     comparison.ours([&] {
-        our_graphs.emplace_back(session.runtime(), input);
+        our_graphs.emplace_back(harness.runtime(), input);
         for (int run = 0; run < runs; run++)
             our_graphs.back().run(body);
     });
@@ -155,41 +155,41 @@ void compare_first_runs(Session &session, const std::string &name, const Dag &da
     comparison.measure();
 }
 
-void report_bytes(Session &session, const std::string &name, const Dag &dag, int64_t bytes,
+void report_bytes(Harness &harness, const std::string &name, const Dag &dag, int64_t bytes,
                   double bounds, const std::string &note)
 {
     const double nodes = dag.nodes(), bound = 32 + 16 * double(dag.after.size()) / nodes;
-    if (session.wants_case(name))
-        session.report.add(
+    if (harness.wants_case(name))
+        harness.report.add(
             {name, nodes, double(bytes) / nodes, {{"bound", bounds * bound}}, {}, note});
 }
 
 } // namespace
 
-void measure_against_runtimes(Session &session)
+void measure_against_runtimes(Harness &harness)
 {
-    compare_reruns(session, general_runtimes());
+    compare_reruns(harness, general_runtimes());
 }
 
-void measure_against_hand_written(Session &session)
+void measure_against_hand_written(Harness &harness)
 {
-    compare_reruns(session, hand_written());
+    compare_reruns(harness, hand_written());
 }
 
-void measure_against_serial(Session &session)
+void measure_against_serial(Harness &harness)
 {
-    for_each_graph(session, {}, [&](const std::string &name, const Dag &dag, auto body) {
-        compare_with_serial(session, name, dag, body);
+    for_each_graph(harness, {}, [&](const std::string &name, const Dag &dag, auto body) {
+        compare_with_serial(harness, name, dag, body);
     });
 }
 
-void measure_heavier_bodies(Session &session)
+void measure_heavier_bodies(Harness &harness)
 {
     // The graphs for 1 us bodies are smaller, so that a run takes 64 ms and not a second.
     for (const NamedShape &graph : graph_cases) {
         auto compare = [&](const char *part, int64_t nodes, double nanoseconds) {
-            if (session.wants_case(graph.name + part))
-                compare_with_serial(session, graph.name + part, graph.shape(session.size(nodes)),
+            if (harness.wants_case(graph.name + part))
+                compare_with_serial(harness, graph.name + part, graph.shape(harness.size(nodes)),
                                     BusyBody(nanoseconds));
         };
         if (graph.name != "chain" && graph.name != "shuffled")
@@ -199,40 +199,40 @@ void measure_heavier_bodies(Session &session)
     }
 }
 
-void measure_first_runs(Session &session)
+void measure_first_runs(Harness &harness)
 {
     const std::vector<std::string> parts = {"/1-run", "/3-runs", "/10-runs"};
-    for_each_graph(session, parts, [&](const std::string &name, const Dag &dag, auto body) {
+    for_each_graph(harness, parts, [&](const std::string &name, const Dag &dag, auto body) {
         for (const std::string &part : parts)
-            if (session.wants_case(name + part))
-                compare_first_runs(session, name + part, dag, body, std::stoi(part.substr(1)));
+            if (harness.wants_case(name + part))
+                compare_first_runs(harness, name + part, dag, body, std::stoi(part.substr(1)));
     });
 }
 
-void measure_memory(Session &session)
+void measure_memory(Harness &harness)
 {
     for_each_graph(
-        session, {"/held", "/peak"}, [&](const std::string &name, const Dag &dag, auto body) {
+        harness, {"/held", "/peak"}, [&](const std::string &name, const Dag &dag, auto body) {
             const GraphInput input(dag);
             const Answers answers(body, dag);
             int64_t claimed = 0, allocated = 0;
             const HeapWatch heap;
-            const OurGraph graph(session.runtime(), input);
+            const OurGraph graph(harness.runtime(), input);
             auto run = [&] {
                 graph.run(body);
                 claimed = std::max(claimed, graph.info().bytes);
                 allocated = std::max(allocated, heap.growth());
             };
-            graph.settle(session, run);
+            graph.settle(harness, run);
             // Tiny bodies may never be worth a plan, so ask for one as well.
             require(tdw_graph_plan(graph.get(), 1e-6));
             run();
             if (!answers.correct())
                 throw SharedError(name + ": the result of tideway differs from the serial one");
-            report_bytes(session, name + "/held", dag, std::max(claimed, allocated), 1,
+            report_bytes(harness, name + "/held", dag, std::max(claimed, allocated), 1,
                          "tdw_graph_info " + std::to_string(claimed) + " bytes, allocator " +
                              std::to_string(allocated));
-            report_bytes(session, name + "/peak", dag, heap.peak_growth(), 2, "");
+            report_bytes(harness, name + "/peak", dag, heap.peak_growth(), 2, "");
         });
 }
 

@@ -97,20 +97,20 @@ const Work works[] = {
     {"loop", chain, scale_in_c, &Problem::scale, IF_FORTRAN(scale_in_fortran)},
     {"reduce", chain, sum_in_c, &Problem::sum, IF_FORTRAN(sum_in_fortran)}};
 
-void compare_with_c(Session &session, const Work &work, bool is_fortran)
+void compare_with_c(Harness &harness, const Work &work, bool is_fortran)
 {
     const std::string name = (is_fortran ? "fortran/" : "c++/") + work.name;
-    if (!session.wants_case(name) || (is_fortran && !work.in_fortran))
+    if (!harness.wants_case(name) || (is_fortran && !work.in_fortran))
         return;
     const tideway::Runtime runtime;
-    const Dag dag = work.shape(session.size(1000000));
+    const Dag dag = work.shape(harness.size(1000000));
     const Coefficients system = laplacian(dag);
     Array<double> x(dag.nodes());
     Problem c(runtime, dag, system, x, 0), other(runtime, dag, system, x, is_fortran);
     c.run(work.in_c);
     const Array<double> expected = x;
 
-    Comparison comparison(session, name, dag.nodes());
+    Comparison comparison(harness, name, dag.nodes());
     comparison.check([&] { std::fill(x.begin(), x.end(), 0); },
                      [&] { return agree(expected, x.data()); });
     comparison.ours([&] { is_fortran ? other.run(work.in_fortran) : (c.*work.in_cpp)(); });
@@ -120,11 +120,11 @@ void compare_with_c(Session &session, const Work &work, bool is_fortran)
 
 } // namespace
 
-void measure_languages(Session &session)
+void measure_languages(Harness &harness)
 {
     for (bool is_fortran : {false, true})
         for (const Work &work : works)
-            compare_with_c(session, work, is_fortran);
+            compare_with_c(harness, work, is_fortran);
 }
 
 } // namespace bench

@@ -31,14 +31,14 @@ void run_ours(tdw_runtime *runtime, const NestedLoop &loop)
     tideway_for(runtime, 0, loop.rows, run_row);
 }
 
-void compare(Session &session, const char *name, LoopData &data, int64_t count, const Loop &loop)
+void compare(Harness &harness, const char *name, LoopData &data, int64_t count, const Loop &loop)
 {
-    if (!session.wants_case(name))
+    if (!harness.wants_case(name))
         return;
-    Comparison comparison(session, name, double(count));
+    Comparison comparison(harness, name, double(count));
     data.check(comparison, [&] { std::visit([](const auto &shape) { run_serial(shape); }, loop); });
     std::visit(
-        [&](const auto &shape) { comparison.ours([&] { run_ours(session.runtime(), shape); }); },
+        [&](const auto &shape) { comparison.ours([&] { run_ours(harness.runtime(), shape); }); },
         loop);
     native_openmp::add_loops(comparison, loop);
 #ifdef HAVE_LIBOMP
@@ -56,14 +56,14 @@ void compare(Session &session, const char *name, LoopData &data, int64_t count, 
 
 } // namespace
 
-void measure_fork_join(Session &session)
+void measure_fork_join(Harness &harness)
 {
-    if (!session.wants_case("fork-join"))
+    if (!harness.wants_case("fork-join"))
         return;
     Meeting meeting(team_size());
-    Comparison comparison(session, "fork-join", 1);
+    Comparison comparison(harness, "fork-join", 1);
     comparison.check([&] { meeting.reset(); }, [&] { return meeting.all_took_part(); });
-    comparison.ours([&] { tideway_for(session.runtime(), 0, meeting.count(), meeting); });
+    comparison.ours([&] { tideway_for(harness.runtime(), 0, meeting.count(), meeting); });
     native_openmp::add_fork_join(comparison, meeting);
 #ifdef HAVE_LIBOMP
     llvm_openmp::add_fork_join(comparison, meeting);
@@ -73,25 +73,25 @@ void measure_fork_join(Session &session)
     comparison.measure();
 }
 
-void measure_loops(Session &session)
+void measure_loops(Harness &harness)
 {
-    LoopData light(session.size(1000000));
+    LoopData light(harness.size(1000000));
     const int64_t all = light.count(), third = all / StridedLoop::stride;
-    compare(session, "uniform", light, all, light.uniform());
-    compare(session, "strided", light, third,
+    compare(harness, "uniform", light, all, light.uniform());
+    compare(harness, "strided", light, third,
             StridedLoop{{third, light.in.data(), light.out.data()}});
 
-    LoopData heavy(session.size(10000));
+    LoopData heavy(harness.size(10000));
     const int64_t count = heavy.count();
-    compare(session, "triangular", heavy, count,
+    compare(harness, "triangular", heavy, count,
             heavy.uneven([&](int64_t index) { return 400 * index / count; }));
 
     std::mt19937 random(1);
-    compare(session, "spiky", heavy, count,
+    compare(harness, "spiky", heavy, count,
             heavy.uneven([&](int64_t) { return random() % 200 == 0 ? 20000 : 20; }));
 
     const int64_t row_start[] = {0, count / 20, count / 8, count / 5, count / 3, count};
-    compare(session, "nested", heavy, count,
+    compare(harness, "nested", heavy, count,
             NestedLoop{5, row_start, heavy.uneven([](int64_t) { return 50; })});
 }
 

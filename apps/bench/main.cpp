@@ -10,15 +10,15 @@ using namespace bench;
 namespace {
 
 // Null if the target can be measured in this launch.
-const char *launch_needed(const Target &target, const Session &session)
+const char *launch_needed(const Target &target, const Harness &harness)
 {
     switch (target.layout) {
     case Layout::one_rank:
-        return session.ranks == 1 ? nullptr : "one process: start it without mpirun";
+        return harness.ranks == 1 ? nullptr : "one process: start it without mpirun";
     case Layout::several_ranks:
-        return session.ranks > 1 ? nullptr : "several ranks: start it under mpirun -np 2";
+        return harness.ranks > 1 ? nullptr : "several ranks: start it under mpirun -np 2";
     case Layout::several_hosts:
-        return session.placement.hosts > 1 ? nullptr
+        return harness.placement.hosts > 1 ? nullptr
                                            : "ranks on two hosts: ./dev bench emulates them";
     default:
         return nullptr;
@@ -26,20 +26,20 @@ const char *launch_needed(const Target &target, const Session &session)
 }
 
 // A bad file is better found now than after minutes of other cases.
-void check_matrices(const Session &session)
+void check_matrices(const Harness &harness)
 {
-    for_each_matrix(session, [](const std::string &, const Dag &) {});
+    for_each_matrix(harness, [](const std::string &, const Dag &) {});
 }
 
 // Each pattern must select something, or a typing error would pass for a finished measurement.
-void reject_idle_patterns(const Session &session)
+void reject_idle_patterns(const Harness &harness)
 {
-    for (const std::string &pattern : session.options.targets.patterns) {
+    for (const std::string &pattern : harness.options.targets.patterns) {
         std::string problem = "there is no target '" + pattern + "': see --help";
         for (const Target &target : targets) {
             if (problem.empty() || !Filter{{pattern}}.matches(target.id))
                 continue;
-            const char *needed = launch_needed(target, session);
+            const char *needed = launch_needed(target, harness);
             problem = needed ? std::string(target.id) + " needs " + needed : "";
         }
         if (!problem.empty())
@@ -52,19 +52,19 @@ void measure(const Options &options)
     if (omp_get_proc_bind() != omp_proc_bind_false)
         throw SharedError("OpenMP has pinned this thread, which leaves Tideway one core. Unset "
                           "OMP_PROC_BIND and OMP_PLACES: the benchmark pins the peers itself");
-    Session session(options);
-    reject_idle_patterns(session);
-    check_matrices(session);
-    report_versions(session);
+    Harness harness(options);
+    reject_idle_patterns(harness);
+    check_matrices(harness);
+    report_versions(harness);
     for (const Target &target : targets) {
-        if (options.targets.matches(target.id) && !launch_needed(target, session)) {
-            session.report.begin(target);
-            target.measure(session);
+        if (options.targets.matches(target.id) && !launch_needed(target, harness)) {
+            harness.report.begin(target);
+            target.measure(harness);
         }
     }
-    if (session.report.empty())
+    if (harness.report.empty())
         throw SharedError("--case matches no case of these targets: --smoke shows their names");
-    session.report.summarise();
+    harness.report.summarise();
 }
 
 } // namespace

@@ -31,12 +31,12 @@ Dag read_pattern(const std::string &path)
 
 } // namespace
 
-void for_each_matrix(const Session &session,
+void for_each_matrix(const Harness &harness,
                      const std::function<void(const std::string &, const Dag &)> &measure)
 {
-    for (const std::string &path : session.options.matrices) {
+    for (const std::string &path : harness.options.matrices) {
         const std::string name = path.substr(path.rfind('/') + 1);
-        if (session.wants_case(name))
+        if (harness.wants_case(name))
             measure(name, read_pattern(path));
     }
 }

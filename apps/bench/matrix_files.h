@@ -3,7 +3,7 @@
 #define BENCH_MATRIX_FILES_H
 
 #include "dag.h"
-#include "session.h"
+#include "harness.h"
 
 #include <functional>
 
@@ -11,7 +11,7 @@ namespace bench {
 
 /// Call @p measure with the name and the lower triangle's pattern of each file that is wanted.
 /// Only the pattern is used, so that a matrix which is singular or overflows can be timed too.
-void for_each_matrix(const Session &session,
+void for_each_matrix(const Harness &harness,
                      const std::function<void(const std::string &, const Dag &)> &measure);
 
 } // namespace bench

@@ -114,18 +114,18 @@ void expect_prefixes(Comparison &comparison, Work work, Value start)
 
 // A case whose arrays exist only if it is wanted.
 template <class Compare>
-void with_case(Session &session, const char *name, Size size, Compare compare)
+void with_case(Harness &harness, const char *name, Size size, Compare compare)
 {
     const std::string full_name = std::string(name) + "/" + size.name;
-    if (!session.wants_case(full_name))
+    if (!harness.wants_case(full_name))
         return;
-    Comparison comparison(session, full_name, 1);
-    compare(comparison, session.fixed_size(size.count));
+    Comparison comparison(harness, full_name, 1);
+    compare(comparison, harness.fixed_size(size.count));
 }
 
-template <class Work> void compare_reduction(Session &session, const char *name, Size size)
+template <class Work> void compare_reduction(Harness &harness, const char *name, Size size)
 {
-    with_case(session, name, size, [&](Comparison &comparison, int64_t count) {
+    with_case(harness, name, size, [&](Comparison &comparison, int64_t count) {
         const auto x = whole_numbers<double>(count);
         const auto y = whole_numbers<double>(std::is_same_v<Work, Dot> ? count : 0);
         double result = 0, expected = Work::identity;
@@ -134,8 +134,8 @@ template <class Work> void compare_reduction(Session &session, const char *name,
         for (int64_t k = 0; k < count; k++)
             expected = Work::combine(expected, work.at(k));
         expect(comparison, &result, expected);
-        comparison.ours([&session, work] {
-            reduce_with_tideway(session.runtime(), TDW_SCOPE_THREADS, work, Work::operation);
+        comparison.ours([&harness, work] {
+            reduce_with_tideway(harness.runtime(), TDW_SCOPE_THREADS, work, Work::operation);
         });
         comparison.peer("serial/simd", caller_team,
                         [work] { *work.result = fold(work, 0, work.count, Work::identity); });
@@ -144,23 +144,23 @@ template <class Work> void compare_reduction(Session &session, const char *name,
     });
 }
 
-void compare_reductions(Session &session, Size size)
+void compare_reductions(Harness &harness, Size size)
 {
-    compare_reduction<Sum>(session, "sum", size);
-    compare_reduction<Dot>(session, "dot", size);
-    compare_reduction<Min>(session, "min", size);
+    compare_reduction<Sum>(harness, "sum", size);
+    compare_reduction<Dot>(harness, "dot", size);
+    compare_reduction<Min>(harness, "min", size);
 }
 
 template <class Value, bool Exclusive>
-void compare_scan(Session &session, const char *name, Size size)
+void compare_scan(Harness &harness, const char *name, Size size)
 {
-    with_case(session, name, size, [&](Comparison &comparison, int64_t count) {
+    with_case(harness, name, size, [&](Comparison &comparison, int64_t count) {
         const auto x = whole_numbers<Value>(count);
         auto prefixes = x;
         const Scan<Value, Exclusive> work{count, x.data(), prefixes.data()};
         expect_prefixes(comparison, work, Value(0));
         comparison.ours(
-            [&session, work] { scan_with_tideway(session.runtime(), TDW_SCOPE_THREADS, work); });
+            [&harness, work] { scan_with_tideway(harness.runtime(), TDW_SCOPE_THREADS, work); });
         comparison.peer("serial/simd", caller_team,
                         [work] { scan(work, 0, work.count, Value(0)); });
         comparison.peer("serial/plain", caller_team, [work] { scan_one_by_one(work, Value(0)); });
@@ -171,12 +171,12 @@ void compare_scan(Session &session, const char *name, Size size)
     });
 }
 
-void compare_scans(Session &session, Size size)
+void compare_scans(Harness &harness, Size size)
 {
-    compare_scan<int64_t, false>(session, "inclusive-int64", size);
-    compare_scan<int64_t, true>(session, "exclusive-int64", size);
-    compare_scan<double, false>(session, "inclusive-double", size);
-    compare_scan<double, true>(session, "exclusive-double", size);
+    compare_scan<int64_t, false>(harness, "inclusive-int64", size);
+    compare_scan<int64_t, true>(harness, "exclusive-int64", size);
+    compare_scan<double, false>(harness, "inclusive-double", size);
+    compare_scan<double, true>(harness, "exclusive-double", size);
 }
 
 // Values with full significands and both signs, over twelve binary orders of magnitude.
@@ -191,9 +191,9 @@ std::vector<double> measurements(int64_t count, unsigned seed)
     return values;
 }
 
-template <class Work> void compare_reproducible(Session &session, const char *name)
+template <class Work> void compare_reproducible(Harness &harness, const char *name)
 {
-    with_case(session, name, huge, [&](Comparison &comparison, int64_t count) {
+    with_case(harness, name, huge, [&](Comparison &comparison, int64_t count) {
         const auto x = measurements(count, 1);
         const auto y = measurements(std::is_same_v<Work, Dot> ? count : 0, 2);
         double result = 0, magnitude = 0;
@@ -205,9 +205,9 @@ template <class Work> void compare_reproducible(Session &session, const char *na
             magnitude += std::abs(work.at(k));
         }
         expect(comparison, &result, double(expected), 1e-13 * magnitude);
-        auto with = [&session, work](tdw_operation operation) {
-            return [=, &session] {
-                reduce_with_tideway(session.runtime(), TDW_SCOPE_THREADS, work, operation);
+        auto with = [&harness, work](tdw_operation operation) {
+            return [=, &harness] {
+                reduce_with_tideway(harness.runtime(), TDW_SCOPE_THREADS, work, operation);
             };
         };
         comparison.ours(with(TDW_OP_REPRODUCIBLE_SUM));
@@ -223,15 +223,15 @@ void agree_on_status()
     MPI_Allreduce(MPI_IN_PLACE, &status, 1, MPI_INT, MPI_MAX, MPI_COMM_WORLD);
 }
 
-void compare_global_sum(Session &session, Size size)
+void compare_global_sum(Harness &harness, Size size)
 {
-    with_case(session, "sum", size, [&](Comparison &comparison, int64_t count) {
+    with_case(harness, "sum", size, [&](Comparison &comparison, int64_t count) {
         const auto x = whole_numbers<double>(count);
         double result = 0;
         const Sum work{{count, x.data(), nullptr, &result}};
-        expect(comparison, &result, session.ranks * std::accumulate(x.begin(), x.end(), 0.0));
-        comparison.ours([&session, work] {
-            reduce_with_tideway(session.runtime(), TDW_SCOPE_RANKS, work, TDW_OP_SUM);
+        expect(comparison, &result, harness.ranks * std::accumulate(x.begin(), x.end(), 0.0));
+        comparison.ours([&harness, work] {
+            reduce_with_tideway(harness.runtime(), TDW_SCOPE_RANKS, work, TDW_OP_SUM);
         });
         comparison.peer("mpi", caller_team, [work] {
             double mine = fold(work, 0, work.count, 0.0);
@@ -247,16 +247,16 @@ void compare_global_sum(Session &session, Size size)
     });
 }
 
-void compare_global_scan(Session &session, Size size)
+void compare_global_scan(Harness &harness, Size size)
 {
-    with_case(session, "scan", size, [&](Comparison &comparison, int64_t count) {
+    with_case(harness, "scan", size, [&](Comparison &comparison, int64_t count) {
         const auto x = whole_numbers<double>(count);
         auto prefixes = x;
         const Scan<double, false> work{count, x.data(), prefixes.data()};
-        expect_prefixes(comparison, work, session.rank * std::accumulate(x.begin(), x.end(), 0.0));
+        expect_prefixes(comparison, work, harness.rank * std::accumulate(x.begin(), x.end(), 0.0));
         comparison.ours(
-            [&session, work] { scan_with_tideway(session.runtime(), TDW_SCOPE_RANKS, work); });
-        comparison.peer("mpi", caller_team, [work, first = session.rank == 0] {
+            [&harness, work] { scan_with_tideway(harness.runtime(), TDW_SCOPE_RANKS, work); });
+        comparison.peer("mpi", caller_team, [work, first = harness.rank == 0] {
             double mine = fold(work, 0, work.count, 0.0), carry = 0;
             agree_on_status();
             MPI_Exscan(&mine, &carry, 1, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
@@ -268,35 +268,35 @@ void compare_global_scan(Session &session, Size size)
 
 } // namespace
 
-void measure_small_inputs(Session &session)
+void measure_small_inputs(Harness &harness)
 {
-    compare_reductions(session, small);
-    compare_scans(session, small);
+    compare_reductions(harness, small);
+    compare_scans(harness, small);
 }
 
-void measure_scans(Session &session)
+void measure_scans(Harness &harness)
 {
-    compare_scans(session, cached);
-    compare_scans(session, huge);
+    compare_scans(harness, cached);
+    compare_scans(harness, huge);
 }
 
-void measure_reductions(Session &session)
+void measure_reductions(Harness &harness)
 {
-    compare_reductions(session, cached);
-    compare_reductions(session, huge);
+    compare_reductions(harness, cached);
+    compare_reductions(harness, huge);
 }
 
-void measure_reproducible(Session &session)
+void measure_reproducible(Harness &harness)
 {
-    compare_reproducible<Sum>(session, "sum");
-    compare_reproducible<Dot>(session, "dot");
+    compare_reproducible<Sum>(harness, "sum");
+    compare_reproducible<Dot>(harness, "dot");
 }
 
-void measure_over_ranks(Session &session)
+void measure_over_ranks(Harness &harness)
 {
     for (Size size : {small, large}) {
-        compare_global_sum(session, size);
-        compare_global_scan(session, size);
+        compare_global_sum(harness, size);
+        compare_global_scan(harness, size);
     }
 }
 

@@ -57,9 +57,9 @@ void OurGraph::lend_slots(Rows &rows) const
     rows.slot = tdw_graph_slots(get());
 }
 
-std::string OurGraph::settle(const Session &session, const Call &run) const
+std::string OurGraph::settle(const Harness &harness, const Call &run) const
 {
-    const double deadline = MPI_Wtime() + (session.options.smoke ? 0.002 : 4);
+    const double deadline = MPI_Wtime() + (harness.options.smoke ? 0.002 : 4);
     const int most_runs = 10000;
     int runs = 0;
     bool settled = false;

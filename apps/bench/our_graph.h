@@ -44,15 +44,15 @@ public:
     }
 
     /// Warm up with ordinary runs until the planner has chosen, within bounds. Says what it took.
-    std::string settle(const Session &session, const Call &run) const;
+    std::string settle(const Harness &harness, const Call &run) const;
 
     /// Enter this graph's re-runs in @p comparison, settled. Returns the note for the table.
     template <class Body>
-    std::string enter(const Session &session, Comparison &comparison, Body &body) const
+    std::string enter(const Harness &harness, Comparison &comparison, Body &body) const
     {
         auto run_once = [this, &body] { run(body); };
         comparison.ours(run_once);
-        return settle(session, run_once);
+        return settle(harness, run_once);
     }
 
 private:
@@ -67,15 +67,15 @@ private:
 
 /// Compare re-runs of @p dag on @p runtime with the plain serial loop.
 template <class Body>
-void compare_with_serial(Session &session, const std::string &name, const Dag &dag, Body body,
+void compare_with_serial(Harness &harness, const std::string &name, const Dag &dag, Body body,
                          tdw_runtime *runtime = nullptr)
 {
-    Comparison comparison(session, name, dag.nodes());
+    Comparison comparison(harness, name, dag.nodes());
     Answers answers(body, dag);
     answers.check(comparison);
     comparison.peer("serial", caller_team, [&] { run_serial(body, dag.nodes()); });
-    OurGraph graph(runtime ? runtime : session.runtime(), GraphInput(dag));
-    comparison.measure(graph.enter(session, comparison, body));
+    OurGraph graph(runtime ? runtime : harness.runtime(), GraphInput(dag));
+    comparison.measure(graph.enter(harness, comparison, body));
 }
 
 } // namespace bench

@@ -11,10 +11,10 @@ namespace bench {
 template <class Body> class RankCase {
 public:
     /// @p whole works on all of @p dag, and @p share on this rank's rows.
-    RankCase(Session &session, const std::string &name, const Dag &dag, const Partition &partition,
+    RankCase(Harness &harness, const std::string &name, const Dag &dag, const Partition &partition,
              const Body &whole, const Body &share)
-        : serial_body(whole), peer_body(share), comparison(session, name, dag.nodes()),
-          session_(session), dag_(dag), partition_(partition), our_body_(share),
+        : serial_body(whole), peer_body(share), comparison(harness, name, dag.nodes()),
+          harness_(harness), dag_(dag), partition_(partition), our_body_(share),
           serial_answers_(serial_body, dag),
           peer_answers_(peer_body, serial_answers_, partition.own, partition.slots())
     {
@@ -41,12 +41,12 @@ public:
         our_answers_.emplace(our_body_, serial_answers_, partition_.own,
                              tdw_graph_slot_count(graph_->get()));
         require(tdw_graph_carry(graph_->get(), our_body_.value, words * int64_t(sizeof(uint64_t))));
-        return graph_->enter(session_, comparison, our_body_);
+        return graph_->enter(harness_, comparison, our_body_);
     }
 
     std::string add_ours(int32_t words = 1)
     {
-        return add_ours(OurGraph(session_.runtime(), partition_.input(dag_)), words);
+        return add_ours(OurGraph(harness_.runtime(), partition_.input(dag_)), words);
     }
 
     void add_level_exchange(int32_t words = 1)
@@ -68,7 +68,7 @@ public:
     Comparison comparison;
 
 private:
-    Session &session_;
+    Harness &harness_;
     const Dag &dag_;
     const Partition &partition_;
     Body our_body_;
@@ -78,7 +78,7 @@ private:
 };
 
 /// Solve on @p dag's pattern, against the level-by-level peer.
-void compare_solves(Session &session, const std::string &name, const Dag &dag, Owners owners);
+void compare_solves(Harness &harness, const std::string &name, const Dag &dag, Owners owners);
 
 } // namespace bench
 

@@ -22,42 +22,42 @@ void pass_along(SumBody &body, const Partition &partition, int rank, int ranks)
 
 } // namespace
 
-void measure_hops(Session &session)
+void measure_hops(Harness &harness)
 {
-    if (!session.wants_case("chain"))
+    if (!harness.wants_case("chain"))
         return;
-    const Dag dag = chain(session.size(10000));
-    const Partition partition(dag, cyclic(dag, session.ranks), session.rank);
-    RankCase<SumBody> hops(session, "chain", dag, partition, {}, {});
+    const Dag dag = chain(harness.size(10000));
+    const Partition partition(dag, cyclic(dag, harness.ranks), harness.rank);
+    RankCase<SumBody> hops(harness, "chain", dag, partition, {}, {});
     hops.comparison.peer("mpi/send-recv", caller_team, [&] {
-        pass_along(hops.peer_body, partition, session.rank, session.ranks);
+        pass_along(hops.peer_body, partition, harness.rank, harness.ranks);
     });
     hops.comparison.measure(hops.add_ours());
 }
 
-void compare_solves(Session &session, const std::string &name, const Dag &dag, Owners owners)
+void compare_solves(Harness &harness, const std::string &name, const Dag &dag, Owners owners)
 {
-    const Partition partition(dag, std::move(owners), session.rank);
+    const Partition partition(dag, std::move(owners), harness.rank);
     const Coefficients whole = laplacian(dag), share = partition.share_of(dag, whole);
-    RankCase solve(session, name, dag, partition, SolveBody(whole), SolveBody(share));
+    RankCase solve(harness, name, dag, partition, SolveBody(whole), SolveBody(share));
     solve.add_level_exchange();
     solve.comparison.measure(solve.add_ours());
 }
 
-void measure_solves(Session &session)
+void measure_solves(Harness &harness)
 {
     auto compare = [&](const std::string &name, const Dag &dag) {
-        compare_solves(session, name, dag, in_blocks(dag, session.ranks));
+        compare_solves(harness, name, dag, in_blocks(dag, harness.ranks));
     };
     const NamedShape generated[] = {
         {"grid2d", grid2d}, {"grid3d", grid3d}, {"mesh-morton", mesh_in_morton_order}};
     for (const auto &[name, shape] : generated)
-        if (session.wants_case(name))
-            compare(name, shape(session.size(usual_nodes)));
+        if (harness.wants_case(name))
+            compare(name, shape(harness.size(usual_nodes)));
     // With an odd side, a rank ends in the middle of a plane.
-    if (session.wants_case("grid3d-odd"))
-        compare("grid3d-odd", grid3d(session.size(1030301)));
-    for_each_matrix(session, compare);
+    if (harness.wants_case("grid3d-odd"))
+        compare("grid3d-odd", grid3d(harness.size(1030301)));
+    for_each_matrix(harness, compare);
 }
 
 } // namespace bench

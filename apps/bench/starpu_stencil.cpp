@@ -1,7 +1,7 @@
 // StarPU-MPI's tasks, on two alternating rows of cells.
 #include "starpu_stencil.h"
 
-#include "session.h"
+#include "harness.h"
 #include "team.h"
 
 #include <starpu_mpi.h>

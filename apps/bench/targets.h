@@ -6,7 +6,7 @@
 
 namespace bench {
 
-class Session;
+class Harness;
 
 /// How a target is launched.
 enum class Layout { one_rank, several_ranks, several_hosts, any };
@@ -17,32 +17,32 @@ struct Target {
     double floor; ///< The least ratio for each case.
     double mean;  ///< The least geometric mean.
     Layout layout;
-    void (*measure)(Session &);
+    void (*measure)(Harness &);
     const char *unit = "ns";
     double fixed_cost = 0; ///< What a call may take on top of what the floor allows.
 };
 
 extern const std::vector<Target> targets;
 
-void measure_against_runtimes(Session &session);
-void measure_against_hand_written(Session &session);
-void measure_against_serial(Session &session);
-void measure_heavier_bodies(Session &session);
-void measure_first_runs(Session &session);
-void measure_memory(Session &session);
-void measure_hops(Session &session);
-void measure_solves(Session &session);
-void measure_granularity(Session &session);
-void measure_wide(Session &session);
-void measure_fork_join(Session &session);
-void measure_loops(Session &session);
-void measure_languages(Session &session);
+void measure_against_runtimes(Harness &harness);
+void measure_against_hand_written(Harness &harness);
+void measure_against_serial(Harness &harness);
+void measure_heavier_bodies(Harness &harness);
+void measure_first_runs(Harness &harness);
+void measure_memory(Harness &harness);
+void measure_hops(Harness &harness);
+void measure_solves(Harness &harness);
+void measure_granularity(Harness &harness);
+void measure_wide(Harness &harness);
+void measure_fork_join(Harness &harness);
+void measure_loops(Harness &harness);
+void measure_languages(Harness &harness);
 
-void measure_small_inputs(Session &session);
-void measure_scans(Session &session);
-void measure_reductions(Session &session);
-void measure_reproducible(Session &session);
-void measure_over_ranks(Session &session);
+void measure_small_inputs(Harness &harness);
+void measure_scans(Harness &harness);
+void measure_reductions(Harness &harness);
+void measure_reproducible(Harness &harness);
+void measure_over_ranks(Harness &harness);
 
 } // namespace bench
 

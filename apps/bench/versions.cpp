@@ -50,21 +50,21 @@ std::string peer_versions()
 
 } // namespace
 
-void report_versions(const Session &session)
+void report_versions(const Harness &harness)
 {
     using std::to_string;
-    const tdw_runtime_info &placement = session.placement;
-    session.report.remark(std::string("Tideway ") + tdw_version() + " on " + processor_model() +
+    const tdw_runtime_info &placement = harness.placement;
+    harness.report.remark(std::string("Tideway ") + tdw_version() + " on " + processor_model() +
                           "; compiler " __VERSION__ "; " + mpi_version());
     std::string layout = "Hosts: " + to_string(placement.hosts) +
-                         ", ranks: " + to_string(session.ranks) +
+                         ", ranks: " + to_string(harness.ranks) +
                          ", threads per rank: " + to_string(team_size());
-    if (session.ranks > 1)
+    if (harness.ranks > 1)
         layout += std::string(", transport: ") +
                   tdw_transport_name(placement.hosts > 1 ? placement.transport_between
                                                          : placement.transport_on_host);
-    session.report.remark(layout);
-    session.report.remark(peer_versions());
+    harness.report.remark(layout);
+    harness.report.remark(peer_versions());
 }
 
 } // namespace bench

@@ -2,20 +2,20 @@
 #ifndef BENCH_WIDE_H
 #define BENCH_WIDE_H
 
-#include "session.h"
+#include "harness.h"
 
 #include <algorithm>
 
 namespace bench {
 
-void measure_wide_graphs(Session &session);
-void measure_wide_loops(Session &session);
-void measure_wide_numeric(Session &session);
+void measure_wide_graphs(Harness &harness);
+void measure_wide_loops(Harness &harness);
+void measure_wide_numeric(Harness &harness);
 
 /// A runtime with four times as many threads as the usual one.
-inline Runtime oversubscribed_runtime(const Session &session)
+inline Runtime oversubscribed_runtime(const Harness &harness)
 {
-    return create_runtime(std::min(4 * tdw_runtime_workers(session.runtime()), TDW_MAX_THREADS));
+    return create_runtime(std::min(4 * tdw_runtime_workers(harness.runtime()), TDW_MAX_THREADS));
 }
 
 } // namespace bench

@@ -9,26 +9,26 @@
 namespace bench {
 namespace {
 
-void compare_sizes(Session &session)
+void compare_sizes(Harness &harness)
 {
     const NamedShape shapes[] = {{"grid2d", grid2d}, {"random", random_layers}};
     for (const auto &[name, shape] : shapes)
         for (const char *size : {"10", "1e3", "1e5", "1e7"})
-            if (std::string full = "size/" + name + "-" + size; session.wants_case(full))
-                compare_with_serial(session, full,
-                                    shape(session.fixed_size(int64_t(std::stod(size)))), SumBody());
+            if (std::string full = "size/" + name + "-" + size; harness.wants_case(full))
+                compare_with_serial(harness, full,
+                                    shape(harness.fixed_size(int64_t(std::stod(size)))), SumBody());
 }
 
-void compare_shapes(Session &session)
+void compare_shapes(Harness &harness)
 {
     const NamedShape shapes[] = {
         {"shape/power-law", power_law}, {"shape/cholesky", cholesky}, {"shape/fft", fft}};
     for (const auto &[name, shape] : shapes) {
-        if (session.wants_case(name + "/tiny"))
-            compare_with_serial(session, name + "/tiny", shape(session.size(usual_nodes)),
+        if (harness.wants_case(name + "/tiny"))
+            compare_with_serial(harness, name + "/tiny", shape(harness.size(usual_nodes)),
                                 SumBody());
-        if (session.wants_case(name + "/1us"))
-            compare_with_serial(session, name + "/1us", shape(session.size(20000)), BusyBody(1000));
+        if (harness.wants_case(name + "/1us"))
+            compare_with_serial(harness, name + "/1us", shape(harness.size(20000)), BusyBody(1000));
     }
 }
 
@@ -46,16 +46,16 @@ void run_serial(OrderedBody &body, int32_t)
 }
 
 // `arrange` turns the grid's into the new ids.
-template <class Arrange> void compare_ids(Session &session, const char *name, Arrange arrange)
+template <class Arrange> void compare_ids(Harness &harness, const char *name, Arrange arrange)
 {
-    if (!session.wants_case(name))
+    if (!harness.wants_case(name))
         return;
-    const Dag grid = grid3d(session.size(usual_nodes));
+    const Dag grid = grid3d(harness.size(usual_nodes));
     Nodes old_ids = first_nodes(grid.nodes());
     arrange(old_ids);
     const Dag dag = renumbered(grid, old_ids);
     const Nodes order = positions(old_ids);
-    compare_with_serial(session, name, dag, OrderedBody{{}, &order});
+    compare_with_serial(harness, name, dag, OrderedBody{{}, &order});
 }
 
 // Costs that differ by 1,000 times.
@@ -72,20 +72,20 @@ struct UnevenBody : SumBody {
     }
 };
 
-void compare_uneven_costs(Session &session)
+void compare_uneven_costs(Harness &harness)
 {
-    if (!session.wants_case("costs/1000x"))
+    if (!harness.wants_case("costs/1000x"))
         return;
-    const Dag dag = grid3d(session.size(100000));
+    const Dag dag = grid3d(harness.size(100000));
     std::mt19937 random(1);
     Array<uint8_t> is_dear(dag.nodes());
     std::generate(is_dear.begin(), is_dear.end(), [&] { return random() % 100 == 0; });
-    compare_with_serial(session, "costs/1000x", dag, UnevenBody(is_dear.data()));
+    compare_with_serial(harness, "costs/1000x", dag, UnevenBody(is_dear.data()));
 }
 
 // One call is a few runs in each of several phases, so that a plan soon goes stale.
 template <class Body, class SetPhase>
-void compare_phases(Session &session, const char *name, const Dag &dag, Body body,
+void compare_phases(Harness &harness, const char *name, const Dag &dag, Body body,
                     SetPhase set_phase)
 {
     constexpr int phases = 4, runs_per_phase = 8;
@@ -98,27 +98,27 @@ void compare_phases(Session &session, const char *name, const Dag &dag, Body bod
         };
     };
     Answers answers(body, dag);
-    Comparison comparison(session, name, double(dag.nodes()) * phases * runs_per_phase);
+    Comparison comparison(harness, name, double(dag.nodes()) * phases * runs_per_phase);
     answers.check(comparison);
-    const OurGraph graph(session.runtime(), GraphInput(dag));
+    const OurGraph graph(harness.runtime(), GraphInput(dag));
     comparison.ours(through_phases([&] { graph.run(body); }));
     comparison.peer("serial", caller_team, through_phases([&] { run_serial(body, dag.nodes()); }));
     comparison.measure();
 }
 
-void compare_shifting_costs(Session &session)
+void compare_shifting_costs(Harness &harness)
 {
-    const Dag dag = grid3d(session.size(8000));
+    const Dag dag = grid3d(harness.size(8000));
     // In each phase the dear nodes lie in another quarter of the grid.
     std::vector<Array<uint8_t>> is_dear(4, Array<uint8_t>(dag.nodes()));
     for (int32_t node = 0; node < dag.nodes(); node += 13)
         is_dear[size_t(int64_t(node) * 4 / dag.nodes())][node] = 1;
-    if (session.wants_case("costs/moving"))
+    if (harness.wants_case("costs/moving"))
         compare_phases(
-            session, "costs/moving", dag, UnevenBody(is_dear[0].data()),
+            harness, "costs/moving", dag, UnevenBody(is_dear[0].data()),
             [&](UnevenBody &body, int phase) { body.is_dear = is_dear[size_t(phase)].data(); });
-    if (session.wants_case("costs/jumping"))
-        compare_phases(session, "costs/jumping", dag, BusyBody(0), [](BusyBody &body, int phase) {
+    if (harness.wants_case("costs/jumping"))
+        compare_phases(harness, "costs/jumping", dag, BusyBody(0), [](BusyBody &body, int phase) {
             body.steps = phase == 3 ? steps_lasting(1000) : 0;
         });
 }
@@ -143,15 +143,15 @@ template <class Body> void drive(const OurGraph &graph, Body &body, bool paralle
 
 // What a ready queue replaces in serial code is counters and a heap.
 template <class Body>
-void compare_ready_queue(Session &session, const char *name, Body body, bool parallel)
+void compare_ready_queue(Harness &harness, const char *name, Body body, bool parallel)
 {
-    if (!session.wants_case(name))
+    if (!harness.wants_case(name))
         return;
-    const Dag dag = grid3d(session.size(64000)), successors = transposed(dag);
+    const Dag dag = grid3d(harness.size(64000)), successors = transposed(dag);
     Answers answers(body, dag);
-    Comparison comparison(session, name, dag.nodes());
+    Comparison comparison(harness, name, dag.nodes());
     answers.check(comparison);
-    const OurGraph graph(session.runtime(), GraphInput(dag));
+    const OurGraph graph(harness.runtime(), GraphInput(dag));
     comparison.ours([&] { drive(graph, body, parallel); });
     comparison.peer("serial/heap", caller_team, [&] {
         body.next_run();
@@ -170,12 +170,12 @@ void compare_ready_queue(Session &session, const char *name, Body body, bool par
     comparison.measure();
 }
 
-void compare_oversubscribed(Session &session)
+void compare_oversubscribed(Harness &harness)
 {
     auto compare = [&](const char *name, int64_t nodes, auto body) {
-        if (session.wants_case(name))
-            compare_with_serial(session, name, grid3d(session.size(nodes)), body,
-                                oversubscribed_runtime(session).get());
+        if (harness.wants_case(name))
+            compare_with_serial(harness, name, grid3d(harness.size(nodes)), body,
+                                oversubscribed_runtime(harness).get());
     };
     compare("crowded/graph-tiny", usual_nodes, SumBody());
     compare("crowded/graph-1us", 27000, BusyBody(1000));
@@ -183,22 +183,22 @@ void compare_oversubscribed(Session &session)
 
 } // namespace
 
-void measure_wide_graphs(Session &session)
+void measure_wide_graphs(Harness &harness)
 {
-    compare_sizes(session);
-    compare_shapes(session);
-    for_each_matrix(session, [&](const std::string &name, const Dag &dag) {
-        compare_with_serial(session, name, dag, SolveBody(laplacian(dag)));
+    compare_sizes(harness);
+    compare_shapes(harness);
+    for_each_matrix(harness, [&](const std::string &name, const Dag &dag) {
+        compare_with_serial(harness, name, dag, SolveBody(laplacian(dag)));
     });
-    compare_ids(session, "ids/reversed", [](Nodes &ids) { std::reverse(ids.begin(), ids.end()); });
-    compare_ids(session, "ids/random",
+    compare_ids(harness, "ids/reversed", [](Nodes &ids) { std::reverse(ids.begin(), ids.end()); });
+    compare_ids(harness, "ids/random",
                 [](Nodes &ids) { std::shuffle(ids.begin(), ids.end(), std::mt19937(1)); });
-    compare_uneven_costs(session);
-    compare_shifting_costs(session);
-    compare_ready_queue(session, "pop/one-thread", SumBody(), false);
-    compare_ready_queue(session, "pop/openmp-tiny", SumBody(), true);
-    compare_ready_queue(session, "pop/openmp-1us", BusyBody(1000), true);
-    compare_oversubscribed(session);
+    compare_uneven_costs(harness);
+    compare_shifting_costs(harness);
+    compare_ready_queue(harness, "pop/one-thread", SumBody(), false);
+    compare_ready_queue(harness, "pop/openmp-tiny", SumBody(), true);
+    compare_ready_queue(harness, "pop/openmp-1us", BusyBody(1000), true);
+    compare_oversubscribed(harness);
 }
 
 } // namespace bench

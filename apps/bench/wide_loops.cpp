@@ -9,14 +9,14 @@ namespace {
 
 // Each case computes the uniform loop's result over `count` indices, in a way of its own.
 template <class Ours, class Serial>
-void compare(Session &session, const std::string &name, int64_t count, Ours ours, Serial serial,
+void compare(Harness &harness, const std::string &name, int64_t count, Ours ours, Serial serial,
              const Team &team = caller_team)
 {
-    if (!session.wants_case(name))
+    if (!harness.wants_case(name))
         return;
     LoopData data(count);
     const UniformLoop loop = data.uniform();
-    Comparison comparison(session, name, double(count));
+    Comparison comparison(harness, name, double(count));
     data.check(comparison, [&] { serial(loop); });
     comparison.ours([&] { ours(loop); });
     comparison.peer("serial", team, [&] { serial(loop); });
@@ -42,30 +42,30 @@ void run_with_macro(tdw_runtime *runtime, const UniformLoop &loop)
                          const_cast<UniformLoop *>(&loop)));
 }
 
-void compare_sizes(Session &session)
+void compare_sizes(Harness &harness)
 {
     for (const std::string size : {"10", "1e3", "1e4", "1e5", "1e7"})
         compare(
-            session, "loop/" + size, session.fixed_size(int64_t(std::stod(size))),
-            [&](const UniformLoop &loop) { run_with_macro(session.runtime(), loop); }, run_plain);
+            harness, "loop/" + size, harness.fixed_size(int64_t(std::stod(size))),
+            [&](const UniformLoop &loop) { run_with_macro(harness.runtime(), loop); }, run_plain);
 }
 
-void compare_nested(Session &session)
+void compare_nested(Harness &harness)
 {
-    tdw_runtime *runtime = session.runtime();
-    const int64_t width = 500, rows = session.size(500000) / width + 1;
+    tdw_runtime *runtime = harness.runtime();
+    const int64_t width = 500, rows = harness.size(500000) / width + 1;
     auto run_row = [&](const UniformLoop &loop, int64_t row) {
         tideway_for(runtime, row * width, (row + 1) * width, loop);
     };
     compare(
-        session, "nested/loops", rows * width,
+        harness, "nested/loops", rows * width,
         [&](const UniformLoop &loop) {
             auto outer = [&](int64_t row) { run_row(loop, row); };
             tideway_for(runtime, 0, rows, outer);
         },
         run_plain);
 
-    if (!session.wants_case("nested/in-graph"))
+    if (!harness.wants_case("nested/in-graph"))
         return;
     struct RowBody : Rows {
         std::function<void(int32_t)> run;
@@ -74,7 +74,7 @@ void compare_nested(Session &session)
     const Dag dag = grid2d(std::max<int64_t>(rows, 4));
     const OurGraph graph(runtime, GraphInput(dag));
     compare(
-        session, "nested/in-graph", dag.nodes() * width,
+        harness, "nested/in-graph", dag.nodes() * width,
         [&](const UniformLoop &loop) {
             RowBody body{{}, [&](int32_t node) { run_row(loop, node); }};
             graph.run(body);
@@ -82,9 +82,9 @@ void compare_nested(Session &session)
         run_plain);
 }
 
-void compare_tiles(Session &session)
+void compare_tiles(Harness &harness)
 {
-    const int64_t side = std::lround(std::cbrt(double(session.size(usual_nodes))));
+    const int64_t side = std::lround(std::cbrt(double(harness.size(usual_nodes))));
     struct Cube {
         UniformLoop loop;
         int64_t side;
@@ -98,28 +98,28 @@ void compare_tiles(Session &session)
         return 0;
     };
     compare(
-        session, "tiles", side * side * side,
+        harness, "tiles", side * side * side,
         [&](const UniformLoop &loop) {
             const tdw_range axes[] = {{0, side, 1}, {0, side, 1}, {0, side, 1}};
             Cube cube{loop, side};
-            require(tdw_loop_tiles(session.runtime(), 3, axes, nullptr, run_tile, &cube));
+            require(tdw_loop_tiles(harness.runtime(), 3, axes, nullptr, run_tile, &cube));
         },
         run_plain);
 }
 
-void compare_crowded(Session &session)
+void compare_crowded(Harness &harness)
 {
-    if (!session.wants_case("crowded/loop"))
+    if (!harness.wants_case("crowded/loop"))
         return;
-    const Runtime crowded = oversubscribed_runtime(session);
+    const Runtime crowded = oversubscribed_runtime(harness);
     compare(
-        session, "crowded/loop", session.size(100000),
+        harness, "crowded/loop", harness.size(100000),
         [&](const UniformLoop &loop) { run_with_macro(crowded.get(), loop); }, run_plain);
 }
 
 // OpenMP runs one half, then Tideway or a plain loop the other. Each runtime's idle threads spin on
 // the cores that the other wants.
-void compare_with_openmp(Session &session)
+void compare_with_openmp(Harness &harness)
 {
     auto first_half_on_openmp = [](const UniformLoop &loop) {
         const int64_t half = loop.count / 2;
@@ -130,9 +130,9 @@ void compare_with_openmp(Session &session)
     };
     for (const std::string size : {"1e5", "1e7"})
         compare(
-            session, "with-openmp/" + size, session.fixed_size(int64_t(std::stod(size))),
+            harness, "with-openmp/" + size, harness.fixed_size(int64_t(std::stod(size))),
             [&](const UniformLoop &loop) {
-                run_with_macro(session.runtime(), first_half_on_openmp(loop));
+                run_with_macro(harness.runtime(), first_half_on_openmp(loop));
             },
             [&](const UniformLoop &loop) { run_plain(first_half_on_openmp(loop)); },
             native_openmp::team);
@@ -140,13 +140,13 @@ void compare_with_openmp(Session &session)
 
 } // namespace
 
-void measure_wide_loops(Session &session)
+void measure_wide_loops(Harness &harness)
 {
-    compare_sizes(session);
-    compare_nested(session);
-    compare_tiles(session);
-    compare_crowded(session);
-    compare_with_openmp(session);
+    compare_sizes(harness);
+    compare_nested(harness);
+    compare_tiles(harness);
+    compare_crowded(harness);
+    compare_with_openmp(harness);
 }
 
 } // namespace bench

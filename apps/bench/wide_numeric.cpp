@@ -13,13 +13,13 @@ namespace {
 using Word = uint64_t;
 
 template <class Ours, class Serial>
-void compare(Session &session, const std::string &name, int64_t count, Ours ours, Serial serial)
+void compare(Harness &harness, const std::string &name, int64_t count, Ours ours, Serial serial)
 {
-    if (!session.wants_case(name))
+    if (!harness.wants_case(name))
         return;
     const Word expected = serial();
     Word result = 0;
-    Comparison comparison(session, name, double(count));
+    Comparison comparison(harness, name, double(count));
     comparison.check([&] { result = ~expected; }, [&] { return result == expected; });
     comparison.ours([&] { result = ours(); });
     comparison.peer("serial", caller_team, [&] { result = serial(); });
@@ -46,7 +46,7 @@ void compose(void *, Affine *first, const Affine *then)
 
 TDW_DEFINE_FOLDS(affine, Affine, compose)
 
-void compare_custom(Session &session, const std::string &size, int64_t count)
+void compare_custom(Harness &harness, const std::string &size, int64_t count)
 {
     const Affine identity;
     std::vector<Affine> maps(static_cast<size_t>(count)), prefixes(maps.size());
@@ -70,25 +70,25 @@ void compare_custom(Session &session, const std::string &size, int64_t count)
         return into ? into[count / 2].shift : all.shift;
     };
     compare(
-        session, "custom/reduce-" + size, count,
+        harness, "custom/reduce-" + size, count,
         [&] {
             Affine all;
             require(
-                tdw_reduce(session.runtime(), TDW_SCOPE_THREADS, &input, &monoid, nullptr, &all));
+                tdw_reduce(harness.runtime(), TDW_SCOPE_THREADS, &input, &monoid, nullptr, &all));
             return all.shift;
         },
         [&] { return serial(nullptr); });
     compare(
-        session, "custom/scan-" + size, count,
+        harness, "custom/scan-" + size, count,
         [&] {
-            require(tdw_inclusive_scan(session.runtime(), TDW_SCOPE_THREADS, &input, &monoid,
+            require(tdw_inclusive_scan(harness.runtime(), TDW_SCOPE_THREADS, &input, &monoid,
                                        nullptr, &output, nullptr));
             return prefixes[size_t(count / 2)].shift;
         },
         [&] { return serial(prefixes.data()); });
 }
 
-void compare_strided(Session &session, const std::string &size, int64_t count)
+void compare_strided(Harness &harness, const std::string &size, int64_t count)
 {
     using Record = std::array<Word, 3>;
     std::vector<Record> records(static_cast<size_t>(count));
@@ -104,11 +104,11 @@ void compare_strided(Session &session, const std::string &size, int64_t count)
         return std::accumulate(records.begin(), records.end(), Word(0), add_field);
     };
     compare(
-        session, "strided/sum-" + size, count,
+        harness, "strided/sum-" + size, count,
         [&] {
             Word total = 0;
             require(
-                tdw_reduce(session.runtime(), TDW_SCOPE_THREADS, &input, &sum, nullptr, &total));
+                tdw_reduce(harness.runtime(), TDW_SCOPE_THREADS, &input, &sum, nullptr, &total));
             return total;
         },
         serial);
@@ -122,22 +122,22 @@ void compare_strided(Session &session, const std::string &size, int64_t count)
         return 0;
     };
     compare(
-        session, "loop-reduce/" + size, count,
+        harness, "loop-reduce/" + size, count,
         [&] {
             Word total = 0;
-            require(tdw_loop_reduce(session.runtime(), TDW_SCOPE_THREADS, {0, count, 1}, add_span,
+            require(tdw_loop_reduce(harness.runtime(), TDW_SCOPE_THREADS, {0, count, 1}, add_span,
                                     records.data(), &sum, nullptr, &total));
             return total;
         },
         serial);
 }
 
-void compare_graph_reduce(Session &session)
+void compare_graph_reduce(Harness &harness)
 {
-    if (!session.wants_case("graph-reduce"))
+    if (!harness.wants_case("graph-reduce"))
         return;
-    const Dag dag = grid3d(session.size(usual_nodes));
-    const OurGraph graph(session.runtime(), GraphInput(dag));
+    const Dag dag = grid3d(harness.size(usual_nodes));
+    const OurGraph graph(harness.runtime(), GraphInput(dag));
     Array<Word> values(dag.nodes());
     SumBody body;
     body.use(dag);
@@ -158,8 +158,8 @@ void compare_graph_reduce(Session &session)
         require(tdw_graph_reduce(graph.get(), add_batch, &body, &sum, nullptr, &total));
         return total;
     };
-    graph.settle(session, ours);
-    compare(session, "graph-reduce", dag.nodes(), ours, [&] {
+    graph.settle(harness, ours);
+    compare(harness, "graph-reduce", dag.nodes(), ours, [&] {
         const SumBody inlined = body;
         Word total = 0;
         for (int32_t node = 0, nodes = dag.nodes(); node < nodes; node++) {
@@ -172,14 +172,14 @@ void compare_graph_reduce(Session &session)
 
 } // namespace
 
-void measure_wide_numeric(Session &session)
+void measure_wide_numeric(Harness &harness)
 {
     for (const std::string size : {"1e3", "1e5", "1e7"}) {
-        const int64_t count = session.fixed_size(int64_t(std::stod(size)));
-        compare_custom(session, size, count);
-        compare_strided(session, size, count);
+        const int64_t count = harness.fixed_size(int64_t(std::stod(size)));
+        compare_custom(harness, size, count);
+        compare_strided(harness, size, count);
     }
-    compare_graph_reduce(session);
+    compare_graph_reduce(harness);
 }
 
 } // namespace bench

@@ -1,5 +1,5 @@
 // Starting Tideway, and giving the peers the same cores.
-#include "session.h"
+#include "harness.h"
 
 #include "team.h"
 
@@ -36,7 +36,7 @@ Runtime create_runtime(int32_t threads)
     return Runtime(runtime);
 }
 
-Session::Session(const Options &chosen)
+Harness::Harness(const Options &chosen)
     : runtime_(create_runtime()), options(chosen), rank(tdw_runtime_rank(runtime())),
       ranks(tdw_runtime_ranks(runtime())), report(chosen.json, rank == 0)
 {
@@ -44,7 +44,7 @@ Session::Session(const Options &chosen)
     place_teams(placement.processors, tdw_runtime_workers(runtime()));
 }
 
-int64_t Session::fixed_size(int64_t usual) const
+int64_t Harness::fixed_size(int64_t usual) const
 {
     constexpr int64_t smoke_size = 1000;
     return options.smoke ? std::min(usual, smoke_size) : usual;

@@ -1,6 +1,6 @@
 // What every target works with: the options, Tideway's runtime and the report.
-#ifndef BENCH_SESSION_H
-#define BENCH_SESSION_H
+#ifndef BENCH_HARNESS_H
+#define BENCH_HARNESS_H
 
 #include "options.h"
 #include "report.h"
@@ -32,9 +32,9 @@ using Runtime = std::unique_ptr<tdw_runtime, RuntimeDeleter>;
 /// A runtime over all ranks, with default settings unless @p threads is given.
 Runtime create_runtime(int32_t threads = 0);
 
-class Session {
+class Harness {
 public:
-    explicit Session(const Options &chosen);
+    explicit Harness(const Options &chosen);
 
     tdw_runtime *runtime() const { return runtime_.get(); }
     bool wants_case(const std::string &name) const { return options.cases.matches(name); }
