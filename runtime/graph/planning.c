@@ -193,7 +193,7 @@ void tdw_planning_record(tdw_graph *graph, double run_ns, double node_ns)
     else if (verdict == TDW_VERDICT_PROMOTE)
         replace_holder(graph, &graph->challenger);
     drop_losers(graph);
-    if (inherits)
+    if (inherits && tdw_tuner_may_weave(&graph->tuner))
         graph->holder_is_woven = weave_holder(graph);
 }
 

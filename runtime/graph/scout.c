@@ -9,8 +9,8 @@
 enum {
     SCHEDULING_NS = 40,
     NODES_PER_WORKER = 4096, /* in a smaller graph, one long node could be much of the work */
-    LONGEST_BATCH = 256,
-    TOLERATED_NS = 100000 /* of slowness, which a page fault or an interrupt may explain */
+    LONGEST_BATCH = 32,      /* as many heavy nodes may run alone before they are noticed */
+    TOLERATED_NS = 100000    /* of slowness, which a page fault or an interrupt may explain */
 };
 
 bool tdw_scout_applies(const tdw_graph *graph)

@@ -40,6 +40,11 @@ static bool cost_has_shifted(const tdw_tuner *tuner)
            tuner->settled_node_ns > 2 * tuner->node_ns;
 }
 
+bool tdw_tuner_may_weave(const tdw_tuner *tuner)
+{
+    return tuner->node_ns < WOVEN_NODE_NS;
+}
+
 static bool could_win(const tdw_tuner *tuner, tdw_style style)
 {
     double serial_ns = tuner->node_ns * tuner->nodes;
@@ -54,7 +59,7 @@ static bool could_win(const tdw_tuner *tuner, tdw_style style)
     case TDW_STYLE_EARLY:
         /* A plan may beat the plain serial order, and still lose to the woven one. */
         return tuner->holder == TDW_STYLE_SERIAL && tuner->nodes <= SMALL_GRAPH &&
-               tuner->node_ns < WOVEN_NODE_NS;
+               tdw_tuner_may_weave(tuner);
     case TDW_STYLE_SINGLES:
     case TDW_STYLE_STEALING:
         return tuner->node_ns > HEAVY_NODE_NS / 4.0 &&
@@ -62,7 +67,7 @@ static bool could_win(const tdw_tuner *tuner, tdw_style style)
     case TDW_STYLE_PREDICTED:
         return tuner->has_neighbours;
     case TDW_STYLE_REWOVEN:
-        return tuner->node_ns < WOVEN_NODE_NS && tuner->holder != TDW_STYLE_SINGLES &&
+        return tdw_tuner_may_weave(tuner) && tuner->holder != TDW_STYLE_SINGLES &&
                tuner->holder != TDW_STYLE_STEALING;
     default:
         return true;
@@ -190,7 +195,7 @@ tdw_verdict tdw_tuner_record(tdw_tuner *tuner, double run_ns, double node_ns)
         tuner->holder_ns = 0;
         tuner->warming = WARMING_RUNS;
         /* No plan could now win back what single nodes lost. */
-        if (tuner->holder == TDW_STYLE_SERIAL)
+        if (tuner->challenger == TDW_STYLE_SERIAL)
             tuner->saved_ns = 0;
     }
     if (verdict != TDW_VERDICT_NONE)

@@ -72,6 +72,9 @@ static inline bool tdw_tuner_on_trial(const tdw_tuner *tuner)
 
 tdw_verdict tdw_tuner_record(tdw_tuner *tuner, double run_ns, double node_ns);
 
+/* Whether the nodes are light enough for weaving to help. */
+bool tdw_tuner_may_weave(const tdw_tuner *tuner);
+
 bool tdw_tuner_settled(const tdw_tuner *tuner);
 
 #endif
