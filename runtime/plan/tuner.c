@@ -125,14 +125,32 @@ static double follow(double estimate, double sample)
     return estimate > 0 ? fmin(sample, estimate * 1.1) : sample;
 }
 
+/* Whether heavy nodes would run one by one beside idle workers. */
+static bool is_wasteful(const tdw_tuner *tuner, double node_ns)
+{
+    return tuner->holder == TDW_STYLE_SERIAL && tuner->workers > 1 && node_ns > HEAVY_NODE_NS / 4.0;
+}
+
+/* Shifts are followed ever more rarely, unless that is wasteful. */
+static bool follows_shift(const tdw_tuner *tuner)
+{
+    return cost_has_shifted(tuner) &&
+           (is_wasteful(tuner, tuner->node_ns) || tuner->saved_ns > tuner->shift_ns);
+}
+
+/* Twice in a row is no longer noise. */
+static bool has_slowed(tdw_tuner *tuner, double node_ns)
+{
+    bool was_slow = tuner->was_slow;
+    tuner->was_slow = node_ns > 4 * tuner->node_ns;
+    return was_slow && tuner->was_slow;
+}
+
 static void record_holder(tdw_tuner *tuner, double run_ns, double node_ns)
 {
     tuner->warming -= tuner->warming > 0;
-    /* Twice in a row is no longer noise. */
-    bool slow = node_ns > 4 * tuner->node_ns;
-    if ((slow && tuner->was_slow) || tuner->holder_ns == 0)
+    if (has_slowed(tuner, node_ns) || tuner->holder_ns == 0)
         tuner->holder_ns = tuner->node_ns = 0;
-    tuner->was_slow = slow;
     tuner->holder_ns = follow(tuner->holder_ns, run_ns);
     tuner->node_ns = follow(tuner->node_ns, node_ns);
 
@@ -140,7 +158,7 @@ static void record_holder(tdw_tuner *tuner, double run_ns, double node_ns)
         return;
     if (tuner->settled_node_ns == 0)
         tuner->settled_node_ns = tuner->node_ns;
-    if (cost_has_shifted(tuner) && tuner->saved_ns > tuner->shift_ns) {
+    if (follows_shift(tuner)) {
         tuner->shift_ns = 2 * tuner->shift_ns + planning_ns(tuner);
     } else if (tuner->saved_ns > tuner->contest_ns) {
         tuner->contest_ns = 4 * tuner->saved_ns;
@@ -185,6 +203,16 @@ tdw_verdict tdw_tuner_record(tdw_tuner *tuner, double run_ns, double node_ns)
     if (tuner->challenger == TDW_STYLE_NONE) {
         record_holder(tuner, run_ns, node_ns);
         return TDW_VERDICT_NONE;
+    }
+
+    /* Only a serial run measures the nodes exactly. */
+    bool is_serial = !tdw_tuner_on_trial(tuner) || tuner->challenger == TDW_STYLE_REWOVEN;
+    /* A trial on light nodes is long, and says nothing about heavy ones. Start again. */
+    if (is_serial && has_slowed(tuner, node_ns) && is_wasteful(tuner, node_ns)) {
+        tuner->challenger = TDW_STYLE_NONE;
+        tuner->holder_ns = tuner->saved_ns = tuner->settled_node_ns = 0;
+        open_contest(tuner);
+        return TDW_VERDICT_DISMISS;
     }
 
     tdw_verdict verdict =

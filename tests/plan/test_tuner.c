@@ -81,6 +81,33 @@ static void plan_that_loses_to_the_serial_loop_is_dropped(void **state)
     assert_int_equal(tuner.holder, TDW_STYLE_SERIAL);
 }
 
+static void heavy_nodes_leave_the_serial_loop_however_often_costs_have_shifted(void **state)
+{
+    (void)state;
+    struct machine scattered = light, heavy = uneven;
+    scattered.run_ns[TDW_STYLE_GROWN] = 3.5;
+    heavy.run_ns[TDW_STYLE_REWOVEN] = 9000;
+    tdw_tuner tuner = new_tuner(false);
+    run(&tuner, &scattered, 100);
+    assert_int_equal(tuner.holder, TDW_STYLE_SERIAL);
+    tuner.shift_ns = tuner.contest_ns = 1e18;
+    run(&tuner, &heavy, 60);
+    assert_int_equal(tuner.holder, TDW_STYLE_SINGLES);
+}
+
+static void serial_trial_ends_when_the_nodes_turn_heavy(void **state)
+{
+    (void)state;
+    tdw_tuner tuner = {.nodes = 10000, .edges = 30000, .workers = 2, .holder = TDW_STYLE_SERIAL};
+    tdw_tuner_start(&tuner);
+    for (int k = 0; k < 1000 && tdw_tuner_propose(&tuner) == TDW_STYLE_NONE; k++)
+        tdw_tuner_record(&tuner, 5.0 * tuner.nodes, 5);
+    for (int k = 0; k < 5; k++)
+        tdw_tuner_record(&tuner, (k < 2 ? 5.0 : 900.0) * tuner.nodes, k < 2 ? 5 : 900);
+    assert_int_equal(tdw_tuner_propose(&tuner), TDW_STYLE_GROWN);
+    assert_true(tuner.node_ns > 800);
+}
+
 static void small_graph_tries_weaving_before_any_plan(void **state)
 {
     (void)state;
@@ -122,6 +149,8 @@ int main(void)
         cmocka_unit_test(light_nodes_run_serially_until_a_plan_has_been_paid_for),
         cmocka_unit_test(stale_plan_is_replaced_when_costs_shift),
         cmocka_unit_test(plan_that_loses_to_the_serial_loop_is_dropped),
+        cmocka_unit_test(heavy_nodes_leave_the_serial_loop_however_often_costs_have_shifted),
+        cmocka_unit_test(serial_trial_ends_when_the_nodes_turn_heavy),
         cmocka_unit_test(small_graph_tries_weaving_before_any_plan),
         cmocka_unit_test(rank_with_neighbours_plans_once_per_cost),
         cmocka_unit_test(rank_with_neighbours_retries_weaving_ever_more_rarely),
