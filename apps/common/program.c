@@ -40,10 +40,11 @@ static bool flush_results(void)
 
 int program_run(const char *name, bool usable, int32_t threads, program_body *body, void *context)
 {
+    /* A limit on file size then fails the write, which cleans up, rather than killing the rank.
+     * MPI's own files come under the limit too, so this goes first. */
+    signal(SIGXFSZ, SIG_IGN);
     int level = 0;
     MPI_Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &level);
-    /* A limit on file size then fails the write, which cleans up, rather than killing the rank. */
-    signal(SIGXFSZ, SIG_IGN);
 
     tdw_runtime *runtime = NULL;
     bool fine = agree(usable) &&
