@@ -263,12 +263,14 @@ static int32_t run_alone(tdw_run *run, tdw_pool *pool, bool scouts)
     tdw_worker *creator = &pool->worker[0];
     int32_t done = run->graph->dag.nodes;
     tdw_pool_prepare(pool);
+    int64_t start = tdw_record_start(creator->recorder, TDW_ACTIVITY_WORK);
     creator->depth = 1;
     if (scouts)
         done = tdw_scout(run, creator);
     else if (done > 0)
         tdw_run_in_order(run, creator, 0, done);
     creator->depth = 0;
+    tdw_record_end(creator->recorder, TDW_ACTIVITY_WORK, start, 0, 0);
     return done;
 }
 
