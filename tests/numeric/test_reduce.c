@@ -341,7 +341,7 @@ static int write_indices(void *context, const tdw_span *span, const void *x, con
     return context && span->first > 20000;
 }
 
-static void lengths_have_64_bits(void **state)
+static void range_lengths_have_64_bits(void **state)
 {
     (void)state;
     int64_t count = 0;
@@ -351,8 +351,15 @@ static void lengths_have_64_bits(void **state)
     assert_fails(tdw_loop_reduce(runtime, TDW_SCOPE_THREADS, (tdw_range){-1, INT64_MAX, 1},
                                  count_iterations, NULL, &sum_of_integers, NULL, &count),
                  TDW_ERROR_LIMIT, "2^63");
+}
 
-    /* Untouched pages take no memory. */
+static void array_lengths_have_64_bits(void **state)
+{
+    (void)state;
+    /* Untouched pages take no memory, but TSan's record of reading them takes over 20 GB. */
+#ifdef __SANITIZE_THREAD__
+    skip();
+#endif
     const int64_t length = (INT64_C(1) << 31) + 5;
     int32_t *x = mmap(NULL, (size_t)length * sizeof *x, PROT_READ | PROT_WRITE,
                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
@@ -487,7 +494,8 @@ int main(void)
         cmocka_unit_test(a_linked_list_is_read_through_a_source),
         cmocka_unit_test(a_range_is_folded_in_order),
         cmocka_unit_test(a_range_gives_the_same_bits_on_any_threads),
-        cmocka_unit_test(lengths_have_64_bits),
+        cmocka_unit_test(range_lengths_have_64_bits),
+        cmocka_unit_test(array_lengths_have_64_bits),
         cmocka_unit_test(callbacks_may_reduce_locally_but_not_collectively),
         cmocka_unit_test(a_cancelled_reduction_writes_no_result),
         cmocka_unit_test(small_inputs_do_not_wake_the_pool),
