@@ -27,7 +27,7 @@ typedef struct tdw_scan_tile {
     bool stream; /* bypass the cache; needs `ahead`, and `prefixes` aligned to 16 bytes */
 } tdw_scan_tile;
 
-/* For one operation and type. Where values are `uncached`, those after them are prefetched. */
+/* For one operation and type. Where values are `uncached`, those after them may be prefetched. */
 typedef struct tdw_kernels {
     const void *identity;
     tdw_fold *fold; /* quickest for one value */

@@ -102,8 +102,10 @@ INLINE void fold(OPERATION, void *accumulator, const char *x, combiner *multiply
         if (multiply && !uncached && skew != 0 && skew % WORD == 0 && at + VECTOR_BYTES <= end)
             at = fold_skewed_rows(combine, order, row, x, multiply, y, at, end, skew);
     }
-    at = uncached ? fold_rows(combine, order, row, x, multiply, y, at, end, true)
-                  : fold_rows(combine, order, row, x, multiply, y, at, end, false);
+    /* Prefetching pays on Zen 5, with AVX-512. On Zen 3, without, it costs a tenth or more. */
+    at = VECTOR_BYTES == 64 && uncached
+             ? fold_rows(combine, order, row, x, multiply, y, at, end, true)
+             : fold_rows(combine, order, row, x, multiply, y, at, end, false);
     if (order == EXACT) {
         for (; at + VECTOR_BYTES <= end; at += VECTOR_BYTES)
             row[0] = combine(row[0], terms(x, multiply, y, at));
