@@ -2,6 +2,7 @@
 #include "pool/placement.h"
 
 #include "base/memory.h"
+#include "pool/stack.h"
 
 #include <errno.h>
 #include <string.h>
@@ -116,6 +117,7 @@ tdw_status tdw_placement_divide(tdw_placement *placement, const tdw_core_set *se
     /* The masks of ranks outside the communicator are unknown: assume an even spread. */
     int32_t fair = launched > ranks ? placement->host_cores / launched : kept;
     placement->default_threads = TDW_MIN(TDW_MAX(TDW_MIN(kept, fair), 1), TDW_MAX_THREADS);
+    placement->stack_bytes = tdw_stack_default_bytes(placement->default_threads);
     placement->starved = kept == 0 || fair == 0;
     placement->exclusive = !placement->starved && fair >= kept;
 

@@ -23,8 +23,9 @@ typedef struct tdw_placement {
     hwloc_obj_t *core;    /* the share's cores, near ones together */
     int32_t cores, host_cores;
     int32_t default_threads;
-    bool exclusive; /* no other rank is thought to use the share */
-    bool starved;   /* the host has too few cores to give this rank one */
+    int64_t stack_bytes; /* of each worker but the first */
+    bool exclusive;      /* no other rank is thought to use the share */
+    bool starved;        /* the host has too few cores to give this rank one */
     bool pinned;
     char processors[256];
 } tdw_placement;

@@ -3,6 +3,7 @@
 
 #include "base/backoff.h"
 #include "base/memory.h"
+#include "pool/stack.h"
 
 #include <sched.h>
 #include <signal.h>
@@ -173,12 +174,19 @@ static tdw_status start_thread(tdw_worker *worker)
     sigfillset(&blocked);
     for (size_t k = 0; k < TDW_COUNT(faults); k++)
         sigdelset(&blocked, faults[k]);
+    size_t stack_bytes = tdw_stack_allocation(worker->pool->placement->stack_bytes);
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, stack_bytes);
     pthread_sigmask(SIG_BLOCK, &blocked, &callers);
-    int error = pthread_create(&worker->thread, NULL, work_until_stopped, worker);
+    int error = pthread_create(&worker->thread, &attributes, work_until_stopped, worker);
     pthread_sigmask(SIG_SETMASK, &callers, NULL);
+    pthread_attr_destroy(&attributes);
     if (error)
-        return tdw_fail(TDW_ERROR_SYSTEM, "could not start worker %d: %s. Ask for fewer threads",
-                        worker->index, strerror(error));
+        return tdw_fail(TDW_ERROR_SYSTEM,
+                        "could not start worker %d with a stack of %zu KiB: %s. Ask for fewer "
+                        "threads, or lower TIDEWAY_STACK_BYTES",
+                        worker->index, stack_bytes >> 10, strerror(error));
     return TDW_OK;
 }
 
