@@ -15,6 +15,15 @@
 #define TDW_MAX(a, b) ((a) > (b) ? (a) : (b))
 #define TDW_COUNT(array) (sizeof(array) / sizeof *(array))
 
+/* State an invariant. Only the tests' copy of the library checks it. */
+#ifdef TDW_CHECK_INVARIANTS
+#undef NDEBUG
+#include <assert.h>
+#define TDW_ASSERT(invariant) assert(invariant)
+#else
+#define TDW_ASSERT(invariant) ((void)sizeof(!(invariant)))
+#endif
+
 static inline size_t tdw_round_up(size_t value, size_t multiple)
 {
     return (value + multiple - 1) / multiple * multiple;

@@ -5,8 +5,9 @@
 #ifndef TDW_COMM_CHANNEL_H
 #define TDW_COMM_CHANNEL_H
 
-#include "comm/comm.h"
+#include "comm/agreement.h"
 #include "comm/ring.h"
+#include "comm/window.h"
 
 /* Where in a rank's window one neighbour writes. */
 typedef struct tdw_address {
@@ -99,11 +100,5 @@ extern const tdw_transport_methods tdw_shared_methods, tdw_rma_methods, tdw_mess
 
 /* Swap `here` for the neighbour's, as `there`, on each channel of a transport. */
 tdw_status tdw_channels_greet(tdw_channels *set, tdw_transport transport);
-
-/* Collective over all ranks. Make a window on each host, in which this rank has `bytes`. */
-tdw_status tdw_shared_window_open(tdw_comm *comm, size_t bytes, MPI_Win *window);
-
-/* A host rank's part of such a window, aligned to a line. */
-char *tdw_shared_window_at(MPI_Win window, int host_rank);
 
 #endif

@@ -6,7 +6,7 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
-#include "comm/turn.h"
+#include "comm/host_lock.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -69,12 +69,12 @@ static void close_rma(tdw_channels *set)
 
 static tdw_status allocate_window(tdw_channels *set, size_t bytes, char **base)
 {
-    tdw_turn turn;
-    TRY(tdw_turn_take(set->comm, &turn));
+    tdw_host_lock turn;
+    TRY(tdw_host_lock_acquire(set->comm, &turn));
     tdw_status status = TDW_MPI(
         MPI_Win_allocate((MPI_Aint)bytes, 1, MPI_INFO_NULL, set->comm->all, base, &set->rma));
     status = tdw_comm_agree(set->comm, status == TDW_OK ? TDW_OK : TDW_ERROR_UNSUPPORTED);
-    tdw_turn_end(&turn);
+    tdw_host_lock_release(&turn);
     return status;
 }
 

@@ -4,31 +4,6 @@
 
 _Static_assert(ATOMIC_LONG_LOCK_FREE == 2, "only lock-free atomics work between processes");
 
-tdw_status tdw_shared_window_open(tdw_comm *comm, size_t bytes, MPI_Win *window)
-{
-    void *base;
-    /* MPI promises no alignment, so there is a line to spare. */
-    tdw_status status = TDW_MPI(MPI_Win_allocate_shared((MPI_Aint)(bytes + TDW_LINE), 1,
-                                                        MPI_INFO_NULL, comm->host, &base, window));
-    bool failed_here = status != TDW_OK, failed_on_host;
-    TRY(tdw_comm_any_on_host(comm, failed_here, &failed_on_host));
-    status = tdw_comm_agree(comm, failed_here ? TDW_ERROR_UNSUPPORTED : tdw_window_lock(*window));
-    /* Freeing is collective, so a window that only some of a host's ranks have must stay. */
-    if (status != TDW_OK && !failed_on_host)
-        tdw_window_close(window);
-    return status;
-}
-
-char *tdw_shared_window_at(MPI_Win window, int host_rank)
-{
-    MPI_Aint bytes;
-    int unit;
-    char *base = NULL;
-    MPI_Win_shared_query(window, host_rank, &bytes, &unit, &base);
-    /* Processes map whole pages, so each skips the same number of bytes. */
-    return base + (tdw_round_up((uintptr_t)base, TDW_LINE) - (uintptr_t)base);
-}
-
 static _Atomic uint64_t *counter_at(char *base, uint64_t offset)
 {
     return (_Atomic uint64_t *)(base + offset);

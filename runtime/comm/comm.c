@@ -93,30 +93,10 @@ tdw_status tdw_comm_open(tdw_comm *comm, MPI_Comm user)
     return TDW_OK;
 }
 
-tdw_status tdw_window_lock(MPI_Win window)
-{
-    /* A window does not inherit its communicator's handler. */
-    TRY(TDW_MPI(MPI_Win_set_errhandler(window, MPI_ERRORS_RETURN)));
-    TRY(TDW_MPI(MPI_Win_lock_all(MPI_MODE_NOCHECK, window)));
-    int *model, found;
-    TRY(TDW_MPI(MPI_Win_get_attr(window, MPI_WIN_MODEL, &model, &found)));
-    if (!found || *model != MPI_WIN_UNIFIED)
-        return tdw_fail(TDW_ERROR_UNSUPPORTED, "MPI keeps two copies of a window's memory");
-    return TDW_MPI(MPI_Win_sync(window));
-}
-
-void tdw_window_close(MPI_Win *window)
-{
-    MPI_Win_unlock_all(*window);
-    MPI_Win_free(window);
-}
-
 void tdw_comm_close(tdw_comm *comm)
 {
     if (tdw_comm_finalised(comm))
         return;
-    if (comm->board)
-        tdw_window_close(&comm->board_window);
     if (comm->host != MPI_COMM_NULL)
         MPI_Comm_free(&comm->host);
     if (comm->all != MPI_COMM_NULL)
@@ -134,7 +114,10 @@ int tdw_comm_launched_here(void)
 
 bool tdw_comm_pause(tdw_comm *comm, tdw_wait *wait)
 {
-    tdw_backoff_pause(&wait->backoff, comm->crowded);
+    if (comm->progress && comm->progress(comm->progress_context))
+        *wait = (tdw_wait){0};
+    else
+        tdw_backoff_pause(&wait->backoff, comm->crowded);
     return tdw_comm_stalled(comm, wait);
 }
 

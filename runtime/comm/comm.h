@@ -21,9 +21,14 @@ typedef struct tdw_comm {
     size_t ring_bytes;
     char reason[256];
 
-    uint64_t ballots;       /* cast so far: the same on every rank between collective calls */
-    struct tdw_desk *board; /* shared memory for ballots, where one host holds every rank */
-    MPI_Win board_window;
+    uint64_t agreements; /* started so far: the same on every rank between collective calls */
+    struct tdw_shared_records *shared_records; /* of agreements, where one host holds every rank */
+    MPI_Win shared_window;
+
+    /* Called in every wait for other ranks, which may themselves be waiting for runs in flight
+     * here. It says whether anything moved. */
+    bool (*progress)(void *context);
+    void *progress_context;
 } tdw_comm;
 
 /* Tags on the runtime's communicator. */
@@ -57,13 +62,6 @@ tdw_status tdw_comm_check(MPI_Comm user);
 tdw_status tdw_comm_open(tdw_comm *comm, MPI_Comm user);
 void tdw_comm_close(tdw_comm *comm);
 
-/* Make a new window return its errors and open an epoch that lasts until it is closed. Refuse one
- * whose memory cannot be read while other ranks write to it. */
-tdw_status tdw_window_lock(MPI_Win window);
-
-/* Collective over the window's ranks, whatever tdw_window_lock() returned. */
-void tdw_window_close(MPI_Win *window);
-
 /* Whether MPI has been finalised under the runtime. */
 bool tdw_comm_finalised(const tdw_comm *comm);
 
@@ -86,25 +84,6 @@ int tdw_comm_launched_here(void);
 /* Wait for requests, yielding the core and reporting a stall as the runtime's settings ask. */
 tdw_status tdw_comm_wait(tdw_comm *comm, int count, MPI_Request *requests);
 
-tdw_status tdw_comm_vote(tdw_comm *comm, tdw_status status, tdw_call call, uint64_t terms,
-                         const char *what);
-
-/* Collective, and the first communication of every collective call. Return the gravest of the
- * ranks' statuses, with its message. It is an error if they differ in `call`, or in `terms`: a
- * digest of the arguments that must match, which `what` names for the message. */
-static inline tdw_status tdw_comm_agree_on(tdw_comm *comm, tdw_status status, tdw_call call,
-                                           uint64_t terms, const char *what)
-{
-    tdw_status agreed = comm->ranks > 1 ? tdw_comm_vote(comm, status, call, terms, what) : status;
-    return agreed == TDW_OK ? status : agreed; /* the same, but analysers see that failure stays */
-}
-
-/* Collective. Agree on the status of a later step. */
-static inline tdw_status tdw_comm_agree(tdw_comm *comm, tdw_status status)
-{
-    return tdw_comm_agree_on(comm, status, TDW_CALL_STEP, 0, "");
-}
-
 /* Collective. Combine `values` in place, by MPI_SUM, MPI_MAX or MPI_MIN. */
 tdw_status tdw_comm_combine(tdw_comm *comm, int64_t *values, int count, MPI_Op op);
 
@@ -119,7 +98,7 @@ tdw_status tdw_comm_send(tdw_comm *comm, const void *data, int bytes, int to);
 tdw_status tdw_comm_receive(tdw_comm *comm, void *data, int bytes, int from);
 
 /* Collective. Replace a time from tdw_now() with what this rank's clock said at rank 0's. */
-tdw_status tdw_comm_share_moment(tdw_comm *comm, int64_t *moment);
+tdw_status tdw_comm_synchronise_clocks(tdw_comm *comm, int64_t *moment);
 
 /* This rank's number in MPI_COMM_WORLD. */
 int tdw_comm_world_rank(const tdw_comm *comm);

@@ -1,10 +1,8 @@
 /* Rank partials through MPI_Allreduce and MPI_Exscan. These are the blocking forms, which are
  * quicker: the ranks have just agreed, so all are here.
  *
- * Where that vote goes through shared memory, a small partial goes with it instead. */
+ * Where that agreement goes through shared memory, a small partial goes with it instead. */
 #include "comm/partials.h"
-
-#include "comm/ballot.h"
 
 #include <pthread.h>
 #include <string.h>
@@ -92,9 +90,9 @@ static tdw_status create_custom(tdw_combination *how)
 
 tdw_status tdw_partials_open(tdw_comm *comm, tdw_combination *how, const void *partial)
 {
-    how->enclosed = partial && comm->board && how->bytes <= TDW_ENCLOSURE_BYTES;
+    how->enclosed = partial && comm->shared_records && how->bytes <= TDW_ENCLOSURE_BYTES;
     if (how->enclosed) {
-        memcpy(tdw_ballot_enclosure(comm), partial, how->bytes);
+        memcpy(tdw_agreement_enclosure(comm), partial, how->bytes);
         return TDW_OK;
     }
     how->op = native_op(how->operation, how->type);
@@ -117,9 +115,9 @@ static tdw_status join_enclosed(const tdw_comm *comm, const tdw_combination *how
                                 void *result)
 {
     if (end > 0)
-        memcpy(result, tdw_ballot_enclosed(comm, end - 1), how->bytes);
+        memcpy(result, tdw_agreement_enclosed(comm, end - 1), how->bytes);
     for (int rank = end - 2; rank >= 0; rank--)
-        how->join(how->context, tdw_ballot_enclosed(comm, rank), result);
+        how->join(how->context, tdw_agreement_enclosed(comm, rank), result);
     return TDW_OK;
 }
 

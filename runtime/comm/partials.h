@@ -2,7 +2,7 @@
 #ifndef TDW_COMM_PARTIALS_H
 #define TDW_COMM_PARTIALS_H
 
-#include "comm/comm.h"
+#include "comm/agreement.h"
 
 #include <tideway/monoid.h>
 
@@ -18,7 +18,7 @@ typedef struct tdw_combination {
     void *context;
 
     /* What tdw_partials_open() chose. */
-    bool enclosed; /* with the vote, so that the rest is not needed */
+    bool enclosed; /* with the agreement, so that the rest is not needed */
     MPI_Datatype datatype;
     MPI_Op op;
     int count;

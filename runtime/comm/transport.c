@@ -2,7 +2,7 @@
 #include "comm/transport.h"
 
 #include "base/clock.h"
-#include "comm/ballot.h"
+#include "comm/agreement.h"
 #include "comm/channel.h"
 
 #include <stdio.h>
@@ -78,13 +78,20 @@ static tdw_status choose_between_hosts(tdw_comm *comm)
     return TDW_OK;
 }
 
+static tdw_status agree_in_shared_memory(tdw_comm *comm)
+{
+    size_t bytes = comm->rank == 0 ? tdw_agreement_shared_bytes(comm) : 0;
+    TRY(tdw_shared_window_open(comm, bytes, &comm->shared_window));
+    return tdw_agreement_use_shared_memory(comm, tdw_shared_window_at(comm->shared_window, 0));
+}
+
 static tdw_status choose_freely(tdw_comm *comm)
 {
     comm->on_host = TDW_TRANSPORT_SHARED;
     if (comm->hosts > 1)
         return choose_between_hosts(comm);
     EXPLAIN(comm, "all ranks are on one host");
-    tdw_status status = tdw_ballot_use_board(comm);
+    tdw_status status = agree_in_shared_memory(comm);
     if (status != TDW_ERROR_UNSUPPORTED)
         return status;
     comm->on_host = TDW_TRANSPORT_MESSAGE;
@@ -98,7 +105,7 @@ static tdw_status try_requested(tdw_comm *comm)
     if (comm->requested == TDW_TRANSPORT_SHARED && comm->hosts > 1)
         return tdw_fail(TDW_ERROR_UNSUPPORTED, "the ranks are on %d hosts", comm->hosts);
     if (comm->requested == TDW_TRANSPORT_SHARED)
-        return tdw_ballot_use_board(comm);
+        return agree_in_shared_memory(comm);
     return comm->requested == TDW_TRANSPORT_RMA ? probe(comm, TDW_TRANSPORT_RMA, &round_trip)
                                                 : TDW_OK;
 }
@@ -120,4 +127,10 @@ tdw_status tdw_transport_choose(tdw_comm *comm)
         return tdw_fail(status, "the %s transport cannot work here, so use auto: %s",
                         tdw_transport_name(comm->requested), tdw_last_error());
     return status;
+}
+
+void tdw_transport_close(tdw_comm *comm)
+{
+    if (comm->shared_records && !tdw_comm_finalised(comm))
+        tdw_window_close(&comm->shared_window);
 }

@@ -7,4 +7,7 @@
 /* Collective. Set `on_host`, `between` and `reason` from `requested`, after trying them out. */
 tdw_status tdw_transport_choose(tdw_comm *comm);
 
+/* Collective, whatever that returned. */
+void tdw_transport_close(tdw_comm *comm);
+
 #endif

@@ -57,7 +57,7 @@ tdw_status tdw_observer_start(tdw_runtime *runtime, const tdw_runtime_options *o
     observer->traces = wish[TRACES];
     TRY(tdw_comm_agree(comm, hand_out_recorders(runtime, path)));
     observer->origin = tdw_now();
-    return observer->traces ? tdw_comm_share_moment(comm, &observer->origin) : TDW_OK;
+    return observer->traces ? tdw_comm_synchronise_clocks(comm, &observer->origin) : TDW_OK;
 }
 
 void tdw_observer_free(tdw_runtime *runtime)

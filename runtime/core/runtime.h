@@ -2,7 +2,7 @@
 #ifndef TDW_CORE_RUNTIME_H
 #define TDW_CORE_RUNTIME_H
 
-#include "comm/comm.h"
+#include "comm/agreement.h"
 #include "core/observer.h"
 #include "pool/pool.h"
 

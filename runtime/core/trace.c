@@ -1,7 +1,7 @@
 /* Writing the workers' events in Chrome's trace format. A rank is a process, a worker a thread. */
 #include "core/runtime.h"
 
-#include "comm/sheet.h"
+#include "comm/ordered_writer.h"
 
 #include <inttypes.h>
 
@@ -9,7 +9,7 @@
 #define TIME "%" PRId64 ".%03d"
 #define MICROSECONDS(ns) (ns) / 1000, (int)((ns) % 1000)
 
-static void write_event(tdw_sheet *sheet, int32_t worker, const tdw_event *event, int64_t origin)
+static void write_event(tdw_writer *writer, int32_t worker, const tdw_event *event, int64_t origin)
 {
     static const char *const words[][2] = {
         [TDW_ACTIVITY_BATCH] = {"batch", "nodes"},     [TDW_ACTIVITY_SPAN] = {"span", "iterations"},
@@ -17,47 +17,47 @@ static void write_event(tdw_sheet *sheet, int32_t worker, const tdw_event *event
         [TDW_ACTIVITY_RECEIVE] = {"receive", "bytes"}, [TDW_ACTIVITY_RUN] = {"graph run", "nodes"},
         [TDW_ACTIVITY_LOOP] = {"loop", "iterations"},
     };
-    int rank = sheet->comm->rank;
+    int rank = writer->comm->rank;
     int64_t start = TDW_MAX(event->start - origin, 0);
-    tdw_sheet_print(sheet,
+    tdw_writer_print(writer,
                     ",\n{\"ph\":\"X\",\"name\":\"%s\",\"pid\":%d,\"tid\":%d,\"ts\":" TIME
                     ",\"dur\":" TIME ",\"args\":{\"%s\":%" PRId64 "}}",
                     words[event->activity][0], rank, worker, MICROSECONDS(start),
                     MICROSECONDS(event->end - event->start), words[event->activity][1],
                     event->amount);
     if (event->activity == TDW_ACTIVITY_SEND || event->activity == TDW_ACTIVITY_RECEIVE)
-        tdw_sheet_print(sheet,
+        tdw_writer_print(writer,
                         ",\n{\"ph\":%s,\"name\":\"notice\",\"cat\":\"notice\",\"id\":\"0x%" PRIx64
                         "\",\"pid\":%d,\"tid\":%d,\"ts\":" TIME "}",
                         event->activity == TDW_ACTIVITY_SEND ? "\"s\"" : "\"f\",\"bp\":\"e\"",
                         event->arrow, rank, worker, MICROSECONDS(start));
 }
 
-static void write_worker(tdw_sheet *sheet, int32_t worker, const tdw_observer *observer)
+static void write_worker(tdw_writer *writer, int32_t worker, const tdw_observer *observer)
 {
     const tdw_recorder *recorder = &observer->recorders[worker];
     int64_t kept = TDW_MIN(recorder->count, recorder->capacity);
-    tdw_sheet_print(sheet,
+    tdw_writer_print(writer,
                     ",\n{\"ph\":\"M\",\"name\":\"thread_name\",\"pid\":%d,\"tid\":%d,"
                     "\"args\":{\"name\":\"worker %d",
-                    sheet->comm->rank, worker, worker);
+                    writer->comm->rank, worker, worker);
     if (kept < recorder->count)
-        tdw_sheet_print(sheet, " (%" PRId64 " later events dropped)", recorder->count - kept);
-    tdw_sheet_print(sheet, "\"}}");
+        tdw_writer_print(writer, " (%" PRId64 " later events dropped)", recorder->count - kept);
+    tdw_writer_print(writer, "\"}}");
     for (int64_t k = 0; k < kept; k++)
-        write_event(sheet, worker, &recorder->events[k], observer->origin);
+        write_event(writer, worker, &recorder->events[k], observer->origin);
 }
 
 tdw_status tdw_trace_write(tdw_runtime *runtime)
 {
     int rank = runtime->comm.rank;
-    tdw_sheet sheet;
-    TRY(tdw_sheet_open(&sheet, &runtime->comm, runtime->observer.trace_path));
-    tdw_sheet_print(&sheet,
+    tdw_writer writer;
+    TRY(tdw_writer_open(&writer, &runtime->comm, runtime->observer.trace_path));
+    tdw_writer_print(&writer,
                     "%s\n{\"ph\":\"M\",\"name\":\"process_name\",\"pid\":%d,"
                     "\"args\":{\"name\":\"rank %d\"}}",
                     rank == 0 ? "{\"displayTimeUnit\":\"ns\",\"traceEvents\":[" : ",", rank, rank);
     for (int32_t worker = 0; worker < runtime->pool->workers; worker++)
-        write_worker(&sheet, worker, &runtime->observer);
-    return tdw_sheet_close(&sheet, "\n]}\n");
+        write_worker(&writer, worker, &runtime->observer);
+    return tdw_writer_close(&writer, "\n]}\n");
 }

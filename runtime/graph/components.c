@@ -22,7 +22,7 @@ struct finder {
     int32_t *degree[2];
     int32_t *changed, changes; /* vertices, each at most once */
     int32_t *seeds;
-    tdw_mail news;
+    tdw_records news;
 };
 
 /* A vertex's neighbours in a direction. A ghost has none upstream. */
@@ -76,13 +76,13 @@ static void trim(struct finder *finder)
 }
 
 /* Until the news has room, this only counts. */
-static void add_news(tdw_mail *news, int32_t rank, int32_t where, uint64_t value)
+static void add_news(tdw_records *news, int32_t rank, int32_t where, uint64_t value)
 {
     if (!news->words) {
         news->count++;
         return;
     }
-    int64_t *record = tdw_mail_add(news, rank);
+    int64_t *record = tdw_records_add(news, rank);
     record[NEWS_WHERE] = where;
     record[NEWS_VALUE] = (int64_t)value;
 }
@@ -118,18 +118,18 @@ static tdw_status swap_news(struct finder *finder, tdw_status status, const uint
                             enum direction direction)
 {
     const tdw_notices *notices = &finder->graph->notices;
-    tdw_mail *news = &finder->news;
-    tdw_mail_free(news);
+    tdw_records *news = &finder->news;
+    tdw_records_free(news);
     address_news(finder, values, direction);
     if (status == TDW_OK)
-        status = tdw_mail_create(news, news->count, NEWS_WORDS);
+        status = tdw_records_create(news, news->count, NEWS_WORDS);
     if (status == TDW_OK)
         address_news(finder, values, direction);
     TRY(tdw_exchange(&finder->graph->runtime->comm, status, news));
     for (int32_t k = 0, number = 0; k < news->count && direction == DOWNSTREAM; k++) {
         while (notices->neighbour_rank[number] != news->rank[k])
             number++;
-        int64_t *where = &tdw_mail_record(news, k)[NEWS_WHERE];
+        int64_t *where = &tdw_record_at(news, k)[NEWS_WHERE];
         *where = notices->import_slot[notices->neighbour[number].first_import + *where];
     }
     return TDW_OK;
@@ -141,7 +141,7 @@ static tdw_status colour_ghosts(struct finder *finder)
         finder->changed[finder->changes] = finder->changes;
     TRY(swap_news(finder, TDW_OK, finder->colour, DOWNSTREAM));
     for (int32_t k = 0; k < finder->news.count; k++) {
-        const int64_t *record = tdw_mail_record(&finder->news, k);
+        const int64_t *record = tdw_record_at(&finder->news, k);
         finder->colour[record[NEWS_WHERE]] = (uint64_t)record[NEWS_VALUE];
     }
     return TDW_OK;
@@ -188,7 +188,7 @@ static int by_value(const void *left, const void *right)
 static tdw_status spread(struct finder *finder, tdw_status status, enum direction direction,
                          int32_t seeds)
 {
-    tdw_mail *news = &finder->news;
+    tdw_records *news = &finder->news;
     for (int32_t vertex = 0; vertex < finder->dag->nodes + finder->dag->ghosts; vertex++)
         finder->label[direction][vertex] = UINT64_MAX;
     finder->changes = 0;
@@ -201,8 +201,8 @@ static tdw_status spread(struct finder *finder, tdw_status status, enum directio
         qsort(news->words, (size_t)news->count, NEWS_WORDS * sizeof *news->words, by_value);
         finder->changes = 0;
         for (int32_t k = 0; k < news->count; k++)
-            flood(finder, direction, (int32_t)tdw_mail_record(news, k)[NEWS_WHERE],
-                  (uint64_t)tdw_mail_record(news, k)[NEWS_VALUE]);
+            flood(finder, direction, (int32_t)tdw_record_at(news, k)[NEWS_WHERE],
+                  (uint64_t)tdw_record_at(news, k)[NEWS_VALUE]);
     }
     return TDW_OK;
 }
@@ -264,6 +264,6 @@ tdw_status tdw_graph_find_components(tdw_graph *graph, const bool *blocked, uint
     }
     tdw_free(finder.changed);
     tdw_free(finder.seeds);
-    tdw_mail_free(&finder.news);
+    tdw_records_free(&finder.news);
     return status;
 }

@@ -16,7 +16,7 @@ enum { ASK_TICKET, ASK_ID, ASK_NODE, ASK_WORDS, ASK_OWNER = ASK_ID };
 struct directory {
     tdw_graph *graph;
     bool own_ids;
-    tdw_mail runs;   /* that this rank keeps */
+    tdw_records runs;   /* that this rank keeps */
     int32_t *sorted; /* by first id */
 };
 
@@ -53,10 +53,10 @@ static tdw_status list_runs(struct directory *directory)
     int32_t runs = 0;
     for (int32_t node = 0; node < graph->dag.nodes; node += run_length(directory, node))
         runs++;
-    TRY(tdw_mail_create(&directory->runs, runs, RUN_WORDS));
+    TRY(tdw_records_create(&directory->runs, runs, RUN_WORDS));
     for (int32_t node = 0, length; node < graph->dag.nodes; node += length) {
         int64_t id = tdw_graph_id_of(graph, node);
-        int64_t *run = tdw_mail_add(&directory->runs, keeper(directory, id));
+        int64_t *run = tdw_records_add(&directory->runs, keeper(directory, id));
         run[RUN_FIRST_ID] = id;
         run[RUN_LENGTH] = length = run_length(directory, node);
         run[RUN_FIRST_NODE] = node;
@@ -66,7 +66,7 @@ static tdw_status list_runs(struct directory *directory)
 
 static const int64_t *sorted_run(const struct directory *directory, int32_t k)
 {
-    return tdw_mail_record(&directory->runs, directory->sorted[k]);
+    return tdw_record_at(&directory->runs, directory->sorted[k]);
 }
 
 static bool holds(const int64_t *run, int64_t id)
@@ -76,8 +76,8 @@ static bool holds(const int64_t *run, int64_t id)
 
 static tdw_status sort_runs(struct directory *directory)
 {
-    const tdw_mail *runs = &directory->runs;
-    TRY(tdw_mail_sort(runs, RUN_FIRST_ID, &directory->sorted));
+    const tdw_records *runs = &directory->runs;
+    TRY(tdw_records_sort(runs, RUN_FIRST_ID, &directory->sorted));
     for (int32_t k = 1; k < runs->count; k++) {
         int64_t id = sorted_run(directory, k)[RUN_FIRST_ID];
         if (holds(sorted_run(directory, k - 1), id))
@@ -89,11 +89,11 @@ static tdw_status sort_runs(struct directory *directory)
 }
 
 static tdw_status list_questions(const struct directory *directory, const tdw_origin *origins,
-                                 int32_t count, tdw_mail *questions)
+                                 int32_t count, tdw_records *questions)
 {
-    TRY(tdw_mail_create(questions, count, ASK_WORDS));
+    TRY(tdw_records_create(questions, count, ASK_WORDS));
     for (int32_t k = 0; k < count; k++) {
-        int64_t *question = tdw_mail_add(questions, keeper(directory, origins[k].id));
+        int64_t *question = tdw_records_add(questions, keeper(directory, origins[k].id));
         question[ASK_TICKET] = k;
         question[ASK_ID] = origins[k].id;
     }
@@ -116,7 +116,7 @@ static void answer(const struct directory *directory, int64_t *question)
 }
 
 static tdw_status consult(struct directory *directory, tdw_origin *origins, int32_t count,
-                          tdw_mail *questions)
+                          tdw_records *questions)
 {
     tdw_comm *comm = &directory->graph->runtime->comm;
     TRY(tdw_exchange(comm, list_runs(directory), &directory->runs));
@@ -125,10 +125,10 @@ static tdw_status consult(struct directory *directory, tdw_origin *origins, int3
         comm, status == TDW_OK ? list_questions(directory, origins, count, questions) : status,
         questions));
     for (int32_t k = 0; k < questions->count; k++)
-        answer(directory, tdw_mail_record(questions, k));
+        answer(directory, tdw_record_at(questions, k));
     TRY(tdw_exchange(comm, TDW_OK, questions));
     for (int32_t k = 0; k < questions->count; k++) {
-        const int64_t *reply = tdw_mail_record(questions, k);
+        const int64_t *reply = tdw_record_at(questions, k);
         origins[reply[ASK_TICKET]].rank = (int32_t)reply[ASK_OWNER];
         origins[reply[ASK_TICKET]].node = (int32_t)reply[ASK_NODE];
     }
@@ -140,10 +140,10 @@ tdw_status tdw_graph_locate(tdw_graph *graph, bool own_ids, tdw_origin *origins,
     if (graph->runtime->comm.ranks == 1 && count == 0)
         return TDW_OK;
     struct directory directory = {.graph = graph, .own_ids = own_ids};
-    tdw_mail questions = {0};
+    tdw_records questions = {0};
     tdw_status status = consult(&directory, origins, count, &questions);
-    tdw_mail_free(&directory.runs);
+    tdw_records_free(&directory.runs);
     tdw_free(directory.sorted);
-    tdw_mail_free(&questions);
+    tdw_records_free(&questions);
     return status;
 }

@@ -3,22 +3,22 @@
 
 #include "base/memory.h"
 #include "comm/exchange.h"
-#include "comm/sheet.h"
+#include "comm/ordered_writer.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 
 enum { COLOURS = 12 };
 
-static void draw_nodes(const tdw_graph *graph, tdw_sheet *sheet)
+static void draw_nodes(const tdw_graph *graph, tdw_writer *writer)
 {
     const tdw_dag *dag = &graph->dag;
     for (int32_t node = 0; node < dag->nodes; node++)
-        tdw_sheet_print(sheet, "    \"%" PRId64 "\";\n", tdw_graph_id_of(graph, node));
-    tdw_sheet_print(sheet, "  }\n");
+        tdw_writer_print(writer, "    \"%" PRId64 "\";\n", tdw_graph_id_of(graph, node));
+    tdw_writer_print(writer, "  }\n");
     for (int32_t node = 0; node < dag->nodes; node++)
         TDW_FOR_EACH_EDGE(edge, dag->row_start, node)
-            tdw_sheet_print(sheet, "  \"%" PRId64 "\" -> \"%" PRId64 "\"%s;\n",
+            tdw_writer_print(writer, "  \"%" PRId64 "\" -> \"%" PRId64 "\"%s;\n",
                             tdw_graph_id_of(graph, dag->slots[edge]), tdw_graph_id_of(graph, node),
                             dag->slots[edge] < dag->nodes + dag->ghosts
                                 ? ""
@@ -32,7 +32,7 @@ struct picture {
     int32_t *first;
     int32_t *cluster_of; /* per node and ghost, on its own rank */
     uint64_t *drawn;     /* one cluster's predecessors, as rank and cluster */
-    tdw_mail exports;
+    tdw_records exports;
 };
 
 static tdw_status find_clusters(const tdw_graph *graph, struct picture *picture)
@@ -53,9 +53,9 @@ static tdw_status find_clusters(const tdw_graph *graph, struct picture *picture)
         TDW_FOR_EACH_EDGE(k, picture->first, cluster)
             picture->cluster_of[picture->nodes[k]] = cluster;
     }
-    TRY(tdw_mail_create(&picture->exports, notices->exports, 1));
+    TRY(tdw_records_create(&picture->exports, notices->exports, 1));
     for (int32_t k = 0; k < notices->exports; k++)
-        *tdw_mail_add(&picture->exports, notices->neighbour_rank[notices->export_neighbour[k]]) =
+        *tdw_records_add(&picture->exports, notices->neighbour_rank[notices->export_neighbour[k]]) =
             picture->cluster_of[notices->export_node[k]];
     return TDW_OK;
 }
@@ -67,7 +67,7 @@ static tdw_status picture_plan(const tdw_graph *graph, struct picture *picture)
     for (int32_t k = 0; k < picture->exports.count; k++)
         if (graph->notices.import_slot[k] < graph->notices.first_lagged_slot)
             picture->cluster_of[graph->notices.import_slot[k]] =
-                (int32_t)*tdw_mail_record(&picture->exports, k);
+                (int32_t)*tdw_record_at(&picture->exports, k);
     return TDW_OK;
 }
 
@@ -78,10 +78,10 @@ static int by_value(const void *left, const void *right)
 }
 
 static void draw_edges_into(const tdw_graph *graph, const struct picture *picture, int32_t cluster,
-                            tdw_sheet *sheet)
+                            tdw_writer *writer)
 {
     const tdw_dag *dag = &graph->dag;
-    int32_t rank = sheet->comm->rank;
+    int32_t rank = writer->comm->rank;
     size_t count = 0;
     TDW_FOR_EACH_EDGE(k, picture->first, cluster)
         TDW_FOR_EACH_EDGE(edge, dag->row_start, picture->nodes[k]) {
@@ -96,43 +96,43 @@ static void draw_edges_into(const tdw_graph *graph, const struct picture *pictur
     for (size_t k = 0; k < count; k++) {
         int32_t owner = (int32_t)(picture->drawn[k] >> 32);
         if (k == 0 || picture->drawn[k] != picture->drawn[k - 1])
-            tdw_sheet_print(sheet, "  r%dc%d -> r%dc%d%s;\n", owner, (int32_t)picture->drawn[k],
+            tdw_writer_print(writer, "  r%dc%d -> r%dc%d%s;\n", owner, (int32_t)picture->drawn[k],
                             rank, cluster, owner == rank ? "" : " [color=red]");
     }
 }
 
-static void draw_plan(const tdw_graph *graph, const struct picture *picture, tdw_sheet *sheet)
+static void draw_plan(const tdw_graph *graph, const struct picture *picture, tdw_writer *writer)
 {
     bool has_homes = graph->holder && graph->holder->plan.nodes;
     for (int32_t cluster = 0; cluster < picture->clusters; cluster++) {
         int32_t home = has_homes ? tdw_schedule_home(graph->holder, cluster) : 0;
-        tdw_sheet_print(sheet,
+        tdw_writer_print(writer,
                         "    r%dc%d [label=\"%d\", tooltip=\"worker %d\", shape=box, style=filled, "
                         "fillcolor=\"/set312/%d\"];\n",
-                        sheet->comm->rank, cluster,
+                        writer->comm->rank, cluster,
                         picture->first[cluster + 1] - picture->first[cluster], home,
                         home % COLOURS + 1);
     }
-    tdw_sheet_print(sheet, "  }\n");
+    tdw_writer_print(writer, "  }\n");
     for (int32_t cluster = 0; cluster < picture->clusters; cluster++)
-        draw_edges_into(graph, picture, cluster, sheet);
+        draw_edges_into(graph, picture, cluster, writer);
 }
 
 static tdw_status draw(const tdw_graph *graph, tdw_view view, const char *path,
                        struct picture *picture)
 {
     tdw_comm *comm = &graph->runtime->comm;
-    tdw_sheet sheet;
+    tdw_writer writer;
     if (view == TDW_VIEW_PLAN)
         TRY(picture_plan(graph, picture));
-    TRY(tdw_sheet_open(&sheet, comm, path));
-    tdw_sheet_print(&sheet, "%s  subgraph cluster_%d {\n    label=\"rank %d\";\n",
+    TRY(tdw_writer_open(&writer, comm, path));
+    tdw_writer_print(&writer, "%s  subgraph cluster_%d {\n    label=\"rank %d\";\n",
                     comm->rank == 0 ? "digraph tideway {\n" : "", comm->rank, comm->rank);
     if (view == TDW_VIEW_PLAN)
-        draw_plan(graph, picture, &sheet);
+        draw_plan(graph, picture, &writer);
     else
-        draw_nodes(graph, &sheet);
-    return tdw_sheet_close(&sheet, "}\n");
+        draw_nodes(graph, &writer);
+    return tdw_writer_close(&writer, "}\n");
 }
 
 tdw_status tdw_graph_write_dot(const tdw_graph *graph, tdw_view view, const char *path)
@@ -149,6 +149,6 @@ tdw_status tdw_graph_write_dot(const tdw_graph *graph, tdw_view view, const char
     tdw_free(picture.first);
     tdw_free(picture.cluster_of);
     tdw_free(picture.drawn);
-    tdw_mail_free(&picture.exports);
+    tdw_records_free(&picture.exports);
     return status;
 }

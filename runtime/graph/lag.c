@@ -17,7 +17,7 @@ struct component {
     int32_t *position;
 };
 
-static tdw_status list_cyclic_edges(const tdw_graph *graph, const uint64_t *colour, tdw_mail *edges)
+static tdw_status list_cyclic_edges(const tdw_graph *graph, const uint64_t *colour, tdw_records *edges)
 {
     const tdw_dag *dag = &graph->dag;
     const tdw_comm *comm = &graph->runtime->comm;
@@ -25,13 +25,13 @@ static tdw_status list_cyclic_edges(const tdw_graph *graph, const uint64_t *colo
     for (int32_t node = 0; node < dag->nodes; node++)
         TDW_FOR_EACH_EDGE(edge, dag->row_start, node)
             count += tdw_same_component(dag, colour, node, dag->slots[edge]);
-    TRY(tdw_mail_create(edges, count, EDGE_WORDS));
+    TRY(tdw_records_create(edges, count, EDGE_WORDS));
     for (int32_t node = 0; node < dag->nodes; node++)
         TDW_FOR_EACH_EDGE(edge, dag->row_start, node) {
             if (!tdw_same_component(dag, colour, node, dag->slots[edge]))
                 continue;
             int64_t *record =
-                tdw_mail_add(edges, (int32_t)(colour[node] / 2 % (uint64_t)comm->ranks));
+                tdw_records_add(edges, (int32_t)(colour[node] / 2 % (uint64_t)comm->ranks));
             record[EDGE_COLOUR] = (int64_t)colour[node];
             record[EDGE_NODE] = tdw_graph_id_of(graph, node);
             record[EDGE_AFTER] = tdw_graph_id_of(graph, dag->slots[edge]);
@@ -57,7 +57,7 @@ static int by_ends(const void *left, const void *right)
 }
 
 /* Every node of a component has an edge into it, so the sorted edges are its rows. */
-static tdw_status build_component(const tdw_mail *edges, int32_t first, int32_t count,
+static tdw_status build_component(const tdw_records *edges, int32_t first, int32_t count,
                                   struct component *component)
 {
     tdw_dag *graph = &component->graph;
@@ -65,13 +65,13 @@ static tdw_status build_component(const tdw_mail *edges, int32_t first, int32_t 
     TRY(TDW_NEW(graph->row_start, count + 1));
     TRY(TDW_NEW(graph->slots, count));
     for (int32_t edge = 0; edge < count; edge++) {
-        int64_t id = tdw_mail_record(edges, first + edge)[EDGE_NODE];
+        int64_t id = tdw_record_at(edges, first + edge)[EDGE_NODE];
         if (edge == 0 || id != component->ids[graph->nodes - 1])
             component->ids[graph->nodes++] = id;
         graph->row_start[graph->nodes] = edge + 1;
     }
     for (int32_t edge = 0; edge < count; edge++) {
-        const int64_t *id = bsearch(&tdw_mail_record(edges, first + edge)[EDGE_AFTER],
+        const int64_t *id = bsearch(&tdw_record_at(edges, first + edge)[EDGE_AFTER],
                                     component->ids, (size_t)graph->nodes, sizeof *id, by_id);
         graph->slots[edge] = (int32_t)(id - component->ids);
     }
@@ -80,17 +80,17 @@ static tdw_status build_component(const tdw_mail *edges, int32_t first, int32_t 
     return tdw_feedback_order(graph, component->position);
 }
 
-static tdw_status break_component(const tdw_mail *edges, int32_t first, int32_t count,
-                                  tdw_mail *chosen)
+static tdw_status break_component(const tdw_records *edges, int32_t first, int32_t count,
+                                  tdw_records *chosen)
 {
     struct component component = {0};
     tdw_status status = build_component(edges, first, count, &component);
     const tdw_dag *graph = &component.graph;
     for (int32_t node = 0; node < graph->nodes && status == TDW_OK; node++)
         TDW_FOR_EACH_EDGE(edge, graph->row_start, node) {
-            const int64_t *record = tdw_mail_record(edges, first + edge);
+            const int64_t *record = tdw_record_at(edges, first + edge);
             if (component.position[graph->slots[edge]] >= component.position[node])
-                *tdw_mail_add(chosen, (int32_t)record[EDGE_RANK]) = record[EDGE_NUMBER];
+                *tdw_records_add(chosen, (int32_t)record[EDGE_RANK]) = record[EDGE_NUMBER];
         }
     tdw_dag_free(&component.graph);
     tdw_free(component.ids);
@@ -98,13 +98,13 @@ static tdw_status break_component(const tdw_mail *edges, int32_t first, int32_t 
     return status;
 }
 
-static tdw_status break_components(tdw_mail *edges, tdw_mail *chosen)
+static tdw_status break_components(tdw_records *edges, tdw_records *chosen)
 {
     qsort(edges->words, (size_t)edges->count, EDGE_WORDS * sizeof *edges->words, by_ends);
-    TRY(tdw_mail_create(chosen, edges->count, 1));
+    TRY(tdw_records_create(chosen, edges->count, 1));
     for (int32_t first = 0, end = 0; first < edges->count; first = end) {
-        while (end < edges->count && tdw_mail_record(edges, end)[EDGE_COLOUR] ==
-                                         tdw_mail_record(edges, first)[EDGE_COLOUR])
+        while (end < edges->count && tdw_record_at(edges, end)[EDGE_COLOUR] ==
+                                         tdw_record_at(edges, first)[EDGE_COLOUR])
             end++;
         TRY(break_component(edges, first, end - first, chosen));
     }
@@ -114,7 +114,7 @@ static tdw_status break_components(tdw_mail *edges, tdw_mail *chosen)
 tdw_status tdw_graph_choose_lagged(tdw_graph *graph, const bool *blocked, uint8_t *lagged)
 {
     tdw_comm *comm = &graph->runtime->comm;
-    tdw_mail edges = {0}, chosen = {0};
+    tdw_records edges = {0}, chosen = {0};
     uint64_t *colour;
     tdw_status status = tdw_comm_agree(comm, TDW_NEW(colour, graph->dag.nodes + graph->dag.ghosts));
     if (status == TDW_OK)
@@ -124,9 +124,9 @@ tdw_status tdw_graph_choose_lagged(tdw_graph *graph, const bool *blocked, uint8_
     if (status == TDW_OK)
         status = tdw_exchange(comm, break_components(&edges, &chosen), &chosen);
     for (int32_t k = 0; k < chosen.count && status == TDW_OK; k++)
-        lagged[*tdw_mail_record(&chosen, k)] = 1;
+        lagged[*tdw_record_at(&chosen, k)] = 1;
     tdw_free(colour);
-    tdw_mail_free(&edges);
-    tdw_mail_free(&chosen);
+    tdw_records_free(&edges);
+    tdw_records_free(&chosen);
     return status;
 }

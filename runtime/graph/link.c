@@ -19,7 +19,7 @@ struct linker {
     tdw_origin *origin;  /* likewise */
     int32_t *sorted;     /* per slot past the nodes: its foreigner */
     uint64_t *key;
-    tdw_mail subscriptions;
+    tdw_records subscriptions;
 };
 
 static bool is_lagged(const tdw_graph_spec *spec, int32_t edge)
@@ -152,7 +152,7 @@ static tdw_status subscribe(struct linker *linker)
     const tdw_dag *dag = &graph->dag;
     tdw_notices *notices = &graph->notices;
     TRY(assign_slots(linker));
-    TRY(tdw_mail_create(&linker->subscriptions, linker->foreigners, SUBSCRIPTION_WORDS));
+    TRY(tdw_records_create(&linker->subscriptions, linker->foreigners, SUBSCRIPTION_WORDS));
     TRY(TDW_NEW(notices->import_slot, linker->foreigners));
     TRY(TDW_NEW(notices->import_run, linker->foreigners));
     for (int32_t k = 0; k < linker->foreigners; k++) {
@@ -161,7 +161,7 @@ static tdw_status subscribe(struct linker *linker)
         linker->sorted[k] = -1;
         if (origin.rank == graph->runtime->comm.rank)
             continue;
-        tdw_mail_add(&linker->subscriptions, origin.rank)[SUBSCRIBED_NODE] = origin.node;
+        tdw_records_add(&linker->subscriptions, origin.rank)[SUBSCRIBED_NODE] = origin.node;
         notices->import_slot[notices->imports++] = k;
     }
 
@@ -171,7 +171,7 @@ static tdw_status subscribe(struct linker *linker)
             int32_t ghost = dag->slots[edge] - dag->nodes;
             if (ghost >= 0 && ghost < dag->ghosts && last_reader[ghost] != node) {
                 last_reader[ghost] = node;
-                tdw_mail_record(&linker->subscriptions, ghost)[SUBSCRIBED_WAITING]++;
+                tdw_record_at(&linker->subscriptions, ghost)[SUBSCRIBED_WAITING]++;
             }
         }
 
@@ -183,7 +183,7 @@ static tdw_status subscribe(struct linker *linker)
 }
 
 /* Merge the ranks that this one reads with those that read it. Once there is room, list them. */
-static int32_t merge_neighbours(tdw_graph *graph, const tdw_mail *readers)
+static int32_t merge_neighbours(tdw_graph *graph, const tdw_records *readers)
 {
     tdw_notices *notices = &graph->notices;
     int32_t count = 0, previous = -1;
@@ -209,7 +209,7 @@ static int32_t merge_neighbours(tdw_graph *graph, const tdw_mail *readers)
     return count;
 }
 
-static tdw_status list_exports(tdw_graph *graph, const tdw_mail *readers)
+static tdw_status list_exports(tdw_graph *graph, const tdw_records *readers)
 {
     tdw_notices *notices = &graph->notices;
     notices->exports = readers->count;
@@ -219,7 +219,7 @@ static tdw_status list_exports(tdw_graph *graph, const tdw_mail *readers)
     TRY(TDW_NEW(notices->next_export, notices->exports));
     TRY(TDW_NEW(notices->outbox, notices->exports));
     for (int32_t outgoing = 0; outgoing < notices->exports; outgoing++) {
-        const int64_t *subscription = tdw_mail_record(readers, outgoing);
+        const int64_t *subscription = tdw_record_at(readers, outgoing);
         notices->export_node[outgoing] = (int32_t)subscription[SUBSCRIBED_NODE];
         notices->export_waiting[outgoing] = (int32_t)subscription[SUBSCRIBED_WAITING];
     }
@@ -251,6 +251,6 @@ tdw_status tdw_graph_link(tdw_graph *graph, const tdw_graph_spec *spec, bool own
     tdw_free(linker.origin);
     tdw_free(linker.sorted);
     tdw_free(linker.key);
-    tdw_mail_free(&linker.subscriptions);
+    tdw_records_free(&linker.subscriptions);
     return status;
 }

@@ -13,25 +13,25 @@ struct entry {
 };
 
 struct rows {
-    tdw_mail foreign; /* edges from this rank's nodes that end at a ghost or lagged slot */
+    tdw_records foreign; /* edges from this rank's nodes that end at a ghost or lagged slot */
     int64_t *start, *after;
     struct entry *entries;
     uint8_t *lagged;
 };
 
-static tdw_status list_foreign_edges(const tdw_graph *graph, tdw_mail *mail)
+static tdw_status list_foreign_edges(const tdw_graph *graph, tdw_records *mail)
 {
     const tdw_dag *dag = &graph->dag;
     int32_t count = 0;
     for (int32_t edge = 0; edge < tdw_dag_edges(dag); edge++)
         count += dag->slots[edge] >= dag->nodes;
-    TRY(tdw_mail_create(mail, count, EDGE_WORDS));
+    TRY(tdw_records_create(mail, count, EDGE_WORDS));
     for (int32_t node = 0; node < dag->nodes && count > 0; node++)
         TDW_FOR_EACH_EDGE(edge, dag->row_start, node) {
             int32_t foreigner = dag->slots[edge] - dag->nodes;
             if (foreigner < 0)
                 continue;
-            int64_t *record = tdw_mail_add(mail, graph->origin[foreigner].rank);
+            int64_t *record = tdw_records_add(mail, graph->origin[foreigner].rank);
             record[EDGE_NODE] = graph->origin[foreigner].node;
             record[EDGE_READER] = tdw_graph_id_of(graph, node);
             record[EDGE_LAGGED] = foreigner >= dag->ghosts;
@@ -45,7 +45,7 @@ static tdw_status gather_entries(const tdw_graph *graph, struct rows *rows)
     TRY(TDW_NEW(rows->start, dag->nodes + 2));
     int64_t *next = rows->start + 1;
     for (int32_t k = 0; k < rows->foreign.count; k++)
-        next[tdw_mail_record(&rows->foreign, k)[EDGE_NODE] + 1]++;
+        next[tdw_record_at(&rows->foreign, k)[EDGE_NODE] + 1]++;
     for (int32_t node = 0; node < dag->nodes; node++) {
         TDW_FOR_EACH_EDGE(edge, dag->successor_start, node)
             next[node + 1] += dag->successors[edge] >= 0;
@@ -62,7 +62,7 @@ static tdw_status gather_entries(const tdw_graph *graph, struct rows *rows)
             if (dag->successors[edge] >= 0)
                 rows->after[next[node]++] = tdw_graph_id_of(graph, dag->successors[edge]);
     for (int32_t k = 0; k < rows->foreign.count; k++) {
-        const int64_t *record = tdw_mail_record(&rows->foreign, k);
+        const int64_t *record = tdw_record_at(&rows->foreign, k);
         rows->lagged[next[record[EDGE_NODE]]] = (uint8_t)record[EDGE_LAGGED];
         rows->after[next[record[EDGE_NODE]]++] = record[EDGE_READER];
     }
@@ -123,7 +123,7 @@ tdw_status tdw_graph_build_reversed(const tdw_graph *graph, tdw_priority rule, t
                                .base = graph->base};
         status = tdw_graph_build(runtime, status, &spec, reversed);
     }
-    tdw_mail_free(&rows.foreign);
+    tdw_records_free(&rows.foreign);
     tdw_free(rows.start);
     tdw_free(rows.after);
     tdw_free(rows.entries);

@@ -34,7 +34,7 @@ void tdw_run_begin(tdw_graph *graph, tdw_status status, tdw_call call, uint64_t 
                           memory_order_relaxed);
     atomic_store_explicit(&run->sinks_left, 0, memory_order_relaxed);
     /* Every run casts a ballot, so their count numbers the runs. */
-    tdw_notices_begin(&graph->notices, comm->ballots, &graph->cargo, arrived, run);
+    tdw_notices_begin(&graph->notices, comm->agreements, &graph->cargo, arrived, run);
     if (status != TDW_OK)
         tdw_run_stop(run, status);
 }
@@ -96,11 +96,11 @@ void tdw_run_tend_vote(tdw_run *run, int64_t idle_ns)
     if (run->voted_ns == 0)
         run->voted_ns = now;
     if (run->ballot.open) {
-        status = tdw_ballot_poll(comm, &run->ballot);
-        run->outvoted = !run->ballot.open && tdw_vote_failed(&run->ballot);
+        status = tdw_agreement_test(comm, &run->ballot);
+        run->outvoted = !run->ballot.open && tdw_agreement_failed(&run->ballot);
     } else if (now - run->voted_ns > (idle_ns > IDLE_VOTE_NS / 2 ? IDLE_VOTE_NS : BUSY_VOTE_NS)) {
         run->voted_ns = now;
-        status = tdw_vote_cast(comm, &run->ballot, TDW_OK, run->call, run->terms, true);
+        status = tdw_agreement_start(comm, &run->ballot, TDW_OK, run->call, run->terms, true);
     }
     if (status != TDW_OK || run->outvoted)
         tdw_run_stop(run, status);
@@ -185,20 +185,20 @@ static tdw_status own_failure(tdw_run *run)
 static tdw_status agree_on_outcome(tdw_run *run)
 {
     tdw_comm *comm = &run->graph->runtime->comm;
-    tdw_ballot *ballot = &run->ballot;
+    tdw_agreement *ballot = &run->ballot;
     tdw_status failure = own_failure(run);
     if (comm->ranks == 1)
         return failure;
     tdw_wait wait = {0};
     for (bool decided = run->outvoted; !decided;) {
         if (!ballot->open)
-            TRY(tdw_vote_cast(comm, ballot, failure, run->call, run->terms, false));
-        TRY(tdw_ballot_poll(comm, ballot));
-        decided = !ballot->open && (tdw_vote_failed(ballot) || !tdw_vote_busy(ballot));
+            TRY(tdw_agreement_start(comm, ballot, failure, run->call, run->terms, false));
+        TRY(tdw_agreement_test(comm, ballot));
+        decided = !ballot->open && (tdw_agreement_failed(ballot) || !tdw_agreement_busy(ballot));
         if (ballot->open && tdw_comm_pause(comm, &wait))
             tdw_run_report_stall(run, &wait);
     }
-    return tdw_vote_result(comm, ballot, "the graph, its direction or what it carries");
+    return tdw_agreement_result(comm, ballot, "the graph, its direction or what it carries");
 }
 
 static void count_success(const tdw_run *run)

@@ -6,7 +6,7 @@
 #ifndef TDW_GRAPH_RUN_H
 #define TDW_GRAPH_RUN_H
 
-#include "comm/ballot.h"
+#include "comm/agreement.h"
 #include "graph/notices.h"
 #include "graph/schedule.h"
 #include "pool/pool.h"
@@ -44,7 +44,7 @@ typedef struct tdw_run {
     /* The creating thread's. */
     alignas(TDW_LINE) tdw_call call;
     uint64_t terms;
-    tdw_ballot ballot;
+    tdw_agreement ballot;
     int64_t voted_ns;
     bool outvoted; /* an early vote has found a failure */
     tdw_wait wait; /* of a driven run */

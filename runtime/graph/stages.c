@@ -75,15 +75,15 @@ static bool advance(struct survey *survey)
 }
 
 /* Notices count as sent once they are posted, so that those which wait for room are in flight. */
-static tdw_status cast_counts(struct survey *survey, tdw_ballot *ballot)
+static tdw_status cast_counts(struct survey *survey, tdw_agreement *ballot)
 {
     tdw_graph *graph = survey->graph;
-    *ballot = (tdw_ballot){.sum = true,
+    *ballot = (tdw_agreement){.sum = true,
                            .word = {[COUNT_SENT] = survey->posted,
                                     [COUNT_RECEIVED] = graph->notices.received,
                                     [COUNT_UNFINISHED] = graph->dag.nodes - survey->walk.visited,
                                     [COUNT_FAILED] = survey->status != TDW_OK}};
-    return tdw_ballot_cast(&graph->runtime->comm, ballot);
+    return tdw_agreement_post(&graph->runtime->comm, ballot);
 }
 
 static tdw_status walk_all_ranks(struct survey *survey, bool *blocked)
@@ -91,9 +91,9 @@ static tdw_status walk_all_ranks(struct survey *survey, bool *blocked)
     tdw_graph *graph = survey->graph;
     tdw_comm *comm = &graph->runtime->comm;
     graph->notices.has_one_thread = true;
-    tdw_notices_begin(&graph->notices, comm->ballots, &survey->cargo, ghosts_arrived,
+    tdw_notices_begin(&graph->notices, comm->agreements, &survey->cargo, ghosts_arrived,
                       &survey->walk);
-    tdw_ballot ballot = {0};
+    tdw_agreement ballot = {0};
     int64_t previous[COUNTS] = {-1};
     for (tdw_wait wait = {0};;) {
         if (advance(survey)) {
@@ -107,7 +107,7 @@ static tdw_status walk_all_ranks(struct survey *survey, bool *blocked)
             continue;
         if (!ballot.open)
             TRY(cast_counts(survey, &ballot));
-        TRY(tdw_ballot_poll(comm, &ballot));
+        TRY(tdw_agreement_test(comm, &ballot));
         if (ballot.open)
             continue;
 

@@ -1,28 +1,28 @@
 /* A text file to which every rank contributes, in rank order and with bounded memory. */
-#ifndef TDW_COMM_SHEET_H
-#define TDW_COMM_SHEET_H
+#ifndef TDW_COMM_ORDERED_WRITER_H
+#define TDW_COMM_ORDERED_WRITER_H
 
-#include "comm/comm.h"
+#include "comm/agreement.h"
 
 #include <stdio.h>
 
-typedef struct tdw_sheet {
+typedef struct tdw_writer {
     tdw_comm *comm;
     const char *path;
     FILE *file; /* on rank 0 */
     tdw_status status;
     int used;
     char text[1 << 14];
-} tdw_sheet;
+} tdw_writer;
 
 /* Collective. Create the file at rank 0's `path`. */
-tdw_status tdw_sheet_open(tdw_sheet *sheet, tdw_comm *comm, const char *path);
+tdw_status tdw_writer_open(tdw_writer *writer, tdw_comm *comm, const char *path);
 
 /* Add a short piece to this rank's text. */
-void tdw_sheet_print(tdw_sheet *sheet, const char *format, ...)
+void tdw_writer_print(tdw_writer *writer, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 
 /* Collective. Finish the file with `footer`. */
-tdw_status tdw_sheet_close(tdw_sheet *sheet, const char *footer);
+tdw_status tdw_writer_close(tdw_writer *writer, const char *footer);
 
 #endif

@@ -1,4 +1,4 @@
-/* Finding one moment on every host's clock. */
+/* Synchronising the hosts' clocks, by finding one moment on each. */
 #include "comm/comm.h"
 
 #include "base/clock.h"
@@ -33,7 +33,7 @@ static tdw_status ask_time(tdw_comm *comm, int64_t *moment)
     return TDW_OK;
 }
 
-tdw_status tdw_comm_share_moment(tdw_comm *comm, int64_t *moment)
+tdw_status tdw_comm_synchronise_clocks(tdw_comm *comm, int64_t *moment)
 {
     if (comm->ranks == 1)
         return TDW_OK;

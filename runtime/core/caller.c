@@ -1,0 +1,39 @@
+/* Checking that a call is made on the right thread, at the right time. */
+#include "core/runtime.h"
+
+tdw_status tdw_runtime_worker(tdw_runtime *runtime, const char *function, tdw_worker **worker)
+{
+    if (!runtime)
+        return tdw_fail(TDW_ERROR_ARGUMENT, "%s: the runtime is NULL", function);
+    if (!(*worker = tdw_pool_current(runtime->pool)))
+        return tdw_fail(TDW_ERROR_USAGE,
+                        "%s was called on a thread that neither created the runtime nor is one of "
+                        "its workers",
+                        function);
+    return TDW_OK;
+}
+
+tdw_status tdw_runtime_check_creator(tdw_runtime *runtime, const char *function)
+{
+    tdw_worker *worker;
+    TRY(tdw_runtime_worker(runtime, function, &worker));
+    if (worker->index != 0 || worker->depth > 0)
+        return tdw_fail(TDW_ERROR_USAGE, "%s was called from a callback", function);
+    if (runtime->run_begun)
+        return tdw_fail(TDW_ERROR_USAGE, "%s was called between tdw_graph_begin and tdw_graph_end",
+                        function);
+    return TDW_OK;
+}
+
+tdw_status tdw_runtime_check_mpi(const tdw_runtime *runtime, const char *function)
+{
+    if (tdw_comm_finalised(&runtime->comm))
+        return tdw_fail(TDW_ERROR_USAGE, "%s was called after MPI_Finalize", function);
+    return TDW_OK;
+}
+
+tdw_status tdw_runtime_check_collective(tdw_runtime *runtime, const char *function)
+{
+    TRY(tdw_runtime_check_creator(runtime, function));
+    return tdw_runtime_check_mpi(runtime, function);
+}
