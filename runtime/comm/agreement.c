@@ -51,7 +51,8 @@ tdw_status tdw_agreement_post(tdw_comm *comm, tdw_agreement *agreement)
         atomic_store_explicit(&record->number, comm->agreements, memory_order_release);
     } else if (agreement->open) {
         TRY(TDW_MPI(MPI_Iallreduce(MPI_IN_PLACE, agreement->word, TDW_AGREEMENT_WORDS, MPI_INT64_T,
-                                   agreement->sum ? MPI_SUM : MPI_MAX, comm->all, &agreement->request)));
+                                   agreement->sum ? MPI_SUM : MPI_MAX, comm->all,
+                                   &agreement->request)));
     }
     return TDW_OK;
 }
@@ -61,12 +62,13 @@ static bool combine_records(tdw_comm *comm, tdw_agreement *agreement)
     for (; agreement->counted < comm->ranks; agreement->counted++) {
         if (agreement->counted == comm->rank)
             continue;
-        struct record *record = &comm->shared_records[agreement->counted].record[comm->agreements % 2];
+        struct record *record =
+            &comm->shared_records[agreement->counted].record[comm->agreements % 2];
         if (atomic_load_explicit(&record->number, memory_order_acquire) != comm->agreements)
             return false;
         for (int k = 0; k < TDW_AGREEMENT_WORDS; k++)
             agreement->word[k] = agreement->sum ? agreement->word[k] + record->word[k]
-                                          : TDW_MAX(agreement->word[k], record->word[k]);
+                                                : TDW_MAX(agreement->word[k], record->word[k]);
     }
     return true;
 }
@@ -104,16 +106,17 @@ static const char *call_name(int64_t call)
     return names[call];
 }
 
-tdw_status tdw_agreement_start(tdw_comm *comm, tdw_agreement *agreement, tdw_status status, tdw_call call,
-                         uint64_t argument_hash, bool busy)
+tdw_status tdw_agreement_start(tdw_comm *comm, tdw_agreement *agreement, tdw_status status,
+                               tdw_call call, uint64_t argument_hash, bool busy)
 {
     /* The gravest status wins, and the lowest rank among those that have it. */
-    *agreement = (tdw_agreement){.word = {[FAILURE] = (int64_t)status << 32 | (INT32_MAX - comm->rank),
-                                    [CALL] = call,
-                                    [NOT_CALL] = ~(int64_t)call,
-                                    [HASH] = (int64_t)argument_hash,
-                                    [NOT_HASH] = ~(int64_t)argument_hash,
-                                    [BUSY] = busy}};
+    *agreement =
+        (tdw_agreement){.word = {[FAILURE] = (int64_t)status << 32 | (INT32_MAX - comm->rank),
+                                 [CALL] = call,
+                                 [NOT_CALL] = ~(int64_t)call,
+                                 [HASH] = (int64_t)argument_hash,
+                                 [NOT_HASH] = ~(int64_t)argument_hash,
+                                 [BUSY] = busy}};
     return tdw_agreement_post(comm, agreement);
 }
 
@@ -169,8 +172,8 @@ static void report_absent(tdw_comm *comm, const tdw_wait *wait, const tdw_agreem
     tdw_comm_report_stall(comm, wait, detail);
 }
 
-tdw_status tdw_agreement_reach(tdw_comm *comm, tdw_status status, tdw_call call, uint64_t argument_hash,
-                         const char *what)
+tdw_status tdw_agreement_reach(tdw_comm *comm, tdw_status status, tdw_call call,
+                               uint64_t argument_hash, const char *what)
 {
     tdw_agreement agreement;
     TRY(tdw_agreement_start(comm, &agreement, status, call, argument_hash, false));

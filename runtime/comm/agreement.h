@@ -1,7 +1,8 @@
-/* Agreement on a status: a small reduction over all ranks, which a rank can test between other work.
+/* Agreement on a status: a small reduction over all ranks, which a rank can test between other
+ * work.
  *
- * A rank has at most one open. Every collective call starts with one, and all have the same size, so
- * ranks that are in different calls meet and find that out. */
+ * A rank has at most one open. Every collective call starts with one, and all have the same size,
+ * so ranks that are in different calls meet and find that out. */
 #ifndef TDW_COMM_AGREEMENT_H
 #define TDW_COMM_AGREEMENT_H
 
@@ -26,7 +27,8 @@ tdw_status tdw_agreement_use_shared_memory(tdw_comm *comm, void *memory);
 /* In shared memory: room for bytes that go with this rank's next agreement. */
 void *tdw_agreement_enclosure(tdw_comm *comm);
 
-/* What a rank enclosed with the agreement that closed last. It lasts until this rank starts another.
+/* What a rank enclosed with the agreement that closed last. It lasts until this rank starts
+ * another.
  */
 const void *tdw_agreement_enclosed(const tdw_comm *comm, int rank);
 
@@ -48,16 +50,17 @@ bool tdw_agreement_busy(const tdw_agreement *agreement);
  * must still have its message. */
 tdw_status tdw_agreement_result(tdw_comm *comm, const tdw_agreement *agreement, const char *what);
 
-tdw_status tdw_agreement_reach(tdw_comm *comm, tdw_status status, tdw_call call, uint64_t argument_hash,
-                         const char *what);
+tdw_status tdw_agreement_reach(tdw_comm *comm, tdw_status status, tdw_call call,
+                               uint64_t argument_hash, const char *what);
 
 /* Collective, and the first communication of every collective call. Return the gravest of the
- * ranks' statuses, with its message. It is an error if they differ in `call`, or in `argument_hash`: a
- * hash of the arguments that must match, which `what` names for the message. */
+ * ranks' statuses, with its message. It is an error if they differ in `call`, or in
+ * `argument_hash`: a hash of the arguments that must match, which `what` names for the message. */
 static inline tdw_status tdw_comm_agree_on(tdw_comm *comm, tdw_status status, tdw_call call,
                                            uint64_t argument_hash, const char *what)
 {
-    tdw_status agreed = comm->ranks > 1 ? tdw_agreement_reach(comm, status, call, argument_hash, what) : status;
+    tdw_status agreed =
+        comm->ranks > 1 ? tdw_agreement_reach(comm, status, call, argument_hash, what) : status;
     return agreed == TDW_OK ? status : agreed; /* the same, but analysers see that failure stays */
 }
 

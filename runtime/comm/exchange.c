@@ -84,8 +84,8 @@ tdw_status tdw_records_sort(const tdw_records *records, int32_t word, int32_t **
     uint64_t *keys;
     TRY(TDW_NEW(keys, records->count));
     for (int32_t k = 0; k < records->count; k++)
-        keys[k] =
-            tdw_signed_key(word == TDW_BY_RANK ? records->rank[k] : tdw_record_at(records, k)[word]);
+        keys[k] = tdw_signed_key(word == TDW_BY_RANK ? records->rank[k]
+                                                     : tdw_record_at(records, k)[word]);
     tdw_status status = tdw_sorted_indices(order, records->count, keys);
     tdw_free(keys);
     return status;
@@ -156,9 +156,8 @@ static tdw_status make_room(struct exchange *exchange)
         for (int32_t record = 0; record < incoming->message[k].count; record++)
             tdw_records_add(&exchange->received, incoming->message[k].rank);
     tdw_free(exchange->requests);
-    return TDW_NEW(exchange->requests,
-                   incoming->count + exchange->outgoing.count +
-                       (total + exchange->sorted.count) * width / PIECE_WORDS);
+    return TDW_NEW(exchange->requests, incoming->count + exchange->outgoing.count +
+                                           (total + exchange->sorted.count) * width / PIECE_WORDS);
 }
 
 static tdw_status post(tdw_comm *comm, struct exchange *exchange, bool send)

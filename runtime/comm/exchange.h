@@ -35,8 +35,8 @@ tdw_status tdw_records_sort(const tdw_records *records, int32_t word, int32_t **
 
 tdw_status tdw_records_exchange(tdw_comm *comm, tdw_status status, tdw_records *records);
 
-/* Collective. Agree on `status`, and replace the records with what was sent here: by sender, and from
- * each in the order that it gave. Free the records whatever this returns. */
+/* Collective. Agree on `status`, and replace the records with what was sent here: by sender, and
+ * from each in the order that it gave. Free the records whatever this returns. */
 static inline tdw_status tdw_exchange(tdw_comm *comm, tdw_status status, tdw_records *records)
 {
     tdw_status agreed = comm->ranks > 1 ? tdw_records_exchange(comm, status, records) : status;

@@ -33,7 +33,8 @@ static void pass_on(tdw_writer *writer)
     if (!writer->file) {
         note(writer, tdw_comm_send(writer->comm, &writer->used, sizeof writer->used, 0));
         note(writer, tdw_comm_send(writer->comm, writer->text, writer->used, 0));
-    } else if (fwrite(writer->text, 1, (size_t)writer->used, writer->file) != (size_t)writer->used) {
+    } else if (fwrite(writer->text, 1, (size_t)writer->used, writer->file) !=
+               (size_t)writer->used) {
         note(writer, file_error(writer));
     }
     writer->used = 0;

@@ -57,7 +57,8 @@ static tdw_status start_pool(tdw_runtime *runtime, const tdw_runtime_options *op
     placement->pinned =
         options->bind == TDW_BIND_CORES || (options->bind == TDW_BIND_AUTO && !comm->crowded &&
                                             placement->exclusive && threads >= placement->cores);
-    return tdw_comm_agree(comm, tdw_pool_create(placement, threads, comm->crowded, &runtime->pool));
+    return tdw_comm_agree(comm,
+                          tdw_pool_create(placement, threads, comm->crowded, NULL, &runtime->pool));
 }
 
 static void release(tdw_runtime *runtime)

@@ -20,17 +20,17 @@ static void write_event(tdw_writer *writer, int32_t worker, const tdw_event *eve
     int rank = writer->comm->rank;
     int64_t start = TDW_MAX(event->start - origin, 0);
     tdw_writer_print(writer,
-                    ",\n{\"ph\":\"X\",\"name\":\"%s\",\"pid\":%d,\"tid\":%d,\"ts\":" TIME
-                    ",\"dur\":" TIME ",\"args\":{\"%s\":%" PRId64 "}}",
-                    words[event->activity][0], rank, worker, MICROSECONDS(start),
-                    MICROSECONDS(event->end - event->start), words[event->activity][1],
-                    event->amount);
+                     ",\n{\"ph\":\"X\",\"name\":\"%s\",\"pid\":%d,\"tid\":%d,\"ts\":" TIME
+                     ",\"dur\":" TIME ",\"args\":{\"%s\":%" PRId64 "}}",
+                     words[event->activity][0], rank, worker, MICROSECONDS(start),
+                     MICROSECONDS(event->end - event->start), words[event->activity][1],
+                     event->amount);
     if (event->activity == TDW_ACTIVITY_SEND || event->activity == TDW_ACTIVITY_RECEIVE)
         tdw_writer_print(writer,
-                        ",\n{\"ph\":%s,\"name\":\"notice\",\"cat\":\"notice\",\"id\":\"0x%" PRIx64
-                        "\",\"pid\":%d,\"tid\":%d,\"ts\":" TIME "}",
-                        event->activity == TDW_ACTIVITY_SEND ? "\"s\"" : "\"f\",\"bp\":\"e\"",
-                        event->arrow, rank, worker, MICROSECONDS(start));
+                         ",\n{\"ph\":%s,\"name\":\"notice\",\"cat\":\"notice\",\"id\":\"0x%" PRIx64
+                         "\",\"pid\":%d,\"tid\":%d,\"ts\":" TIME "}",
+                         event->activity == TDW_ACTIVITY_SEND ? "\"s\"" : "\"f\",\"bp\":\"e\"",
+                         event->arrow, rank, worker, MICROSECONDS(start));
 }
 
 static void write_worker(tdw_writer *writer, int32_t worker, const tdw_observer *observer)
@@ -38,9 +38,9 @@ static void write_worker(tdw_writer *writer, int32_t worker, const tdw_observer 
     const tdw_recorder *recorder = &observer->recorders[worker];
     int64_t kept = TDW_MIN(recorder->count, recorder->capacity);
     tdw_writer_print(writer,
-                    ",\n{\"ph\":\"M\",\"name\":\"thread_name\",\"pid\":%d,\"tid\":%d,"
-                    "\"args\":{\"name\":\"worker %d",
-                    writer->comm->rank, worker, worker);
+                     ",\n{\"ph\":\"M\",\"name\":\"thread_name\",\"pid\":%d,\"tid\":%d,"
+                     "\"args\":{\"name\":\"worker %d",
+                     writer->comm->rank, worker, worker);
     if (kept < recorder->count)
         tdw_writer_print(writer, " (%" PRId64 " later events dropped)", recorder->count - kept);
     tdw_writer_print(writer, "\"}}");
@@ -54,9 +54,9 @@ tdw_status tdw_trace_write(tdw_runtime *runtime)
     tdw_writer writer;
     TRY(tdw_writer_open(&writer, &runtime->comm, runtime->observer.trace_path));
     tdw_writer_print(&writer,
-                    "%s\n{\"ph\":\"M\",\"name\":\"process_name\",\"pid\":%d,"
-                    "\"args\":{\"name\":\"rank %d\"}}",
-                    rank == 0 ? "{\"displayTimeUnit\":\"ns\",\"traceEvents\":[" : ",", rank, rank);
+                     "%s\n{\"ph\":\"M\",\"name\":\"process_name\",\"pid\":%d,"
+                     "\"args\":{\"name\":\"rank %d\"}}",
+                     rank == 0 ? "{\"displayTimeUnit\":\"ns\",\"traceEvents\":[" : ",", rank, rank);
     for (int32_t worker = 0; worker < runtime->pool->workers; worker++)
         write_worker(&writer, worker, &runtime->observer);
     return tdw_writer_close(&writer, "\n]}\n");

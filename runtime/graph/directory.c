@@ -16,8 +16,8 @@ enum { ASK_TICKET, ASK_ID, ASK_NODE, ASK_WORDS, ASK_OWNER = ASK_ID };
 struct directory {
     tdw_graph *graph;
     bool own_ids;
-    tdw_records runs;   /* that this rank keeps */
-    int32_t *sorted; /* by first id */
+    tdw_records runs; /* that this rank keeps */
+    int32_t *sorted;  /* by first id */
 };
 
 /* Default ids are dense, so each rank keeps one even block. The user's are dealt by a hash. */

@@ -19,10 +19,10 @@ static void draw_nodes(const tdw_graph *graph, tdw_writer *writer)
     for (int32_t node = 0; node < dag->nodes; node++)
         TDW_FOR_EACH_EDGE(edge, dag->row_start, node)
             tdw_writer_print(writer, "  \"%" PRId64 "\" -> \"%" PRId64 "\"%s;\n",
-                            tdw_graph_id_of(graph, dag->slots[edge]), tdw_graph_id_of(graph, node),
-                            dag->slots[edge] < dag->nodes + dag->ghosts
-                                ? ""
-                                : " [style=dashed, constraint=false]");
+                             tdw_graph_id_of(graph, dag->slots[edge]), tdw_graph_id_of(graph, node),
+                             dag->slots[edge] < dag->nodes + dag->ghosts
+                                 ? ""
+                                 : " [style=dashed, constraint=false]");
 }
 
 /* The current plan, even where that is one batch or one node per task. */
@@ -97,7 +97,7 @@ static void draw_edges_into(const tdw_graph *graph, const struct picture *pictur
         int32_t owner = (int32_t)(picture->drawn[k] >> 32);
         if (k == 0 || picture->drawn[k] != picture->drawn[k - 1])
             tdw_writer_print(writer, "  r%dc%d -> r%dc%d%s;\n", owner, (int32_t)picture->drawn[k],
-                            rank, cluster, owner == rank ? "" : " [color=red]");
+                             rank, cluster, owner == rank ? "" : " [color=red]");
     }
 }
 
@@ -106,12 +106,12 @@ static void draw_plan(const tdw_graph *graph, const struct picture *picture, tdw
     bool has_homes = graph->holder && graph->holder->plan.nodes;
     for (int32_t cluster = 0; cluster < picture->clusters; cluster++) {
         int32_t home = has_homes ? tdw_schedule_home(graph->holder, cluster) : 0;
-        tdw_writer_print(writer,
-                        "    r%dc%d [label=\"%d\", tooltip=\"worker %d\", shape=box, style=filled, "
-                        "fillcolor=\"/set312/%d\"];\n",
-                        writer->comm->rank, cluster,
-                        picture->first[cluster + 1] - picture->first[cluster], home,
-                        home % COLOURS + 1);
+        tdw_writer_print(
+            writer,
+            "    r%dc%d [label=\"%d\", tooltip=\"worker %d\", shape=box, style=filled, "
+            "fillcolor=\"/set312/%d\"];\n",
+            writer->comm->rank, cluster, picture->first[cluster + 1] - picture->first[cluster],
+            home, home % COLOURS + 1);
     }
     tdw_writer_print(writer, "  }\n");
     for (int32_t cluster = 0; cluster < picture->clusters; cluster++)
@@ -127,7 +127,7 @@ static tdw_status draw(const tdw_graph *graph, tdw_view view, const char *path,
         TRY(picture_plan(graph, picture));
     TRY(tdw_writer_open(&writer, comm, path));
     tdw_writer_print(&writer, "%s  subgraph cluster_%d {\n    label=\"rank %d\";\n",
-                    comm->rank == 0 ? "digraph tideway {\n" : "", comm->rank, comm->rank);
+                     comm->rank == 0 ? "digraph tideway {\n" : "", comm->rank, comm->rank);
     if (view == TDW_VIEW_PLAN)
         draw_plan(graph, picture, &writer);
     else

@@ -17,7 +17,8 @@ struct component {
     int32_t *position;
 };
 
-static tdw_status list_cyclic_edges(const tdw_graph *graph, const uint64_t *colour, tdw_records *edges)
+static tdw_status list_cyclic_edges(const tdw_graph *graph, const uint64_t *colour,
+                                    tdw_records *edges)
 {
     const tdw_dag *dag = &graph->dag;
     const tdw_comm *comm = &graph->runtime->comm;
@@ -71,8 +72,8 @@ static tdw_status build_component(const tdw_records *edges, int32_t first, int32
         graph->row_start[graph->nodes] = edge + 1;
     }
     for (int32_t edge = 0; edge < count; edge++) {
-        const int64_t *id = bsearch(&tdw_record_at(edges, first + edge)[EDGE_AFTER],
-                                    component->ids, (size_t)graph->nodes, sizeof *id, by_id);
+        const int64_t *id = bsearch(&tdw_record_at(edges, first + edge)[EDGE_AFTER], component->ids,
+                                    (size_t)graph->nodes, sizeof *id, by_id);
         graph->slots[edge] = (int32_t)(id - component->ids);
     }
     TRY(tdw_dag_transpose(graph, NULL, 0));
@@ -103,8 +104,8 @@ static tdw_status break_components(tdw_records *edges, tdw_records *chosen)
     qsort(edges->words, (size_t)edges->count, EDGE_WORDS * sizeof *edges->words, by_ends);
     TRY(tdw_records_create(chosen, edges->count, 1));
     for (int32_t first = 0, end = 0; first < edges->count; first = end) {
-        while (end < edges->count && tdw_record_at(edges, end)[EDGE_COLOUR] ==
-                                         tdw_record_at(edges, first)[EDGE_COLOUR])
+        while (end < edges->count &&
+               tdw_record_at(edges, end)[EDGE_COLOUR] == tdw_record_at(edges, first)[EDGE_COLOUR])
             end++;
         TRY(break_component(edges, first, end - first, chosen));
     }

@@ -79,10 +79,10 @@ static tdw_status cast_counts(struct survey *survey, tdw_agreement *ballot)
 {
     tdw_graph *graph = survey->graph;
     *ballot = (tdw_agreement){.sum = true,
-                           .word = {[COUNT_SENT] = survey->posted,
-                                    [COUNT_RECEIVED] = graph->notices.received,
-                                    [COUNT_UNFINISHED] = graph->dag.nodes - survey->walk.visited,
-                                    [COUNT_FAILED] = survey->status != TDW_OK}};
+                              .word = {[COUNT_SENT] = survey->posted,
+                                       [COUNT_RECEIVED] = graph->notices.received,
+                                       [COUNT_UNFINISHED] = graph->dag.nodes - survey->walk.visited,
+                                       [COUNT_FAILED] = survey->status != TDW_OK}};
     return tdw_agreement_post(&graph->runtime->comm, ballot);
 }
 

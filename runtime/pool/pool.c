@@ -135,6 +135,51 @@ static void *work_until_stopped(void *argument)
     return NULL;
 }
 
+static void stop_workers(tdw_pool *pool)
+{
+    atomic_store(&pool->stopping, true);
+    for (int32_t k = 1; k < pool->workers; k++)
+        tdw_worker_wake(&pool->worker[k]);
+}
+
+struct region {
+    tdw_pool *pool;
+    void (*lead)(void *);
+    void *argument;
+};
+
+/* The thread is the host's, so it leaves as it came. */
+static void join_region(void *argument)
+{
+    const struct region *region = argument;
+    tdw_worker *worker = &region->pool->worker[region->pool->openmp->thread_number()];
+    if (worker->index == 0) {
+        region->lead(region->argument);
+        stop_workers(region->pool);
+        return;
+    }
+    tdw_worker *outer = this_worker;
+    femode_t mode;
+    fegetmode(&mode);
+    worker->mode_version = UINT64_MAX;
+    work_until_stopped(worker);
+    fesetmode(&mode);
+    this_worker = outer;
+}
+
+void tdw_pool_engage(tdw_pool *pool, void (*lead)(void *), void *argument)
+{
+    if (!tdw_pool_disengaged(pool)) {
+        lead(argument);
+        return;
+    }
+    pool->in_region = true;
+    pool->openmp->parallel(join_region, &(struct region){pool, lead, argument},
+                           (unsigned)pool->workers, 0);
+    pool->in_region = false;
+    atomic_store(&pool->stopping, false);
+}
+
 void tdw_pool_make_room(tdw_pool *pool)
 {
     if (!pool->worker_on_core)
@@ -226,23 +271,22 @@ static tdw_status start_workers(tdw_pool *pool)
 }
 
 tdw_status tdw_pool_create(const tdw_placement *placement, int32_t workers, bool crowded,
-                           tdw_pool **pool)
+                           const tdw_openmp *openmp, tdw_pool **pool)
 {
     TRY(TDW_NEW(*pool, 1));
     (*pool)->placement = placement;
     (*pool)->crowded = crowded;
     (*pool)->callers_processor = -1;
     TRY(describe_workers(*pool, workers));
-    return start_workers(*pool);
+    (*pool)->openmp = openmp;
+    return openmp ? TDW_OK : start_workers(*pool);
 }
 
 void tdw_pool_destroy(tdw_pool *pool)
 {
     if (!pool)
         return;
-    atomic_store(&pool->stopping, true);
-    for (int32_t k = 1; k <= pool->started; k++)
-        tdw_worker_wake(&pool->worker[k]);
+    stop_workers(pool);
     for (int32_t k = 1; k <= pool->started; k++)
         pthread_join(pool->worker[k].thread, NULL);
     for (int32_t k = 0; k < pool->workers; k++) {

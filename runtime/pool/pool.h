@@ -3,12 +3,16 @@
  * Worker 0 is the creating thread. The others look for work in two sources, spin briefly when there
  * is none, and then sleep. No wake-up is lost, because both sides are sequentially consistent: a
  * producer publishes work and then looks for sleepers, while a worker declares itself asleep and
- * then looks for work. */
+ * then looks for work.
+ *
+ * The workers may instead be the host program's OpenMP team. They then exist only inside
+ * tdw_pool_engage(), and some may never come, so no work may be left to one particular worker. */
 #ifndef TDW_POOL_POOL_H
 #define TDW_POOL_POOL_H
 
 #include "base/recorder.h"
 #include "pool/deque.h"
+#include "pool/openmp.h"
 #include "pool/placement.h"
 
 #include <fenv.h>
@@ -74,12 +78,23 @@ struct tdw_pool {
     int32_t *worker_on_core; /* if each core has one pinned worker */
     int32_t callers_core;
     int callers_processor;
+    const tdw_openmp *openmp; /* NULL if the pool has threads of its own */
+    bool in_region;
 };
 
 /* The calling thread becomes worker 0. Destroy the pool whatever this returns. */
 tdw_status tdw_pool_create(const tdw_placement *placement, int32_t workers, bool crowded,
-                           tdw_pool **pool);
+                           const tdw_openmp *openmp, tdw_pool **pool);
 void tdw_pool_destroy(tdw_pool *pool);
+
+/* On worker 0: whether the other workers are away until tdw_pool_engage() is called. */
+static inline bool tdw_pool_disengaged(const tdw_pool *pool)
+{
+    return pool->openmp && !pool->in_region && pool->workers > 1;
+}
+
+/* On worker 0: call `lead` while the other workers look for work. */
+void tdw_pool_engage(tdw_pool *pool, void (*lead)(void *), void *argument);
 
 /* The calling thread's worker, or NULL if it is not one of this pool's. */
 tdw_worker *tdw_pool_current(tdw_pool *pool);
