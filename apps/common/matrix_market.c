@@ -5,7 +5,8 @@
 #include <math.h>
 
 static const char *const formats[] = {"coordinate", "array", NULL};
-static const char *const fields[] = {"real", "integer", "complex", "pattern", NULL};
+static const char *const fields[] = {"real",    "integer",          "complex",
+                                     "pattern", "unsigned-integer", NULL};
 static const char *const symmetries[] = {"general", "symmetric", "skew-symmetric", "hermitian",
                                          NULL};
 
@@ -34,7 +35,8 @@ static bool read_banner(struct scanner *scanner, struct matrix_header *header)
         return scanner_unexpected(scanner, "the banner %%MatrixMarket");
     CHECK(scan_keyword(scanner, "matrix") || scanner_unexpected(scanner, "the word matrix"));
     CHECK(scan_choice(scanner, "coordinate or array", formats, &format));
-    CHECK(scan_choice(scanner, "real, integer, complex or pattern", fields, &field));
+    CHECK(scan_choice(scanner, "real, integer, unsigned-integer, complex or pattern", fields,
+                      &field));
     CHECK(scan_choice(scanner, "general, symmetric, skew-symmetric or hermitian", symmetries,
                       &symmetry));
     *header = (struct matrix_header){.dense = format == 1,
@@ -42,6 +44,9 @@ static bool read_banner(struct scanner *scanner, struct matrix_header *header)
                                      .symmetry = (enum matrix_symmetry)symmetry};
     if (header->dense && header->field == FIELD_PATTERN)
         return scanner_failure(scanner, "a pattern needs the coordinate format");
+    if (header->field == FIELD_UNSIGNED && header->symmetry == SKEW_SYMMETRIC)
+        return scanner_failure(scanner, "unsigned values have no negatives, so they cannot be "
+                                        "skew-symmetric: save the matrix as general");
     return scan_line_end(scanner);
 }
 
@@ -87,8 +92,10 @@ static bool scan_value(struct scanner *scanner, enum matrix_field field, struct 
 {
     if (field != FIELD_PATTERN)
         CHECK(scan_real(scanner, "a finite value", &entry->real));
-    if (field == FIELD_INTEGER && entry->real != floor(entry->real))
+    if ((field == FIELD_INTEGER || field == FIELD_UNSIGNED) && entry->real != floor(entry->real))
         return scanner_failure(scanner, "the banner says integer, but the value has a fraction");
+    if (field == FIELD_UNSIGNED && entry->real < 0)
+        return scanner_failure(scanner, "the banner says unsigned, but the value is negative");
     if (field == FIELD_COMPLEX)
         CHECK(scan_real(scanner, "a finite imaginary part", &entry->imaginary));
     return scan_line_end(scanner);

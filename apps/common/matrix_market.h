@@ -6,7 +6,8 @@
 
 #define MATRIX_MOST_ROWS 2000000000
 
-enum matrix_field { FIELD_REAL, FIELD_INTEGER, FIELD_COMPLEX, FIELD_PATTERN };
+/* The last is SciPy's addition to the format. */
+enum matrix_field { FIELD_REAL, FIELD_INTEGER, FIELD_COMPLEX, FIELD_PATTERN, FIELD_UNSIGNED };
 enum matrix_symmetry { GENERAL, SYMMETRIC, SKEW_SYMMETRIC, HERMITIAN };
 
 struct matrix_header {

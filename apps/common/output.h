@@ -13,8 +13,7 @@ typedef void output_writer(FILE *file, const void *context);
  * be NULL. It changes nothing. */
 bool output_check(const char *path, const char *input);
 
-/* Write a new file beside `path`, then rename it. A link is followed, an old file's permissions
- * are kept, and a device or pipe is written in place. */
+/* Replace a file only by a complete new one. Streams, devices and links are written through. */
 bool output_write(const char *path, output_writer *write, const void *context);
 
 #endif

@@ -100,9 +100,11 @@ void scanner_locate(const struct scanner *scanner)
                 failure_message());
 }
 
-/* What to do about a word that some other program would take for a number. */
-static const char *advice_on(const char *word)
+/* What to do about text that looks right, or that some other program would take for a number. */
+static const char *advice_on(const char *word, const char *rest_of_line)
 {
+    if (strstr(rest_of_line, "\xc2\xa0"))
+        return " (the line has no-break spaces: use plain ones)";
     double ignored = 0;
     const char *end = read_real(word, &ignored);
     if (end && *end == ',')
@@ -117,7 +119,7 @@ void scanner_blame_word(struct scanner *scanner, const char *what)
     for (size_t k = 0; k < QUOTED_BYTES && !ends_word(text[k]); k++)
         word[k] = (char)(text[k] > ' ' && text[k] <= '~' ? text[k] : '?');
     if (*word)
-        set_failure("expected %s, found '%s'%s", what, word, advice_on(word));
+        set_failure("expected %s, found '%s'%s", what, word, advice_on(word, text));
     else
         set_failure("expected %s, but the %s ends", what, scanner->at_end ? "file" : "line");
     scanner_locate(scanner);

@@ -26,6 +26,36 @@ test_a_link_is_followed_and_permissions_are_kept() {
     [[ -L link && $(stat -c %a target) == 640 && $(wc -l <target) == 10 ]] || fail "$(ls -l)"
 }
 
+test_a_dangling_link_gets_its_file() {
+    mkdir results
+    ln -s x.mtx results/latest
+    ln -s results/latest dangling
+    succeeds 1x1 --grid 2 --output dangling
+    [[ -L dangling && -L results/latest && $(wc -l <results/x.mtx) == 10 ]] || fail "$(ls -lR)"
+}
+
+test_every_name_of_a_file_sees_the_new_text() {
+    seq 1000 >first
+    ln first second
+    succeeds 1x1 --grid 2 --output second
+    [[ first -ef second && $(wc -l <first) == 10 ]] || fail "$(ls -li)"
+}
+
+test_a_log_that_is_open_grows() {
+    local solve=(env OMPI_MCA_ess_singleton_isolated=1 timeout 120 "$executable" --grid 2 --json)
+    echo earlier >log
+    "${solve[@]}" --output /dev/stdout >>log
+    # shellcheck disable=SC2094 # Naming the open log is the test.
+    "${solve[@]}" --output log >>log
+    "${solve[@]}" --output /dev/fd/7 7>>log >out
+    [[ $(head -1 log) == earlier && $(wc -l <log) == $((1 + 11 + 11 + 10)) ]] || fail "$(<log)"
+}
+
+test_the_report_follows_a_solution_on_standard_output() {
+    succeeds 1x1 --grid 2 --json --output /dev/stdout
+    [[ $(head -1 out) == %%MatrixMarket* && $(sed 1,10d out) == '{"matrix"'* ]] || fail "overlaid"
+}
+
 test_a_pipe_is_written_in_place() {
     mkfifo pipe
     timeout 60 cat pipe >piped &
@@ -36,6 +66,8 @@ test_a_pipe_is_written_in_place() {
 
 test_an_output_that_cannot_be_written_is_an_error() {
     is_refused "cannot write missing/x.mtx" 1x1 --grid 2 --output missing/x.mtx
+    ln -s loop loop
+    is_refused "cannot write loop" 1x1 --grid 2 --output loop
     echo input >a.mtx
     is_refused "would overwrite an input" 1x1 a.mtx --output ./a.mtx
 }

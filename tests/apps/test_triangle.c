@@ -89,6 +89,8 @@ static void faults_name_their_line_or_row(void **state)
     static const char *const cases[][2] = {
         {"1 1 1\n", "line 1: expected the banner"},
         {BANNER "coordinate double general\n", "line 1: expected real, integer"},
+        {BANNER "coordinate\xc2\xa0real general\n", "no-break spaces"},
+        {BANNER "array unsigned-integer skew-symmetric\n", "unsigned values have no negatives"},
         {BANNER "array pattern general\n", "line 1: a pattern needs"},
         {GENERAL "2 3 0\n", "line 2: the matrix is 2 x 3"},
         {GENERAL "2 2 2\n1 1 1\n", "line 4: the file ends after 1 of 2"},

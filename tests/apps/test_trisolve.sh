@@ -39,6 +39,14 @@ test_more_ranks_than_rows_solve_a_known_system() {
     solution_is 1 0 1
 }
 
+test_unsigned_integers_are_solved() {
+    matrix a.mtx "coordinate unsigned-integer general" "2 2 3" "1 1 2" "2 1 1" "2 2 4"
+    succeeds 1x1 a.mtx --output x.mtx
+    solution_is 0.5 0.125
+    matrix a.mtx "coordinate unsigned-integer general" "1 1 1" "1 1 -2"
+    is_refused "line 3: the banner says unsigned" 1x1 a.mtx
+}
+
 test_a_complex_right_hand_side_makes_the_system_complex() {
     matrix a.mtx "coordinate real general" "2 2 3" "1 1 2" "1 2 1" "2 2 4"
     matrix b.mtx "array complex general" "2 1" "3 0" "4 8"
