@@ -7,12 +7,14 @@
 
 /* What one rank was given. It travels to rank 0 as bytes. */
 struct rank_place {
-    char host[256], processors[256];
+    char host[256], processors[256], workers_reason[64];
     int32_t host_ranks, host_cores, cores, workers;
+    int32_t default_workers, quota_cores;
+    int64_t stack_bytes;
     bool pinned, oversubscribed;
 };
 
-enum { MOST_ADVICE = 3 };
+enum { MOST_ADVICE = 4 };
 
 struct advice {
     int count;

@@ -26,10 +26,14 @@ static void describe_own_place(const tdw_runtime *runtime, const tdw_runtime_inf
     MPI_Get_processor_name(host, &length);
     snprintf(place->host, sizeof place->host, "%.255s", host);
     snprintf(place->processors, sizeof place->processors, "%s", info->processors);
+    snprintf(place->workers_reason, sizeof place->workers_reason, "%s", info->workers_reason);
     place->host_ranks = info->host_ranks;
     place->host_cores = info->host_cores;
     place->cores = info->cores;
     place->workers = tdw_runtime_workers(runtime);
+    place->default_workers = info->default_workers;
+    place->quota_cores = info->quota_cores;
+    place->stack_bytes = info->stack_bytes;
     place->pinned = info->pinned;
     place->oversubscribed = info->oversubscribed;
 }
@@ -46,6 +50,12 @@ static void name_mpi(char *text)
     *end = '\0';
 }
 
+static void widen(int *width, const char *text)
+{
+    if (*width < (int)strlen(text))
+        *width = (int)strlen(text);
+}
+
 static bool print_text(const struct job *job)
 {
     const tdw_runtime_info *info = &job->info;
@@ -56,18 +66,22 @@ static bool print_text(const struct job *job)
     report_line("transports", "%s on a host, %s between hosts (%s)",
                 tdw_transport_name(info->transport_on_host),
                 tdw_transport_name(info->transport_between), info->transport_reason);
+    report_line("worker stack", "%g MiB", (double)info->stack_bytes / (1 << 20));
 
-    int width = (int)strlen("host");
-    for (int rank = 0; rank < job->ranks; rank++)
-        if (width < (int)strlen(job->places[rank].host))
-            width = (int)strlen(job->places[rank].host);
-    printf("\n rank  %-*s  %10s  workers  pinned  processors\n", width, "host", "cores");
+    int width = (int)strlen("host"), reason_width = (int)strlen("limited by");
+    for (int rank = 0; rank < job->ranks; rank++) {
+        widen(&width, job->places[rank].host);
+        widen(&reason_width, job->places[rank].workers_reason);
+    }
+    printf("\n rank  %-*s  %10s  workers  %-*s  pinned  processors\n", width, "host", "cores",
+           reason_width, "limited by");
     for (int rank = 0; rank < job->ranks; rank++) {
         const struct rank_place *place = &job->places[rank];
         char cores[32];
         snprintf(cores, sizeof cores, "%d of %d", place->cores, place->host_cores);
-        printf("%5d  %-*s  %10s  %7d  %-6s  %s\n", rank, width, place->host, cores, place->workers,
-               place->pinned ? "yes" : "no", place->processors);
+        printf("%5d  %-*s  %10s  %7d  %-*s  %-6s  %s\n", rank, width, place->host, cores,
+               place->workers, reason_width, place->workers_reason, place->pinned ? "yes" : "no",
+               place->processors);
     }
 
     for (int k = 0; k < job->advice.count; k++)
@@ -83,11 +97,13 @@ static bool print_json(const struct job *job)
     bool fine = true;
     for (int rank = 0; rank < job->ranks; rank++) {
         const struct rank_place *place = &job->places[rank];
-        json_t *row = json_pack("{si so si si si si sb sb ss}", "rank", rank, "host",
-                                json_from_name(place->host), "host_ranks", place->host_ranks,
-                                "host_cores", place->host_cores, "cores", place->cores, "workers",
-                                place->workers, "pinned", place->pinned, "oversubscribed",
-                                place->oversubscribed, "processors", place->processors);
+        json_t *row =
+            json_pack("{si so si si si si ss si sI sb sb ss}", "rank", rank, "host",
+                      json_from_name(place->host), "host_ranks", place->host_ranks, "host_cores",
+                      place->host_cores, "cores", place->cores, "workers", place->workers,
+                      "limited_by", place->workers_reason, "quota_cores", place->quota_cores,
+                      "stack_bytes", (json_int_t)place->stack_bytes, "pinned", place->pinned,
+                      "oversubscribed", place->oversubscribed, "processors", place->processors);
         fine &= json_array_append_new(ranks, row) == 0;
     }
     for (int k = 0; k < job->advice.count; k++)

@@ -17,15 +17,16 @@ type, bind(c), public :: tdw_runtime_options
     real(c_double) :: stall_seconds = 0
     type(c_ptr) :: trace = c_null_ptr ! tdw_runtime_create() also takes this as a Fortran string.
     integer(c_int32_t) :: timing = 0, print_statistics = 0
-    integer(c_int64_t) :: reserved(8) = 0
+    integer(c_int64_t) :: stack_bytes = 0, reserved(7) = 0
 end type
 
-! tdw_string() reads its two strings.
+! tdw_string() reads its strings.
 type, bind(c), public :: tdw_runtime_info
     integer(c_int32_t) :: hosts, host_ranks, host_cores, cores, pinned, oversubscribed
     integer(c_int) :: transport_on_host, transport_between
-    type(c_ptr) :: transport_reason, processors
-    integer(c_int64_t) :: reserved(8)
+    type(c_ptr) :: transport_reason, processors, workers_reason
+    integer(c_int32_t) :: default_workers, quota_cores
+    integer(c_int64_t) :: stack_bytes, reserved(5)
 end type
 
 type, bind(c), public :: tdw_statistics

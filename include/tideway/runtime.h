@@ -48,7 +48,8 @@ typedef struct tdw_runtime_options {
     const char *trace;       /**< TIDEWAY_TRACE, on rank 0: a file for the job's timeline. */
     int32_t timing;          /**< Non-zero to time workers for tdw_runtime_statistics(). */
     int32_t print_statistics; /**< TIDEWAY_STATS: 1 to print them when the runtime is destroyed. */
-    int64_t reserved[8];      /**< Zero. */
+    int64_t stack_bytes; /**< TIDEWAY_STACK_BYTES: each worker's. Default: the main thread's. */
+    int64_t reserved[7]; /**< Zero. */
 } tdw_runtime_options;
 
 /** What a runtime chose on this rank. Its strings last as long as the runtime. */
@@ -63,7 +64,11 @@ typedef struct tdw_runtime_info {
     tdw_transport transport_between; /**< Towards other hosts. DEFAULT if there are none. */
     const char *transport_reason;    /**< Why those were chosen. */
     const char *processors;          /**< The share's processor numbers, such as "0-3,8". */
-    int64_t reserved[8];             /**< Zero. */
+    const char *workers_reason;      /**< What limited the workers, such as "a CPU quota". */
+    int32_t default_workers;         /**< Workers that the rank gets unless it asks for a number. */
+    int32_t quota_cores;             /**< This rank's part of a CPU quota, or 0 if there is none. */
+    int64_t stack_bytes;             /**< The stack of each worker that the runtime started. */
+    int64_t reserved[5];             /**< Zero. */
 } tdw_runtime_info;
 
 /**

@@ -139,6 +139,13 @@ static bool open_temporary(tdw_output_file *output)
     return true;
 }
 
+bool tdw_output_file_is_stream(const char *path)
+{
+    char target[PATH_MAX];
+    struct destination destination;
+    return find_destination(path, target, &destination) && destination.is_stream;
+}
+
 bool tdw_output_file_check(const char *path)
 {
     tdw_output_file output = {0};

@@ -14,6 +14,9 @@ typedef struct tdw_output_file {
     char temporary[PATH_MAX + 32]; /* where the text is until then; empty if that has no name */
 } tdw_output_file;
 
+/* Whether writing adds to what is at `path`, and does not replace it. */
+bool tdw_output_file_is_stream(const char *path);
+
 /* Whether `path` can be written. This changes nothing, and opens no pipe or device. */
 bool tdw_output_file_check(const char *path);
 

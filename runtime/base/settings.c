@@ -34,6 +34,33 @@ tdw_status tdw_setting_integer(const char *name, int32_t lowest, int32_t highest
     return TDW_OK;
 }
 
+static bool is_word(const char *text, const char *word)
+{
+    return strncasecmp(text, word, strlen(word)) == 0 && !*skip_space(text + strlen(word));
+}
+
+tdw_status tdw_setting_bytes(const char *name, int64_t *value)
+{
+    static const char *const units[][3] = {
+        {"", "B", "bytes"}, {"K", "KB", "KiB"}, {"M", "MB", "MiB"}, {"G", "GB", "GiB"}};
+    const char *text = setting(name);
+    if (!text)
+        return TDW_OK;
+    char *end;
+    int64_t number = strtoll(text, &end, 10);
+    for (size_t power = 0; power < TDW_COUNT(units); power++)
+        for (size_t k = 0; k < TDW_COUNT(units[power]); k++)
+            if (is_word(skip_space(end), units[power][k]) && number > 0 &&
+                number <= INT64_MAX >> 10 * power) {
+                *value = number << 10 * power;
+                return TDW_OK;
+            }
+    return tdw_fail(
+        TDW_ERROR_ARGUMENT,
+        "%s is \"%s\": give a whole number of bytes, or one with K, M or G, such as 64M", name,
+        text);
+}
+
 tdw_status tdw_setting_seconds(const char *name, double *value)
 {
     const char *text = setting(name);
@@ -60,8 +87,8 @@ tdw_status tdw_setting_choice(const char *name, const char *const *choices, int 
         return TDW_OK;
     char list[128] = "";
     for (int k = 0; choices[k]; k++) {
-        size_t length = strlen(choices[k]), used = strlen(list);
-        if (strncasecmp(text, choices[k], length) == 0 && !*skip_space(text + length)) {
+        size_t used = strlen(list);
+        if (is_word(text, choices[k])) {
             *value = k;
             return TDW_OK;
         }

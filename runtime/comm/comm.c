@@ -103,15 +103,6 @@ void tdw_comm_close(tdw_comm *comm)
         MPI_Comm_free(&comm->all);
 }
 
-int tdw_comm_launched_here(void)
-{
-    /* Open MPI's and MPICH's launchers. Slurm's gives each task a mask of its own. */
-    const char *count = getenv("OMPI_COMM_WORLD_LOCAL_SIZE");
-    if (!count)
-        count = getenv("MPI_LOCALNRANKS");
-    return count ? (int)strtol(count, NULL, 10) : 0;
-}
-
 bool tdw_comm_pause(tdw_comm *comm, tdw_wait *wait)
 {
     if (comm->progress && comm->progress(comm->progress_context))

@@ -78,9 +78,6 @@ bool tdw_comm_stalled(const tdw_comm *comm, tdw_wait *wait);
 /* Report a stall on standard error. */
 void tdw_comm_report_stall(const tdw_comm *comm, const tdw_wait *wait, const char *detail);
 
-/* How many ranks the launcher started on this host, or 0 if it does not say. */
-int tdw_comm_launched_here(void);
-
 /* Wait for requests, yielding the core and reporting a stall as the runtime's settings ask. */
 tdw_status tdw_comm_wait(tdw_comm *comm, int count, MPI_Request *requests);
 

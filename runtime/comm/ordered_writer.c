@@ -16,9 +16,12 @@ tdw_status tdw_writer_open(tdw_writer *writer, tdw_comm *comm, const char *path)
 {
     *writer = (tdw_writer){.comm = comm, .path = path};
     tdw_status status = TDW_OK;
-    if (comm->rank == 0 && !(writer->file = fopen(path, "we")))
+    if (comm->rank == 0 && !tdw_output_file_open(&writer->output, path))
         status = file_error(writer);
-    return tdw_comm_agree(comm, status);
+    status = tdw_comm_agree(comm, status);
+    if (status != TDW_OK)
+        tdw_output_file_discard(&writer->output);
+    return status;
 }
 
 static void note(tdw_writer *writer, tdw_status status)
@@ -30,10 +33,10 @@ static void note(tdw_writer *writer, tdw_status status)
 /* A page's length goes first. An empty one ends a rank's text. */
 static void pass_on(tdw_writer *writer)
 {
-    if (!writer->file) {
+    if (!writer->output.stream) {
         note(writer, tdw_comm_send(writer->comm, &writer->used, sizeof writer->used, 0));
         note(writer, tdw_comm_send(writer->comm, writer->text, writer->used, 0));
-    } else if (fwrite(writer->text, 1, (size_t)writer->used, writer->file) !=
+    } else if (fwrite(writer->text, 1, (size_t)writer->used, writer->output.stream) !=
                (size_t)writer->used) {
         note(writer, file_error(writer));
     }
@@ -65,12 +68,14 @@ tdw_status tdw_writer_close(tdw_writer *writer, const char *footer)
 {
     if (writer->used > 0)
         pass_on(writer);
-    for (int rank = 1; rank < writer->comm->ranks && writer->file; rank++)
+    for (int rank = 1; rank < writer->comm->ranks && writer->output.stream; rank++)
         note(writer, fetch_pages(writer, rank));
-    if (writer->file)
+    if (writer->output.stream)
         tdw_writer_print(writer, "%s", footer);
     pass_on(writer);
-    if (writer->file && fclose(writer->file) != 0)
+    if (writer->status != TDW_OK)
+        tdw_output_file_discard(&writer->output);
+    else if (writer->output.stream && !tdw_output_file_commit(&writer->output))
         note(writer, file_error(writer));
     return tdw_comm_agree(writer->comm, writer->status);
 }

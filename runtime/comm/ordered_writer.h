@@ -2,20 +2,19 @@
 #ifndef TDW_COMM_ORDERED_WRITER_H
 #define TDW_COMM_ORDERED_WRITER_H
 
+#include "base/output_file.h"
 #include "comm/agreement.h"
-
-#include <stdio.h>
 
 typedef struct tdw_writer {
     tdw_comm *comm;
     const char *path;
-    FILE *file; /* on rank 0 */
+    tdw_output_file output; /* open on rank 0 */
     tdw_status status;
     int used;
     char text[1 << 14];
 } tdw_writer;
 
-/* Collective. Create the file at rank 0's `path`. */
+/* Collective. Start the file at rank 0's `path`. An old one stays until this one is complete. */
 tdw_status tdw_writer_open(tdw_writer *writer, tdw_comm *comm, const char *path);
 
 /* Add a short piece to this rank's text. */

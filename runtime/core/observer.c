@@ -3,6 +3,7 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
+#include "base/output_file.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -10,23 +11,41 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 enum { EVENTS_PER_RANK = 1 << 19 };
 
-/* Runtimes on other communicators may have the same setting, so only the one that starts with the
- * job's first rank takes the name as it is. The file is tried now, not after hours of work. */
+/* Runtimes must not replace each other's traces. Those on other communicators add the world rank
+ * of their first rank to the name. A process's later runtimes, which TIDEWAY_TRACE gives the same
+ * name, also add their number. */
+static void choose_trace_suffix(const tdw_comm *comm, const char *path, char *suffix, size_t size)
+{
+    static _Atomic int named_by_setting;
+    const char *setting = getenv("TIDEWAY_TRACE");
+    int first = tdw_comm_world_rank(comm);
+    int earlier = setting && strcmp(path, setting) == 0 ? named_by_setting++ : 0;
+    if (earlier > 0)
+        snprintf(suffix, size, ".%d.%d", first, earlier + 1);
+    else if (first > 0)
+        snprintf(suffix, size, ".%d", first);
+}
+
+/* The file is tried now, not after hours of work. */
 static tdw_status choose_trace_path(tdw_runtime *runtime, const char *path)
 {
-    int first = tdw_comm_world_rank(&runtime->comm);
-    char chosen[PATH_MAX + 16];
+    char folder[PATH_MAX] = "", suffix[32] = "";
     TRY(TDW_NEW(runtime->observer.trace_path, PATH_MAX));
-    snprintf(chosen, sizeof chosen, first == 0 ? "%s" : "%s.%d", path, first);
-    FILE *file = fopen(chosen, "ae");
+    if (!tdw_output_file_is_stream(path))
+        choose_trace_suffix(&runtime->comm, path, suffix, sizeof suffix);
     /* The whole path, as the program may change its folder. */
-    if (!file || fclose(file) != 0 || !realpath(chosen, runtime->observer.trace_path))
-        return tdw_fail(TDW_ERROR_ARGUMENT, "cannot write the trace to %s (TIDEWAY_TRACE): %s",
-                        chosen, strerror(errno));
-    return TDW_OK;
+    bool found = *path == '/' || getcwd(folder, sizeof folder);
+    if (found && snprintf(runtime->observer.trace_path, PATH_MAX, "%s%s%s%s", folder,
+                          *folder ? "/" : "", path, suffix) >= PATH_MAX)
+        errno = ENAMETOOLONG;
+    else if (found && tdw_output_file_check(runtime->observer.trace_path))
+        return TDW_OK;
+    return tdw_fail(TDW_ERROR_ARGUMENT, "cannot write the trace to %s%s (TIDEWAY_TRACE): %s", path,
+                    suffix, strerror(errno));
 }
 
 static tdw_status hand_out_recorders(tdw_runtime *runtime, const char *trace_path)

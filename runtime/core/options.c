@@ -4,9 +4,13 @@
 #include "base/common.h"
 #include "base/settings.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 
 enum { SMALLEST_RING = 64, LARGEST_RING = 1 << 26 };
+
+#define SMALLEST_STACK (INT64_C(64) << 10)
+#define LARGEST_STACK (INT64_C(1) << 40)
 
 static tdw_status check_fields(const tdw_runtime_options *options)
 {
@@ -44,6 +48,8 @@ static tdw_status read_settings(tdw_runtime_options *options)
     if (options->ring_bytes == 0)
         TRY(tdw_setting_integer("TIDEWAY_RING_BYTES", SMALLEST_RING, LARGEST_RING,
                                 &options->ring_bytes));
+    if (options->stack_bytes == 0)
+        TRY(tdw_setting_bytes("TIDEWAY_STACK_BYTES", &options->stack_bytes));
     if (options->stall_seconds == 0)
         TRY(tdw_setting_seconds("TIDEWAY_STALL_SECONDS", &options->stall_seconds));
     if (options->print_statistics == 0)
@@ -65,5 +71,10 @@ tdw_status tdw_options_resolve(const tdw_runtime_options *given, tdw_runtime_opt
         return tdw_fail(TDW_ERROR_ARGUMENT,
                         "ring_bytes or TIDEWAY_RING_BYTES is %d: give a power of two from %d to %d",
                         ring, SMALLEST_RING, LARGEST_RING);
+    int64_t stack = options->stack_bytes;
+    if (stack != 0 && (stack < SMALLEST_STACK || stack > LARGEST_STACK))
+        return tdw_fail(
+            TDW_ERROR_ARGUMENT,
+            "stack_bytes or TIDEWAY_STACK_BYTES is %" PRId64 " bytes: give 64K to 1024G", stack);
     return TDW_OK;
 }

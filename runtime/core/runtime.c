@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "comm/transport.h"
 #include "core/options.h"
+#include "pool/launcher.h"
 
 static tdw_status apply_options(tdw_comm *comm, const tdw_runtime_options *given,
                                 tdw_runtime_options *options)
@@ -40,7 +41,7 @@ static tdw_status share_cores(tdw_runtime *runtime)
     if (status == TDW_OK)
         status =
             tdw_comm_agree(comm, tdw_placement_divide(&runtime->placement, sets, comm->host_ranks,
-                                                      comm->host_rank, tdw_comm_launched_here()));
+                                                      comm->host_rank, tdw_launcher_ranks_here()));
     tdw_free(sets);
     return status;
 }
@@ -49,7 +50,9 @@ static tdw_status start_pool(tdw_runtime *runtime, const tdw_runtime_options *op
 {
     tdw_comm *comm = &runtime->comm;
     tdw_placement *placement = &runtime->placement;
-    int32_t threads = options->threads ? options->threads : placement->default_threads;
+    int32_t threads = tdw_placement_choose_workers(placement, options);
+    if (comm->thread_level == MPI_THREAD_SINGLE)
+        placement->reason = "MPI_THREAD_SINGLE";
 
     /* One rank with too many threads takes cores from the others. */
     TRY(tdw_comm_any_on_host(comm, tdw_placement_crowded(placement, threads), &comm->crowded));
@@ -158,6 +161,10 @@ tdw_status tdw_runtime_describe(const tdw_runtime *runtime, tdw_runtime_info *in
                                .transport_on_host = comm->on_host,
                                .transport_between = comm->between,
                                .transport_reason = comm->reason,
-                               .processors = runtime->placement.processors};
+                               .processors = runtime->placement.processors,
+                               .workers_reason = runtime->placement.reason,
+                               .default_workers = runtime->placement.default_threads,
+                               .quota_cores = runtime->placement.quota_cores,
+                               .stack_bytes = runtime->placement.stack_bytes};
     return TDW_OK;
 }

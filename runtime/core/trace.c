@@ -9,6 +9,13 @@
 #define TIME "%" PRId64 ".%03d"
 #define MICROSECONDS(ns) (ns) / 1000, (int)((ns) % 1000)
 
+/* Perfetto reads ids as Linux gives them: a thread's is unique among all processes, and one that is
+ * 0 or its process's means the main thread. So workers are numbered on from the last rank. */
+static int thread_id(const tdw_comm *comm, int32_t worker)
+{
+    return comm->ranks * (worker + 1) + comm->rank;
+}
+
 static void write_event(tdw_writer *writer, int32_t worker, const tdw_event *event, int64_t origin)
 {
     static const char *const words[][2] = {
@@ -17,12 +24,12 @@ static void write_event(tdw_writer *writer, int32_t worker, const tdw_event *eve
         [TDW_ACTIVITY_RECEIVE] = {"receive", "bytes"}, [TDW_ACTIVITY_RUN] = {"graph run", "nodes"},
         [TDW_ACTIVITY_LOOP] = {"loop", "iterations"},
     };
-    int rank = writer->comm->rank;
+    int rank = writer->comm->rank, thread = thread_id(writer->comm, worker);
     int64_t start = TDW_MAX(event->start - origin, 0);
     tdw_writer_print(writer,
                      ",\n{\"ph\":\"X\",\"name\":\"%s\",\"pid\":%d,\"tid\":%d,\"ts\":" TIME
                      ",\"dur\":" TIME ",\"args\":{\"%s\":%" PRId64 "}}",
-                     words[event->activity][0], rank, worker, MICROSECONDS(start),
+                     words[event->activity][0], rank, thread, MICROSECONDS(start),
                      MICROSECONDS(event->end - event->start), words[event->activity][1],
                      event->amount);
     if (event->activity == TDW_ACTIVITY_SEND || event->activity == TDW_ACTIVITY_RECEIVE)
@@ -30,7 +37,7 @@ static void write_event(tdw_writer *writer, int32_t worker, const tdw_event *eve
                          ",\n{\"ph\":%s,\"name\":\"notice\",\"cat\":\"notice\",\"id\":\"0x%" PRIx64
                          "\",\"pid\":%d,\"tid\":%d,\"ts\":" TIME "}",
                          event->activity == TDW_ACTIVITY_SEND ? "\"s\"" : "\"f\",\"bp\":\"e\"",
-                         event->arrow, rank, worker, MICROSECONDS(start));
+                         event->arrow, rank, thread, MICROSECONDS(start));
 }
 
 static void write_worker(tdw_writer *writer, int32_t worker, const tdw_observer *observer)
@@ -40,7 +47,7 @@ static void write_worker(tdw_writer *writer, int32_t worker, const tdw_observer 
     tdw_writer_print(writer,
                      ",\n{\"ph\":\"M\",\"name\":\"thread_name\",\"pid\":%d,\"tid\":%d,"
                      "\"args\":{\"name\":\"worker %d",
-                     writer->comm->rank, worker, worker);
+                     writer->comm->rank, thread_id(writer->comm, worker), worker);
     if (kept < recorder->count)
         tdw_writer_print(writer, " (%" PRId64 " later events dropped)", recorder->count - kept);
     tdw_writer_print(writer, "\"}}");

@@ -5,6 +5,7 @@
 #include "pool/stack.h"
 
 #include <errno.h>
+#include <stdlib.h>
 #include <string.h>
 
 static tdw_status hwloc_failure(const char *action)
@@ -12,16 +13,32 @@ static tdw_status hwloc_failure(const char *action)
     return tdw_fail(TDW_ERROR_SYSTEM, "hwloc could not %s: %s", action, strerror(errno));
 }
 
+/* Sites set HWLOC_XMLFILE to save each rank the discovery. hwloc then reports no mask and binds
+ * nothing, unless a flag says that this machine is meant, and it heeds that flag only for a
+ * description that the program passed. One that it cannot read is ignored, as hwloc itself does. */
+static int load_topology(hwloc_topology_t topology)
+{
+    const char *synthetic = getenv("HWLOC_SYNTHETIC"), *file = getenv("HWLOC_XMLFILE");
+    if (synthetic)
+        hwloc_topology_set_synthetic(topology, synthetic);
+    else if (file)
+        hwloc_topology_set_xml(topology, file);
+    hwloc_topology_set_flags(topology, HWLOC_TOPOLOGY_FLAG_IS_THISSYSTEM |
+                                           HWLOC_TOPOLOGY_FLAG_THISSYSTEM_ALLOWED_RESOURCES);
+    return hwloc_topology_load(topology);
+}
+
 tdw_status tdw_placement_open(tdw_placement *placement)
 {
     if (hwloc_topology_init(&placement->topology) != 0)
         return hwloc_failure("start");
-    if (hwloc_topology_load(placement->topology) != 0)
+    if (load_topology(placement->topology) != 0)
         return hwloc_failure("read the machine's topology");
     /* The whole process's mask, as OpenMP may have pinned the calling thread. */
     if (!(placement->mask = hwloc_bitmap_alloc()) ||
         hwloc_get_cpubind(placement->topology, placement->mask, HWLOC_CPUBIND_PROCESS) != 0)
         return hwloc_failure("read the process's affinity");
+    tdw_quotas_read("/proc/self", &placement->quotas);
     return tdw_placement_start(placement);
 }
 
@@ -41,7 +58,9 @@ tdw_status tdw_placement_start(tdw_placement *placement)
             core_name(core) < TDW_MAX_PROCESSORS)
             placement->core[placement->cores++] = core;
     if (placement->cores == 0)
-        return tdw_fail(TDW_ERROR_SYSTEM, "hwloc finds no core inside the process's affinity mask");
+        return tdw_fail(TDW_ERROR_SYSTEM,
+                        "hwloc finds no core inside the process's affinity mask. If HWLOC_XMLFILE "
+                        "or HWLOC_SYNTHETIC describes another machine, unset it");
     return (placement->share = hwloc_bitmap_alloc()) ? TDW_OK : hwloc_failure("allocate a bitmap");
 }
 
@@ -58,6 +77,7 @@ void tdw_placement_core_set(const tdw_placement *placement, tdw_core_set *set)
 {
     memset(set, 0, sizeof *set);
     set->count = placement->cores;
+    set->quotas = placement->quotas;
     for (int32_t k = 0; k < placement->cores; k++) {
         int name = core_name(placement->core[k]);
         set->words[name / 64] |= UINT64_C(1) << name % 64;
@@ -100,6 +120,64 @@ static bool is_mine(const struct sharers *sharers, int32_t cores, int32_t core)
            before < (own.position + 1) * alike / own.count;
 }
 
+static bool is_under(const tdw_quotas *quotas, uint64_t group)
+{
+    for (int32_t k = 0; k < quotas->count; k++)
+        if (quotas->quota[k].group == group)
+            return true;
+    return false;
+}
+
+/* A quota is dealt evenly to the ranks under it. Ranks outside the communicator are assumed to be
+ * under it as often as those inside, and may be dealing too, so odd cores then go to none. */
+static int32_t part_of_quota(tdw_quota quota, const tdw_core_set *sets, int ranks, int rank,
+                             int launched)
+{
+    int64_t sharers = 1, position = 0;
+    for (int other = 0; other < ranks; other++)
+        if (other != rank && is_under(&sets[other].quotas, quota.group)) {
+            sharers++;
+            position += other < rank;
+        }
+    if (launched > ranks)
+        return (int32_t)((int64_t)quota.cores * ranks / (sharers * launched));
+    return (int32_t)(quota.cores / sharers + (position < quota.cores % sharers));
+}
+
+static void apply_quotas(tdw_placement *placement, const tdw_core_set *sets, int ranks, int rank,
+                         int launched)
+{
+    if (placement->quotas.count == 0)
+        return;
+    int32_t part = INT32_MAX;
+    for (int32_t k = 0; k < placement->quotas.count; k++) {
+        int32_t of_this = part_of_quota(placement->quotas.quota[k], sets, ranks, rank, launched);
+        part = TDW_MIN(part, of_this);
+    }
+    placement->starved |= part == 0;
+    placement->quota_cores = TDW_MAX(part, 1);
+}
+
+static void limit_default(tdw_placement *placement, int32_t most, const char *reason)
+{
+    if (most < placement->default_threads) {
+        placement->default_threads = most;
+        placement->reason = reason;
+    }
+}
+
+static void choose_default(tdw_placement *placement, int32_t allowed, int32_t kept)
+{
+    placement->default_threads = INT32_MAX;
+    limit_default(placement, placement->host_cores, "the host's cores");
+    limit_default(placement, allowed, "the affinity mask");
+    limit_default(placement, TDW_MAX(kept, 1), "other ranks on the host");
+    limit_default(placement, placement->fair_cores, "ranks outside the communicator");
+    if (placement->quota_cores > 0)
+        limit_default(placement, placement->quota_cores, "a CPU quota");
+    limit_default(placement, TDW_MAX_THREADS, "TDW_MAX_THREADS");
+}
+
 tdw_status tdw_placement_divide(tdw_placement *placement, const tdw_core_set *sets, int ranks,
                                 int rank, int launched)
 {
@@ -116,10 +194,11 @@ tdw_status tdw_placement_divide(tdw_placement *placement, const tdw_core_set *se
 
     /* The masks of ranks outside the communicator are unknown: assume an even spread. */
     int32_t fair = launched > ranks ? placement->host_cores / launched : kept;
-    placement->default_threads = TDW_MIN(TDW_MAX(TDW_MIN(kept, fair), 1), TDW_MAX_THREADS);
-    placement->stack_bytes = tdw_stack_default_bytes(placement->default_threads);
+    placement->fair_cores = TDW_MAX(TDW_MIN(kept, fair), 1);
     placement->starved = kept == 0 || fair == 0;
     placement->exclusive = !placement->starved && fair >= kept;
+    apply_quotas(placement, sets, ranks, rank, launched);
+    choose_default(placement, allowed, kept);
 
     int failed = 0;
     for (int32_t k = 0; k < placement->cores; k++)
@@ -131,11 +210,23 @@ tdw_status tdw_placement_divide(tdw_placement *placement, const tdw_core_set *se
     return TDW_OK;
 }
 
+int32_t tdw_placement_choose_workers(tdw_placement *placement, const tdw_runtime_options *options)
+{
+    int32_t workers = options->threads ? options->threads : placement->default_threads;
+    if (options->threads)
+        placement->reason = "the threads requested";
+    placement->stack_bytes =
+        options->stack_bytes ? options->stack_bytes : tdw_stack_default_bytes(workers);
+    return workers;
+}
+
 bool tdw_placement_crowded(const tdw_placement *placement, int32_t threads)
 {
     int processors = hwloc_bitmap_weight(placement->share);
     if (!placement->exclusive)
-        processors = processors * placement->default_threads / placement->cores;
+        processors = processors * placement->fair_cores / placement->cores;
+    if (placement->quota_cores > 0)
+        processors = TDW_MIN(processors, placement->quota_cores);
     return placement->starved || threads > processors;
 }
 

@@ -13,6 +13,7 @@ static struct rank_place place(int32_t host_ranks, int32_t cores, int32_t worker
                                .host_cores = 64,
                                .cores = cores,
                                .workers = workers,
+                               .default_workers = cores,
                                .oversubscribed = crowded};
 }
 
@@ -65,6 +66,20 @@ static void idle_cores_of_a_share_are_named(void **state)
     assert_advice(place(2, 32, 1, false), "Rank 3 runs 1 thread on 32 cores. Raise");
 }
 
+static void a_quota_is_named_and_not_taken_for_a_bad_launch(void **state)
+{
+    (void)state;
+    struct rank_place held = place(2, 32, 4, false);
+    held.quota_cores = held.default_workers = 4;
+    assert_advice(held, "A CPU quota gives rank 3 the time of 4 of its 32 cores");
+    held = place(64, 1, 1, true);
+    held.quota_cores = 1;
+    assert_advice(held, "its CPU quota has less than a core for each");
+    held = place(2, 32, 32, false);
+    held.quota_cores = 40;
+    assert_advice(held, NULL);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -73,6 +88,7 @@ int main(void)
         cmocka_unit_test(ranks_on_the_same_core_are_told_to_spread),
         cmocka_unit_test(too_many_ranks_or_threads_are_named),
         cmocka_unit_test(idle_cores_of_a_share_are_named),
+        cmocka_unit_test(a_quota_is_named_and_not_taken_for_a_bad_launch),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -13,7 +13,7 @@ test_each_rank_has_a_row_with_its_host_and_workers() {
     says '^job +3 ranks on 1 host$'
     says '^transports +message on a host, none between hosts \(it was requested\)$'
     for rank in 0 1 2; do
-        says "^ +$rank  $(uname -n | cut -d. -f1)[^ ]* +[0-9]+ of [0-9]+ +2  (yes|no ) +[0-9]"
+        says "^ +$rank  $(uname -n | cut -d. -f1)[^ ]* +[0-9]+ of [0-9]+ +2  the threads requested  (yes|no ) +[0-9]"
     done
 }
 
@@ -32,6 +32,28 @@ test_a_rank_bound_to_one_core_is_told_the_flags_and_a_free_one_is_not() {
     run_ranks 1 taskset -c "$first" "$executable" >out 2>err
     says "^Rank 0 is bound to 1 core, but .* has $cores for each"
     says "--map-by slot:PE=$cores "
+}
+
+# alone COMMAND...: the report of one process with default settings, which the command starts.
+alone() {
+    OMPI_MCA_ess_singleton_isolated=1 timeout 120 env -u TIDEWAY_THREADS "$@" "$executable" --json \
+        >out 2>err || fail "$* gave status $?"
+}
+
+test_the_report_says_what_limited_the_workers() {
+    alone
+    local workers first
+    workers=$(field workers) first=$(field processors | grep -oP '^"\K[0-9]+')
+    ((workers > 1)) || return 0
+    alone taskset -c "$first"
+    says '"workers":1,"limited_by":"the affinity mask"'
+    alone PALS_LOCAL_SIZE=9999
+    says '"workers":1,"limited_by":"ranks outside the communicator"'
+}
+
+test_the_stack_is_reported() {
+    alone TIDEWAY_STACK_BYTES=48m
+    holds "$(field stack_bytes) == 48 * 2 ^ 20"
 }
 
 test_a_bad_setting_is_refused() {

@@ -113,6 +113,23 @@ static void check_arrow(const json_t *events, const json_t *finish)
     assert_int_equal(starts, 1);
 }
 
+/* Perfetto takes a thread of id 0, or of a process's id, for a main thread. */
+static void check_tracks(const json_t *events)
+{
+    size_t index;
+    const json_t *event;
+    json_t *tracks = json_object();
+    json_array_foreach(events, index, event)
+        if (has(event, "name", "thread_name")) {
+            char id[32];
+            assert_true(number(event, "tid") >= world_size());
+            snprintf(id, sizeof id, "%.0f", number(event, "tid"));
+            json_object_set_new(tracks, id, json_true());
+        }
+    assert_int_equal(json_object_size(tracks), threads_allowed(2) * world_size());
+    json_decref(tracks);
+}
+
 static void trace_has_each_rank_its_work_and_arrows(void **state)
 {
     (void)state;
@@ -143,6 +160,7 @@ static void trace_has_each_rank_its_work_and_arrows(void **state)
     assert_int_equal(nodes, 100 * WIDTH * world_size());
     assert_int_equal(iterations, 1000 * world_size());
     assert_true(arrows >= 100 * (world_size() - 1));
+    check_tracks(events);
     json_decref(trace);
 }
 
@@ -198,6 +216,48 @@ static void drawing_has_every_node_and_edge_or_every_cluster(void **state)
     assert_ok(tdw_runtime_destroy(&runtime));
 }
 
+static void trace_and_drawing_are_added_to_an_open_log(void **state)
+{
+    (void)state;
+    char stream[32] = "";
+    FILE *log = world_rank() == 0 ? fopen(path, "w") : NULL;
+    if (log) {
+        fputs("earlier\n", log);
+        fflush(log);
+        snprintf(stream, sizeof stream, "/dev/fd/%d", fileno(log));
+    }
+    tdw_runtime *runtime = runtime_with((tdw_runtime_options){.trace = stream});
+    struct trial trial;
+    start_rows(&trial, runtime);
+    assert_ok(tdw_graph_write_dot(trial.graph, TDW_VIEW_NODES, stream));
+    trial_end(&trial);
+    assert_ok(tdw_runtime_destroy(&runtime));
+    if (log) {
+        fputs("later\n", log);
+        fclose(log);
+    }
+    const char *const parts[] = {"earlier", "digraph", "traceEvents", "later"};
+    for (size_t k = 0; k < sizeof parts / sizeof *parts; k++)
+        expect_in_file(parts[k], 1);
+}
+
+static void each_runtime_under_the_setting_keeps_its_trace(void **state)
+{
+    (void)state;
+    char second[sizeof path + 8];
+    snprintf(second, sizeof second, "%s.0.2", path);
+    setenv("TIDEWAY_TRACE", path, 1);
+    for (int loops = 1; loops >= 0; loops--) {
+        tdw_runtime *runtime = runtime_with((tdw_runtime_options){0});
+        if (loops)
+            assert_ok(tdw_loop_run(runtime, (tdw_range){0, 1000, 1}, NULL, do_nothing, NULL));
+        assert_ok(tdw_runtime_destroy(&runtime));
+    }
+    unsetenv("TIDEWAY_TRACE");
+    expect_in_file("\"loop\"", world_size());
+    assert_true(world_rank() != 0 || remove(second) == 0);
+}
+
 static void trace_that_cannot_be_written_is_refused_at_the_start(void **state)
 {
     (void)state;
@@ -217,6 +277,8 @@ int main(void)
         cmocka_unit_test(trace_has_each_rank_its_work_and_arrows),
         cmocka_unit_test(full_recorder_only_counts),
         cmocka_unit_test(drawing_has_every_node_and_edge_or_every_cluster),
+        cmocka_unit_test(trace_and_drawing_are_added_to_an_open_log),
+        cmocka_unit_test(each_runtime_under_the_setting_keeps_its_trace),
         cmocka_unit_test(trace_that_cannot_be_written_is_refused_at_the_start),
     };
     int failures = cmocka_run_group_tests(tests, NULL, NULL);

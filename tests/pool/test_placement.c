@@ -4,6 +4,7 @@
 
 enum { MOST_RANKS = 20 };
 
+/* A test may give these their quotas before it places them. */
 static tdw_placement placements[MOST_RANKS];
 
 static void place_on(const char *host, int ranks, const char *const *masks, int launched)
@@ -95,6 +96,55 @@ static void ranks_outside_the_communicator_are_left_their_cores(void **state)
     assert_true(tdw_placement_crowded(&placements[0], 9));
 }
 
+static void add_quota(int first_rank, int ranks, uint64_t group, int32_t cores)
+{
+    for (int rank = first_rank; rank < first_rank + ranks; rank++) {
+        tdw_quotas *quotas = &placements[rank].quotas;
+        quotas->quota[quotas->count++] = (tdw_quota){group, cores};
+    }
+}
+
+static void quota_of_one_core_gives_one_worker(void **state)
+{
+    (void)state;
+    add_quota(0, 1, 7, 1);
+    place(1, NULL, 1);
+    assert_int_equal(placements[0].default_threads, 1);
+    assert_string_equal(placements[0].reason, "a CPU quota");
+    assert_false(tdw_placement_crowded(&placements[0], 1));
+    assert_true(tdw_placement_crowded(&placements[0], 2));
+}
+
+static void ranks_divide_the_quotas_that_they_share(void **state)
+{
+    add_quota(0, 4, 7, 13);
+    add_quota(0, 2, 8, 3);
+    place(4, NULL, 4);
+    const int32_t expected[] = {2, 1, 3, 3};
+    for (int rank = 0; rank < 4; rank++)
+        assert_int_equal(placements[rank].default_threads, expected[rank]);
+    close_placements(state);
+
+    add_quota(0, 1, 7, 9);
+    place(1, NULL, 4);
+    assert_int_equal(placements[0].default_threads, 2);
+    close_placements(state);
+
+    add_quota(0, 2, 7, 1);
+    place(2, NULL, 2);
+    assert_int_equal(placements[1].default_threads, 1);
+    assert_true(tdw_placement_crowded(&placements[1], 1));
+}
+
+static void ample_quota_limits_nothing(void **state)
+{
+    (void)state;
+    add_quota(0, 2, 7, 64);
+    place(2, NULL, 2);
+    assert_int_equal(placements[0].default_threads, 8);
+    assert_string_equal(placements[0].reason, "other ranks on the host");
+}
+
 static void neighbours_are_listed_nearest_first(void **state)
 {
     (void)state;
@@ -159,6 +209,9 @@ int main(void)
         placement_test(narrow_mask_keeps_its_core_from_a_wide_one),
         placement_test(more_ranks_than_cores_are_crowded_with_one_thread_each),
         placement_test(ranks_outside_the_communicator_are_left_their_cores),
+        placement_test(quota_of_one_core_gives_one_worker),
+        placement_test(ranks_divide_the_quotas_that_they_share),
+        placement_test(ample_quota_limits_nothing),
         placement_test(neighbours_are_listed_nearest_first),
         placement_test(sixty_four_workers_get_a_core_each_on_large_hosts),
     };
