@@ -1,13 +1,9 @@
-/* What lies across each face of a mesh: a neighbour, a vacuum or a mirror. */
+/* Finding the cell across each face of a mesh. */
 #include "sweep/mesh.h"
 
 #include <inttypes.h>
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
-
-/* How far a reflecting face may be from its plane, as a share of the mesh's width. */
-#define PLANE_TOLERANCE 1e-9
 
 /* A side is one cell's view of a face: 4 * element + face. */
 static int64_t side_point(const struct mesh *mesh, int32_t side, int k)
@@ -128,26 +124,4 @@ bool mesh_count_pieces(const struct mesh *mesh, int32_t *pieces)
     }
     free(parent);
     return true;
-}
-
-bool mesh_reflect(struct mesh *mesh, int plane)
-{
-    double low[3], high[3];
-    mesh_bounds(mesh, low, high);
-    int axis = plane / 2;
-    double level = plane % 2 ? high[axis] : low[axis];
-    double tolerance = PLANE_TOLERANCE * (high[axis] - low[axis]);
-    bool found = false;
-    for (int32_t side = 0; side < 4 * mesh->elements.count; side++) {
-        int32_t *across = &mesh_element(mesh, side / 4)->neighbour[side % 4];
-        bool in_plane = *across == VACUUM;
-        for (int k = 0; k < 3 && in_plane; k++)
-            in_plane =
-                fabs(mesh_point(mesh, side_point(mesh, side, k))->place[axis] - level) <= tolerance;
-        if (in_plane)
-            *across = mirror_boundary(plane);
-        found |= in_plane;
-    }
-    return found || failure("--reflect %s: no face of %s lies in the plane %c = %g",
-                            plane_names[plane], mesh->name, plane_names[plane][0], level);
 }

@@ -4,6 +4,9 @@
 #include <math.h>
 #include <string.h>
 
+/* How far outside a cell, as a share of its height, a point still counts as on it. */
+#define SURFACE_TOLERANCE 1e-9
+
 static void subtract(const double a[3], const double b[3], double difference[3])
 {
     for (int axis = 0; axis < 3; axis++)
@@ -49,12 +52,31 @@ void face_normal(const struct tetrahedron *shape, int face, double normal[3])
         normal[axis] *= scale;
 }
 
-void barycentric(const struct tetrahedron *shape, const double point[3], double weights[4])
+bool locate_point(const struct tetrahedron *shape, const double point[3], double weights[4])
 {
     double volume = signed_volume(shape);
+    bool inside = true;
     for (int vertex = 0; vertex < 4; vertex++) {
         struct tetrahedron part = *shape;
         memcpy(part.vertex[vertex], point, sizeof part.vertex[vertex]);
         weights[vertex] = signed_volume(&part) / volume;
+        inside &= weights[vertex] >= -SURFACE_TOLERANCE;
+    }
+    return inside;
+}
+
+struct box empty_box(void)
+{
+    return (struct box){{INFINITY, INFINITY, INFINITY}, {-INFINITY, -INFINITY, -INFINITY}};
+}
+
+void enclose(struct box *box, const struct tetrahedron *shape)
+{
+    for (int vertex = 0; vertex < 4; vertex++) {
+        for (int axis = 0; axis < 3; axis++) {
+            double place = shape->vertex[vertex][axis];
+            box->low[axis] = place < box->low[axis] ? place : box->low[axis];
+            box->high[axis] = place > box->high[axis] ? place : box->high[axis];
+        }
     }
 }

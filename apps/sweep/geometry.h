@@ -2,6 +2,12 @@
 #ifndef SWEEP_GEOMETRY_H
 #define SWEEP_GEOMETRY_H
 
+#include <stdbool.h>
+
+struct box {
+    double low[3], high[3];
+};
+
 struct tetrahedron {
     double vertex[4][3];
 };
@@ -26,7 +32,13 @@ double longest_edge(const struct tetrahedron *shape);
  * order get exactly opposite vectors, so they agree on which is upwind. */
 void face_normal(const struct tetrahedron *shape, int face, double normal[3]);
 
-/* The weights of the vertices that give `point`. None is negative if it is inside. */
-void barycentric(const struct tetrahedron *shape, const double point[3], double weights[4]);
+/* Find the weights of the vertices that give `point`, and whether it is in the tetrahedron or, but
+ * for rounding, on it. */
+bool locate_point(const struct tetrahedron *shape, const double point[3], double weights[4]);
+
+struct box empty_box(void);
+
+/* Grow a box to hold a tetrahedron. */
+void enclose(struct box *box, const struct tetrahedron *shape);
 
 #endif

@@ -1,5 +1,6 @@
 /* The Gmsh reader. A section is a series of records of numbers. In an ASCII file a record is a
- * line, and in a binary one the numbers follow each other, so one parser serves both. */
+ * line, or may wrap in some sections. In a binary one the numbers follow each other, so one parser
+ * serves both. */
 #include "sweep/gmsh.h"
 
 #include <inttypes.h>
@@ -21,17 +22,23 @@ struct reader {
     struct scanner *scanner;
     struct mesh *mesh;
     bool version_4, binary, swapped;
+    bool wraps;        /* In this section, line ends are like any other space. */
     size_t size_bytes; /* Of a binary count or tag: an int in format 2.2, a size_t in 4.1. */
 };
 
 static bool start_record(struct reader *reader)
 {
-    return reader->binary || scan_line(reader->scanner);
+    return reader->binary || reader->wraps || scan_line(reader->scanner);
 }
 
 static bool end_record(struct reader *reader)
 {
-    return reader->binary || scan_line_end(reader->scanner);
+    return reader->binary || reader->wraps || scan_line_end(reader->scanner);
+}
+
+static bool start_word(struct reader *reader)
+{
+    return !reader->wraps || *reader->scanner->cursor || scan_line(reader->scanner);
 }
 
 union binary_number {
@@ -55,7 +62,7 @@ static bool read_whole(struct reader *reader, const char *what, size_t size, int
                        int64_t highest, int64_t *value)
 {
     if (!reader->binary)
-        return scan_integer(reader->scanner, what, lowest, highest, value);
+        return start_word(reader) && scan_integer(reader->scanner, what, lowest, highest, value);
     union binary_number number = {0};
     CHECK(read_binary(reader, what, size, &number));
     *value = size == sizeof number.narrow ? number.narrow : number.wide;
@@ -78,8 +85,9 @@ static bool read_coordinates(struct reader *reader, int64_t count, double *value
     static const char what[] = "a finite coordinate";
     for (int64_t k = 0; k < count; k++) {
         union binary_number number = {0};
-        CHECK(reader->binary ? read_binary(reader, what, sizeof number.real, &number)
-                             : scan_real(reader->scanner, what, &number.real));
+        CHECK(reader->binary
+                  ? read_binary(reader, what, sizeof number.real, &number)
+                  : start_word(reader) && scan_real(reader->scanner, what, &number.real));
         values[k] = number.real;
         if (!isfinite(number.real))
             return scanner_failure(reader->scanner, "expected %s, found %g", what, number.real);
@@ -101,6 +109,11 @@ static bool expect_line(struct scanner *scanner, const char *keyword)
            scan_line_end(scanner);
 }
 
+static bool refuse_format(struct scanner *scanner, double version)
+{
+    return scanner_failure(scanner, "format %g is not supported: save as 2.2 or 4.1", version);
+}
+
 static bool read_format(struct reader *reader)
 {
     struct scanner *scanner = reader->scanner;
@@ -109,7 +122,7 @@ static bool read_format(struct reader *reader)
     CHECK(scan_line(scanner) && scan_real(scanner, "a version", &version));
     reader->version_4 = version == 4.1;
     if (!reader->version_4 && !(version >= 2 && version <= 2.2))
-        return scanner_failure(scanner, "format %g is not supported: save as 2.2 or 4.1", version);
+        return refuse_format(scanner, version);
     CHECK(scan_integer(scanner, "a file type", 0, 1, &binary));
     CHECK(scan_integer(scanner, "a data size", 4, 8, &size) && scan_line_end(scanner));
     reader->binary = binary;
@@ -134,6 +147,7 @@ static bool read_physical_name(struct reader *reader)
     const char *text = scanner->cursor, *close = strrchr(text, '"');
     if (*text != '"' || close == text || close - text > GROUP_NAME_BYTES)
         return scanner_unexpected(scanner, "a name of at most 255 bytes in double quotes");
+    scanner->cursor = "";
     if (dimension < 3)
         return true;
     struct group_name *name = list_add(&reader->mesh->group_names, sizeof *name);
@@ -159,7 +173,7 @@ static bool read_entity(struct reader *reader, int dimension)
     CHECK(start_record(reader) && read_int(reader, "an entity tag", &tag));
     for (int k = 0; k < (dimension == 0 ? 3 : 6); k++)
         CHECK(reader->binary ? scan_bytes(reader->scanner, "a bound", &other, sizeof(double))
-                             : scan_word(reader->scanner, "a bound"));
+                             : start_word(reader) && scan_word(reader->scanner, "a bound"));
     CHECK(read_size(reader, "a number of physical tags", &count));
     for (int64_t k = 0; k < count; k++) {
         CHECK(read_int(reader, "a physical tag", &other));
@@ -184,6 +198,7 @@ static bool read_four_sizes(struct reader *reader, int64_t sizes[4])
 static bool read_entities(struct reader *reader)
 {
     int64_t counts[4];
+    reader->wraps = true;
     CHECK(read_four_sizes(reader, counts));
     for (int dimension = 0; dimension < 4; dimension++)
         for (int64_t k = 0; k < counts[dimension]; k++)
@@ -253,6 +268,7 @@ static bool read_node_block(struct reader *reader, const struct block *block)
 
 static bool read_nodes(struct reader *reader)
 {
+    reader->wraps = reader->version_4;
     if (reader->version_4)
         return read_blocks(reader, "nodes", read_node_block);
     int64_t count = 0;
@@ -375,9 +391,13 @@ static bool read_section(struct reader *reader)
             continue;
         if (k > 0 && !has_format)
             return scanner_failure(scanner, "%s comes before $MeshFormat", sections[k].start);
-        return scan_line_end(scanner) && sections[k].read(reader) &&
+        reader->wraps = false;
+        return scan_line_end(scanner) && sections[k].read(reader) && scan_line_end(scanner) &&
                expect_line(scanner, sections[k].end);
     }
+    if (scan_keyword(scanner, "$NOD") || scan_keyword(scanner, "$NOE") ||
+        scan_keyword(scanner, "$ELM"))
+        return refuse_format(scanner, 1);
     if (*scanner->cursor == '$')
         return skip_section(reader);
     return scanner_unexpected(scanner, has_format ? "a section such as $Nodes" : "$MeshFormat");

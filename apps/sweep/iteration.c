@@ -15,27 +15,43 @@ static bool sweep(struct solver *solver)
     return true;
 }
 
-/* Add up the octants, leave them zero for the next sweep, and note the change and the size. */
+/* Add up the octants' shares of one group's flux in a cell, and leave them zero for the next sweep.
+ * Return the most that a vertex got, counting shares of either sign, or infinity after overflow. */
+static double add_up_octants(struct solver *solver, int64_t cell, int32_t group,
+                             struct cell_step *step)
+{
+    int32_t groups = solver->data.groups;
+    int64_t record = 4 * (int64_t)groups, octant_stride = solver->data.cell_count * record;
+    double largest = 0;
+    for (int vertex = 0; vertex < 4; vertex++) {
+        int64_t place = cell * record + record_place(groups, group, vertex);
+        double sum = 0, magnitude = 0;
+        for (int octant = 0; octant < OCTANTS; octant++) {
+            double *share = &solver->data.octant_flux[octant * octant_stride + place];
+            sum += *share;
+            magnitude += fabs(*share);
+            *share = 0;
+        }
+        step->before[vertex] = solver->flux[place];
+        step->after[vertex] = solver->flux[place] = sum;
+        largest = isnan(magnitude) ? INFINITY : larger(largest, magnitude);
+    }
+    return largest;
+}
+
+/* The cell's terms become its residual and its candidate for the peak. */
 static void update_flux(struct solver *solver, int64_t cell)
 {
-    int64_t record = 4 * (int64_t)solver->data.groups, cells = solver->data.cell_count;
-    double change = 0, size = 0;
-    for (int64_t place = cell * record; place < (cell + 1) * record; place += 4) {
-        double sum[4] = {0}, *flux = &solver->flux[place];
-        for (int octant = 0; octant < OCTANTS; octant++) {
-            double *share = &solver->data.octant_flux[octant * cells * record + place];
-            for (int k = 0; k < 4; k++)
-                sum[k] += share[k];
-            memset(share, 0, sizeof sum);
-        }
-        for (int k = 0; k < 4; k++) {
-            change += fabs(sum[k] - flux[k]);
-            size += fabs(sum[k]);
-            flux[k] = sum[k];
-        }
+    int32_t groups = solver->data.groups;
+    double residual = 0, peak = 0;
+    for (int32_t group = 0; group < groups; group++) {
+        struct cell_step step;
+        peak = larger(peak, add_up_octants(solver, cell, group, &step));
+        residual = larger(
+            residual, cell_residual(&solver->history[cell * groups + group], &step, solver->peak));
     }
-    solver->terms[cell] = change;
-    solver->terms[cells + cell] = size;
+    solver->terms[cell] = residual;
+    solver->terms[solver->data.cell_count + cell] = peak;
 }
 
 static void update_source(struct solver *solver, int64_t cell)
@@ -71,28 +87,35 @@ static bool update_cells(struct solver *solver)
     return agree(succeeded(tdw_loop_run(solver->runtime, cells, NULL, update_span, solver)));
 }
 
-/* Add up, over all ranks, the first or second of each cell's terms. */
-static bool sum_terms(const struct solver *solver, int64_t which, double *sum)
+/* Combine, over all ranks, the first or second of each cell's terms. */
+static bool reduce_terms(const struct solver *solver, tdw_operation operation, int64_t which,
+                         double *result)
 {
     int64_t cells = solver->data.cell_count;
-    const double *terms = solver->terms + which * cells;
-    return succeeded(tdw_reproducible_sum(solver->runtime, TDW_SCOPE_RANKS, terms, cells, sum));
+    tdw_input terms = {.count = cells, .x = solver->terms + which * cells};
+    tdw_monoid monoid = {.operation = operation, .type = TDW_TYPE_DOUBLE};
+    return succeeded(tdw_reduce(solver->runtime, TDW_SCOPE_RANKS, &terms, &monoid, NULL, result));
+}
+
+static bool sum_terms(const struct solver *solver, int64_t which, double *sum)
+{
+    return reduce_terms(solver, TDW_OP_REPRODUCIBLE_SUM, which, sum);
 }
 
 static bool iterate_once(struct solver *solver, double tolerance, struct convergence *convergence)
 {
-    double start = MPI_Wtime(), change = 0, size = 0;
+    double start = MPI_Wtime();
     CHECK(sweep(solver));
     double seconds = MPI_Wtime() - start;
     MPI_Allreduce(MPI_IN_PLACE, &seconds, 1, MPI_DOUBLE, MPI_MAX, MPI_COMM_WORLD);
     convergence->sweep_seconds += seconds;
     convergence->best_sweep_seconds = fmin(convergence->best_sweep_seconds, seconds);
 
-    CHECK(update_cells(solver) && sum_terms(solver, 0, &change) && sum_terms(solver, 1, &size));
+    CHECK(update_cells(solver) && reduce_terms(solver, TDW_OP_MAX, 0, &convergence->residual) &&
+          reduce_terms(solver, TDW_OP_MAX, 1, &solver->peak));
     convergence->iterations++;
-    convergence->residual = size > 0 ? change / size : 0;
-    convergence->converged = change <= tolerance * size;
-    return isfinite(size) ||
+    convergence->converged = convergence->residual <= tolerance;
+    return isfinite(solver->peak) ||
            failure("the flux overflows in iteration %d: scale the sources of --material down",
                    convergence->iterations);
 }

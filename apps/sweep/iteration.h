@@ -1,5 +1,5 @@
-/* Source iteration, and what is read off its result. Sums over cells are reproducible, so every
- * layout stops at the same iteration. */
+/* Source iteration, and what is read off its result. Every layout stops at the same iteration, and
+ * gives the same sums over cells. */
 #ifndef SWEEP_ITERATION_H
 #define SWEEP_ITERATION_H
 
@@ -10,7 +10,7 @@
 struct convergence {
     int32_t iterations;
     bool converged;
-    double residual;      /* The last change in the scalar flux over its size, in the 1-norm. */
+    double residual;      /* The largest cell_residual() of the last iteration. */
     double sweep_seconds; /* All sweeps, each on its slowest rank. */
     double best_sweep_seconds;
     double seconds; /* The same with the scattering source and the test of convergence. */

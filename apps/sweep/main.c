@@ -1,5 +1,6 @@
 /* tideway-sweep: the steps of a run. */
 #include "common/program.h"
+#include "sweep/boundary.h"
 #include "sweep/gmsh.h"
 #include "sweep/results.h"
 #include "sweep/summary.h"
@@ -20,12 +21,11 @@ static bool read_mesh(const char *path, struct mesh *mesh)
     bool fine = scanner_open(&scanner, path) && gmsh_read(&scanner, mesh);
     scanner_close(&scanner);
     int32_t pieces = 0;
-    CHECK(fine && mesh_count_pieces(mesh, &pieces));
-    /* It is a valid problem, but more often a mesh whose volumes were never joined. */
+    CHECK(fine && boundary_check_joined(mesh) && mesh_count_pieces(mesh, &pieces));
     if (pieces > 1)
         fprintf(stderr,
-                "warning: %s is in %d pieces that share no face, so no particle crosses "
-                "between them: join volumes that touch with Gmsh's Coherence\n",
+                "warning: %s is in %d pieces that lie apart, and no particle crosses between "
+                "them: if any should, mesh the gap as a void\n",
                 path, pieces);
     return true;
 }
@@ -47,18 +47,19 @@ static bool load_mesh(struct run *run)
                          : mesh_make_box(&run->mesh, settings->box));
     for (int plane = 0; plane < PLANES; plane++)
         if (settings->problem.reflecting >> plane & 1)
-            CHECK(mesh_reflect(&run->mesh, plane));
+            CHECK(boundary_reflect(&run->mesh, plane, settings->reflect_tolerance));
     return read_probes(run);
 }
 
-static bool present_results(const struct run *run, const struct summary *summary)
+static bool present_results(const struct run *run, struct summary *summary)
 {
     const struct settings *settings = run->settings;
     const struct convergence *convergence = &summary->convergence;
+    struct field field = {&run->mesh, run->flux};
+    summary->negative = find_negative_cells(&field);
     CHECK(read_probes(run));
     if (settings->output && convergence->converged)
-        CHECK(output_write(settings->output, field_writer(settings->output),
-                           &(struct field){&run->mesh, run->flux}));
+        CHECK(output_write(settings->output, field_writer(settings->output), &field));
     CHECK(summary_print(summary));
     return convergence->converged ||
            failure("not converged after %d iterations: the residual is %.3e and --tolerance is %g; "

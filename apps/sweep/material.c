@@ -43,6 +43,7 @@ struct assignment {
     struct choice *choices; /* By region, then group, each once. */
     int64_t count;
     int32_t fallback;
+    const struct group_name *named_all; /* A group that the fallback's tag might also mean. */
 };
 
 static int compare_regions(const void *left, const void *right)
@@ -108,9 +109,8 @@ static bool unknown_tag(const struct assignment *assignment, const char *tag)
     return false;
 }
 
-/* Give a material to every region of a group, and add how many there are to *found. */
-static bool claim_group(struct assignment *assignment, int64_t group, int32_t material,
-                        int64_t *found)
+/* Give a material to every region of a group. */
+static bool claim_group(struct assignment *assignment, int64_t group, int32_t material)
 {
     struct choice *choices = assignment->choices;
     for (int64_t k = 0, first = 0; k < assignment->count; k++) {
@@ -125,9 +125,41 @@ static bool claim_group(struct assignment *assignment, int64_t group, int32_t ma
                                assignment->materials[material].tag);
             choices[j].material = material;
         }
-        ++*found;
     }
     return true;
+}
+
+static bool has_group(const struct assignment *assignment, int64_t group)
+{
+    for (int64_t k = 0; k < assignment->count; k++)
+        if (assignment->choices[k].group == group)
+            return true;
+    return false;
+}
+
+/* The next group after `previous`, which may be NULL, that has this name and some region. */
+static const struct group_name *next_named(const struct assignment *assignment, const char *name,
+                                           const struct group_name *previous)
+{
+    const struct list *list = &assignment->mesh->group_names;
+    const struct group_name *names = list->items;
+    for (int64_t k = previous ? previous - names + 1 : 0; k < list->count; k++)
+        if (strcmp(names[k].name, name) == 0 && has_group(assignment, names[k].group))
+            return &names[k];
+    return NULL;
+}
+
+static bool two_readings(const struct mesh *mesh, const char *tag, int32_t numbered, int32_t named)
+{
+    set_failure("--material %s could mean physical volume", tag);
+    append_group(mesh, " ", numbered);
+    append_group(mesh, ", by its number, or volume ", named);
+    return failure("%s, by its name: write number=%s or name=%s", failure_message(), tag, tag);
+}
+
+static const char *after_prefix(const char *text, const char *prefix)
+{
+    return strncasecmp(text, prefix, strlen(prefix)) == 0 ? text + strlen(prefix) : NULL;
 }
 
 static bool claim_regions(struct assignment *assignment, int32_t material)
@@ -136,17 +168,35 @@ static bool claim_regions(struct assignment *assignment, int32_t material)
     if (strcasecmp(tag, "all") == 0) {
         bool first = assignment->fallback == NONE;
         assignment->fallback = material;
+        assignment->named_all = next_named(assignment, tag, NULL);
         return first || failure("--material all is given twice: keep one");
     }
-    int64_t number = 0, found = 0;
-    const char *end = read_integer(tag, &number);
-    CHECK(!end || *end || claim_group(assignment, number, material, &found));
-    const struct group_name *names = assignment->mesh->group_names.items;
-    for (int64_t k = 0, by_number = found; !by_number && k < assignment->mesh->group_names.count;
-         k++)
-        CHECK(strcmp(names[k].name, tag) != 0 ||
-              claim_group(assignment, names[k].group, material, &found));
-    return found > 0 || unknown_tag(assignment, tag);
+    const char *only_number = after_prefix(tag, "number="), *only_name = after_prefix(tag, "name=");
+    const char *name = only_name ? only_name : tag;
+    int64_t number = 0;
+    const char *end = read_integer(only_number ? only_number : tag, &number);
+    bool by_number = end && !*end && has_group(assignment, number), found = by_number;
+    for (const struct group_name *named = NULL; (named = next_named(assignment, name, named));) {
+        if (by_number && named->group != number)
+            return two_readings(assignment->mesh, tag, (int32_t)number, named->group);
+        CHECK(claim_group(assignment, named->group, material));
+        found = true;
+    }
+    CHECK(!by_number || claim_group(assignment, number, material));
+    return found || unknown_tag(assignment, tag);
+}
+
+/* A volume named "all" is harmless if it holds every element that the fallback serves. */
+static bool check_fallback(const struct assignment *assignment, const struct element *element)
+{
+    if (!assignment->named_all)
+        return true;
+    struct choice key = {.region = element->region, .group = assignment->named_all->group};
+    return bsearch(&key, assignment->choices, (size_t)assignment->count, sizeof key,
+                   compare_choices) ||
+           failure("--material all could mean physical volume %d, by its name, or all the rest, "
+                   "such as element %" PRId64 ": write name=all, and give the rest their own",
+                   key.group, element->tag);
 }
 
 static bool choose_material(const struct assignment *assignment, const struct element *element,
@@ -157,7 +207,7 @@ static bool choose_material(const struct assignment *assignment, const struct el
                 (size_t)assignment->count, sizeof *choice, compare_regions);
     *material = choice && choice->material != NONE ? choice->material : assignment->fallback;
     if (*material != NONE)
-        return true;
+        return *material != assignment->fallback || check_fallback(assignment, element);
     set_failure("%s: element %" PRId64 " has no material", assignment->mesh->name, element->tag);
     if (!choice)
         return failure("%s and no physical group: add --material all:SIGMA_T,SIGMA_S,SOURCE",

@@ -5,7 +5,8 @@
 #include "sweep/mesh.h"
 
 struct material {
-    char tag[GROUP_NAME_BYTES]; /* A physical group's number or name, or "all". */
+    /* "all", or a physical group's number or name, perhaps after "number=" or "name=". */
+    char tag[GROUP_NAME_BYTES];
     double total, scattering, source;
 };
 

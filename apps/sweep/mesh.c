@@ -110,19 +110,14 @@ struct tetrahedron mesh_shape(const struct mesh *mesh, int64_t element)
     return shape;
 }
 
-void mesh_bounds(const struct mesh *mesh, double low[3], double high[3])
+struct box mesh_bounds(const struct mesh *mesh)
 {
-    for (int axis = 0; axis < 3; axis++)
-        high[axis] = -(low[axis] = INFINITY);
+    struct box box = empty_box();
     for (int64_t index = 0; index < mesh->elements.count; index++) {
         struct tetrahedron shape = mesh_shape(mesh, index);
-        for (int vertex = 0; vertex < 4; vertex++) {
-            for (int axis = 0; axis < 3; axis++) {
-                low[axis] = fmin(low[axis], shape.vertex[vertex][axis]);
-                high[axis] = fmax(high[axis], shape.vertex[vertex][axis]);
-            }
-        }
+        enclose(&box, &shape);
     }
+    return box;
 }
 
 void mesh_free(struct mesh *mesh)

@@ -73,16 +73,13 @@ bool mesh_connect_faces(struct mesh *mesh);
 /* Count the sets of elements that faces connect. In faces.c. */
 bool mesh_count_pieces(const struct mesh *mesh, int32_t *pieces);
 
-/* Make the boundary faces that lie in a plane reflect. In faces.c. */
-bool mesh_reflect(struct mesh *mesh, int plane);
-
 /* A finished mesh of side^3 cubes of six tetrahedra, all in physical group 1. In box.c. */
 bool mesh_make_box(struct mesh *mesh, int32_t side);
 
 struct tetrahedron mesh_shape(const struct mesh *mesh, int64_t element);
 
 /* The box around the elements. */
-void mesh_bounds(const struct mesh *mesh, double low[3], double high[3]);
+struct box mesh_bounds(const struct mesh *mesh);
 
 /* Needed even by a mesh whose making failed. */
 void mesh_free(struct mesh *mesh);

@@ -78,13 +78,13 @@ static bool choose_parts(const struct mesh *mesh, int32_t parts, struct placemen
 
 static void sort_placements(const struct mesh *mesh, struct placement *placements)
 {
-    double low[3], high[3], width = 0;
-    mesh_bounds(mesh, low, high);
+    double width = 0;
+    struct box box = mesh_bounds(mesh);
     for (int axis = 0; axis < 3; axis++)
-        width = high[axis] - low[axis] > width ? high[axis] - low[axis] : width;
+        width = box.high[axis] - box.low[axis] > width ? box.high[axis] - box.low[axis] : width;
     for (int32_t k = 0; k < mesh->elements.count; k++) {
         struct tetrahedron shape = mesh_shape(mesh, k);
-        placements[k].morton = morton_key(&shape, low, width);
+        placements[k].morton = morton_key(&shape, box.low, width);
         placements[k].element = k;
     }
     qsort(placements, (size_t)mesh->elements.count, sizeof *placements, compare_placements);

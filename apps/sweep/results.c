@@ -6,9 +6,6 @@
 #include <string.h>
 #include <strings.h>
 
-/* How far outside a cell, as a share of its height, a point still counts as on it. */
-#define PROBE_TOLERANCE 1e-9
-
 enum { VTK_TETRAHEDRON = 10 };
 
 bool probe_field(const struct field *field, struct probe *probe)
@@ -18,10 +15,7 @@ bool probe_field(const struct field *field, struct probe *probe)
     for (int64_t index = 0; index < field->mesh->elements.count; index++) {
         struct tetrahedron shape = mesh_shape(field->mesh, index);
         double weights[4];
-        barycentric(&shape, probe->point, weights);
-        bool inside = true;
-        for (int vertex = 0; vertex < 4; vertex++)
-            inside &= weights[vertex] >= -PROBE_TOLERANCE;
+        bool inside = locate_point(&shape, probe->point, weights);
         cells += inside;
         for (int vertex = 0; vertex < 4 && inside && field->flux; vertex++)
             sum += weights[vertex] * field->flux[4 * index + vertex];
@@ -37,6 +31,23 @@ static double mean_flux(const struct field *field, int64_t index)
 {
     const double *flux = &field->flux[4 * index];
     return ((flux[0] + flux[1]) + (flux[2] + flux[3])) / 4;
+}
+
+struct negative_cells find_negative_cells(const struct field *field)
+{
+    struct negative_cells found = {0};
+    for (int64_t index = 0; index < field->mesh->elements.count; index++) {
+        double flux = mean_flux(field, index);
+        found.count += flux < 0;
+        if (flux >= found.worst.flux)
+            continue;
+        struct tetrahedron shape = mesh_shape(field->mesh, index);
+        found.worst_tag = mesh_element(field->mesh, index)->tag;
+        found.worst = (struct probe){.flux = flux};
+        for (int k = 0; k < 4 * 3; k++)
+            found.worst.point[k % 3] += shape.vertex[k / 3][k % 3] / 4;
+    }
+    return found;
 }
 
 static void write_csv(FILE *file, const void *context)

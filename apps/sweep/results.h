@@ -18,6 +18,14 @@ struct probe {
  * face, edge or vertex this is the mean over the cells that meet there. */
 bool probe_field(const struct field *field, struct probe *probe);
 
+/* The cells whose mean flux is below zero. */
+struct negative_cells {
+    int64_t count, worst_tag;
+    struct probe worst; /* The lowest one's centre and mean. */
+};
+
+struct negative_cells find_negative_cells(const struct field *field);
+
 /* The writer of a struct field that a name's extension asks for, or NULL. */
 output_writer *field_writer(const char *path);
 

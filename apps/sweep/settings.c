@@ -2,6 +2,7 @@
 #include "sweep/settings.h"
 
 #include "common/options.h"
+#include "sweep/boundary.h"
 #include "sweep/results.h"
 
 #include <stdlib.h>
@@ -58,6 +59,12 @@ static bool parse_planes(const struct option_spec *option, const char *argument)
     return true;
 }
 
+static bool parse_distance(const struct option_spec *option, const char *argument)
+{
+    return (read_real_list(argument, 1, option->target) && *(double *)option->target >= 0) ||
+           failure("expected a distance that is at least 0");
+}
+
 static bool parse_priority(const struct option_spec *option, const char *argument)
 {
     static const char *const names[] = {[TDW_PRIORITY_WAITING] = "waiting",
@@ -98,8 +105,10 @@ static bool complete_problem(struct settings *settings)
 
 bool settings_parse(int argc, char **argv, struct settings *settings)
 {
-    *settings = (struct settings){
-        .tolerance = 1e-8, .most_iterations = 1000, .problem = {.order = 8, .groups = 1}};
+    *settings = (struct settings){.tolerance = 1e-8,
+                                  .reflect_tolerance = MESHERS_TOLERANCE,
+                                  .most_iterations = 10000,
+                                  .problem = {.order = 8, .groups = 1}};
     struct problem *problem = &settings->problem;
     const struct option_spec options[] = {
         {"box", "N", "use N^3 cubes of six tetrahedra, from 0 to 100 on\neach axis (default: 10)",
@@ -117,9 +126,13 @@ bool settings_parse(int argc, char **argv, struct settings *settings)
          problem, 0, 0},
         {"reflect", "PLANES", "reflect at some of xmin,xmax,ymin,ymax,zmin,zmax", parse_planes,
          &problem->reflecting, 0, 0},
-        {"tolerance", "E", "stop at this relative change in flux (default: 1e-8)", parse_fraction,
-         &settings->tolerance, 0, 0},
-        {"max-iterations", "K", "fail after this many sweeps (default: 1000)", parse_integer,
+        {"reflect-tolerance", "D",
+         "faces this near such a plane reflect (default: a\nmesher's tolerance)", parse_distance,
+         &settings->reflect_tolerance, 0, 0},
+        {"tolerance", "E",
+         "stop when no cell's flux changes by more than this\nshare of itself (default: 1e-8)",
+         parse_fraction, &settings->tolerance, 0, 0},
+        {"max-iterations", "K", "fail after this many sweeps (default: 10000)", parse_integer,
          &settings->most_iterations, 1, INT32_MAX},
         {"probe", "X,Y,Z", "report the flux at this point; repeatable", parse_probe,
          &settings->probes, 0, 0},

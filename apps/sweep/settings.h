@@ -9,7 +9,7 @@
 struct settings {
     const char *mesh, *output;
     int32_t box, threads, most_iterations;
-    double tolerance;
+    double tolerance, reflect_tolerance;
     bool json;
     struct problem problem;
     struct list materials, probes; /* Of struct material and struct probe. */

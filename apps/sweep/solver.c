@@ -94,7 +94,8 @@ static bool allocate_arrays(struct solver *solver, int64_t nodes)
            ALLOCATE_ALIGNED(solver, data->octant_flux, OCTANTS * values) &&
            ALLOCATE_ALIGNED(solver, solver->flux, values) &&
            ALLOCATE(solver->scattering, cross_sections) &&
-           ALLOCATE(solver->fixed_source, 4 * cells) && ALLOCATE(solver->terms, 2 * cells);
+           ALLOCATE(solver->fixed_source, 4 * cells) && ALLOCATE(solver->terms, 2 * cells) &&
+           ALLOCATE(solver->history, cells * data->groups);
 }
 
 /* Groups are copies of one problem, but each has its own cross-sections as in a real one. */
@@ -192,10 +193,19 @@ void solver_destroy(struct solver *solver)
     tdw_graph_destroy(&solver->graph);
     layout_free(&solver->layout);
     const struct kernel_data *data = &solver->data;
-    void *arrays[] = {data->nodes,       data->cells,        data->gradients,
-                      data->total,       data->source,       data->psi,
-                      data->octant_flux, solver->scattering, solver->fixed_source,
-                      solver->flux,      solver->terms,      solver->quadrature.directions};
+    void *arrays[] = {data->nodes,
+                      data->cells,
+                      data->gradients,
+                      data->total,
+                      data->source,
+                      data->psi,
+                      data->octant_flux,
+                      solver->scattering,
+                      solver->fixed_source,
+                      solver->flux,
+                      solver->terms,
+                      solver->history,
+                      solver->quadrature.directions};
     for (size_t k = 0; k < COUNT_OF(arrays); k++)
         free(arrays[k]);
     *solver = (struct solver){0};

@@ -4,6 +4,7 @@
 
 #include "sweep/domain.h"
 #include "sweep/layout.h"
+#include "sweep/residual.h"
 
 #include <tideway.h>
 
@@ -37,10 +38,12 @@ struct solver {
     struct layout layout;
     struct kernel kernel;
     struct kernel_data data;
-    double *scattering;   /* By material, then group. */
-    double *fixed_source; /* Its isotropic part: four values for each cell. */
-    double *flux;         /* The scalar flux: a record for each cell. */
-    double *terms;        /* Scratch for sums: two values for each cell. */
+    double *scattering;           /* By material, then group. */
+    double *fixed_source;         /* Its isotropic part: four values for each cell. */
+    double *flux;                 /* The scalar flux: a record for each cell. */
+    double *terms;                /* Scratch for reductions: two values for each cell. */
+    struct cell_history *history; /* By cell, then group. */
+    double peak;                  /* For cell_residual(), over all ranks. */
 };
 
 /* Collective. The solver needs solver_destroy() even if this fails. */

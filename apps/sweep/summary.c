@@ -2,7 +2,6 @@
 #include "sweep/summary.h"
 
 #include "common/report.h"
-#include "sweep/results.h"
 
 #include <inttypes.h>
 
@@ -34,13 +33,34 @@ static json_t *probes_to_json(const struct list *list)
     return array;
 }
 
+static json_t *worst_negative_to_json(const struct negative_cells *negative)
+{
+    const double *centre = negative->worst.point;
+    if (negative->count == 0)
+        return json_null();
+    return json_pack("{sI s[fff] sf}", "cell", (json_int_t)negative->worst_tag, "centre", centre[0],
+                     centre[1], centre[2], "mean_flux", negative->worst.flux);
+}
+
+static void print_negative_cells(const struct negative_cells *negative)
+{
+    const double *centre = negative->worst.point;
+    if (negative->count == 0)
+        report_line("negative cells", "none");
+    else
+        report_line("negative cells",
+                    "%" PRId64 ", the worst %.6e in element %" PRId64 " at %g,%g,%g",
+                    negative->count, negative->worst.flux, negative->worst_tag, centre[0],
+                    centre[1], centre[2]);
+}
+
 static bool print_json(const struct summary *summary)
 {
     const struct solver *solver = summary->solver;
     const struct convergence *convergence = &summary->convergence;
     const struct balance *balance = &summary->balance;
     /* clang-format off */
-    json_t *report = json_pack("{so si si si sI sI sb si sf s{so so so so} so sf sf sf sf sf ss}",
+    json_t *report = json_pack("{so si si si sI sI sb si sf s{so so so so} sI so so sf sf sf sf sf ss}",
         "mesh", json_from_name(mesh_name(summary->settings)),
         "cells", solver->domain->global_count,
         "directions", solver->quadrature.count,
@@ -55,6 +75,8 @@ static bool print_json(const struct summary *summary)
             "absorption", json_from_number(balance->absorption),
             "leakage", json_from_number(balance->leakage),
             "imbalance", json_from_number(balance->imbalance),
+        "negative_cells", (json_int_t)summary->negative.count,
+        "worst_negative", worst_negative_to_json(&summary->negative),
         "probes", probes_to_json(&summary->settings->probes),
         "setup_seconds", summary->setup_seconds,
         "solve_seconds", convergence->seconds,
@@ -83,6 +105,7 @@ static void print_text(const struct summary *summary)
     report_line("balance", "source %.6e, absorption %.6e, leakage %.6e", balance->source,
                 balance->absorption, balance->leakage);
     report_line("imbalance", "%.2e of the source", balance->imbalance);
+    print_negative_cells(&summary->negative);
     const struct probe *probes = summary->settings->probes.items;
     for (int64_t k = 0; k < summary->settings->probes.count; k++)
         report_line("probe", "flux %.6e at %g,%g,%g", probes[k].flux, probes[k].point[0],

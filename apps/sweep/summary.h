@@ -3,6 +3,7 @@
 #define SWEEP_SUMMARY_H
 
 #include "sweep/iteration.h"
+#include "sweep/results.h"
 #include "sweep/settings.h"
 
 struct summary {
@@ -10,6 +11,7 @@ struct summary {
     const struct solver *solver;
     struct convergence convergence;
     struct balance balance;
+    struct negative_cells negative;
     double setup_seconds;
 };
 

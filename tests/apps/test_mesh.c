@@ -1,5 +1,6 @@
 /* Reading Gmsh files, checking meshes and assigning materials. */
 #include "apps/input.h"
+#include "sweep/boundary.h"
 #include "sweep/gmsh.h"
 #include "sweep/material.h"
 
@@ -177,9 +178,133 @@ static void a_mirror_needs_a_face_in_its_plane(void **state)
 {
     (void)state;
     struct file file = sample(false, ASCII);
-    assert_works(read_file(&file) && mesh_reflect(&mesh, 0));
+    assert_works(read_file(&file) && boundary_reflect(&mesh, 0, MESHERS_TOLERANCE));
     assert_int_equal(mesh_element(&mesh, 1)->neighbour[1], mirror_boundary(0));
-    assert_refused(mesh_reflect(&mesh, 1), "--reflect xmax: no face");
+    assert_refused(boundary_reflect(&mesh, 1, MESHERS_TOLERANCE), "--reflect xmax: no face");
+}
+
+enum { ZMIN = 4 };
+
+/* A box of 4^3 cubes, whose floor is `height` higher from the middle on. */
+static void make_stepped_floor(double height)
+{
+    mesh_free(&mesh);
+    assert_works(mesh_make_box(&mesh, 4));
+    for (int64_t k = 0; k < mesh.points.count; k++) {
+        double *place = mesh_point(&mesh, k)->place;
+        place[2] += place[2] == 0 && place[0] >= BOX_WIDTH / 2 ? height : 0;
+    }
+}
+
+static int count_mirror_faces(void)
+{
+    int count = 0;
+    for (int64_t side = 0; side < 4 * mesh.elements.count; side++)
+        count += mesh_element(&mesh, side / 4)->neighbour[side % 4] == mirror_boundary(ZMIN);
+    return count;
+}
+
+static void a_doubtful_mirror_is_refused_until_a_tolerance_settles_it(void **state)
+{
+    (void)state;
+    static const struct {
+        double height, tolerance;
+        int faces;
+    } cases[] = {
+        {1e-5, MESHERS_TOLERANCE, 32}, {5, MESHERS_TOLERANCE, 8}, {0.01, 0.02, 32}, {0.01, 0, 8}};
+    for (size_t k = 0; k < COUNT_OF(cases); k++) {
+        make_stepped_floor(cases[k].height);
+        assert_works(boundary_reflect(&mesh, ZMIN, cases[k].tolerance));
+        assert_int_equal(count_mirror_faces(), cases[k].faces);
+    }
+    make_stepped_floor(0.01);
+    assert_refused(boundary_reflect(&mesh, ZMIN, MESHERS_TOLERANCE),
+                   "is 0.01 from the plane z = 0");
+}
+
+/* A box of 3^3 cubes, and one of 2^3 with its own nodes, scaled and then moved along each axis. */
+static bool two_boxes_are_allowed(double scale, double x, double y_and_z)
+{
+    struct mesh other;
+    mesh_free(&mesh);
+    assert_works(mesh_make_box(&mesh, 3) && mesh_make_box(&other, 2));
+    int64_t points = mesh.points.count;
+    for (int64_t k = 0; k < other.points.count; k++) {
+        struct point *point = list_add(&mesh.points, sizeof *point);
+        point->tag = points + k;
+        for (int axis = 0; axis < 3; axis++)
+            point->place[axis] = scale * mesh_point(&other, k)->place[axis] + (axis ? y_and_z : x);
+    }
+    for (int64_t k = 0; k < other.elements.count; k++) {
+        struct element *element = list_add(&mesh.elements, sizeof *element);
+        *element = (struct element){.tag = mesh.elements.count};
+        for (int vertex = 0; vertex < 4; vertex++)
+            element->point[vertex] = points + mesh_element(&other, k)->point[vertex];
+    }
+    mesh_free(&other);
+    assert_works(mesh_finish(&mesh));
+    return boundary_check_joined(&mesh);
+}
+
+static void volumes_that_touch_without_sharing_nodes_are_refused(void **state)
+{
+    (void)state;
+    assert_refused(two_boxes_are_allowed(1, 100, 0), "touch or overlap at 99.9999,");
+    assert_refused(two_boxes_are_allowed(1, 100 + 5e-8, 0), "BooleanFragments");
+    assert_refused(two_boxes_are_allowed(0.01, 100, 41), "touch or overlap at 99.9999,41.");
+    assert_refused(two_boxes_are_allowed(0.05, 45, 47), "touch or overlap");
+    assert_works(two_boxes_are_allowed(1, 100.01, 0));
+    assert_works(two_boxes_are_allowed(1, 100, 100));
+}
+
+/* Element 9 is in group 2, and element 70 in group 1. */
+static void name_groups(const char *first, const char *second)
+{
+    struct file file = sample(false, ASCII);
+    assert_works(read_file(&file));
+    struct group_name *names = mesh.group_names.items;
+    snprintf(names[0].name, sizeof names[0].name, "%s", first);
+    snprintf(names[1].name, sizeof names[1].name, "%s", second);
+}
+
+static void a_tag_with_two_readings_is_refused_and_each_can_be_asked_for(void **state)
+{
+    (void)state;
+    int32_t material_of[2];
+    name_groups("2", "1");
+    assert_refused(assign("2:1,0,0", "1:1,0,0", material_of),
+                   "volume 2 (1), by its number, or volume 1 (2), by its name");
+    assert_works(assign("name=2:1,0,0", "name=1:1,0,0", material_of) && material_of[1] == 0);
+    assert_works(assign("number=2:1,0,0", "number=1:1,0,0", material_of) && material_of[1] == 1);
+    name_groups("1", "235");
+    assert_works(assign("1:1,0,0", "235:1,0,0", material_of) && material_of[1] == 0);
+    name_groups("all", "water");
+    assert_refused(assign("all:1,0,0", NULL, material_of), "write name=all");
+    assert_works(assign("all:1,0,0", "water:1,0,0", material_of) && material_of[1] == 0);
+}
+
+static void entities_and_nodes_may_wrap_over_lines(void **state)
+{
+    (void)state;
+    for (const char *gap = " \n"; *gap; gap++) {
+        struct file file = sample(true, ASCII);
+        for (char *c = strstr(file.bytes, "$Entities"); c < strstr(file.bytes, "$Elements"); c++)
+            if (strchr(" \n", *c) && strchr("0123456789", c[-1]) && c[1] != '$' && c[1] != '\n')
+                *c = *gap;
+        int32_t material_of[2];
+        assert_works(read_file(&file) && assign("fuel rod:1,0,0", "2:1,0,0", material_of));
+        assert_true(material_of[0] == 1 && material_of[1] == 0);
+        struct tetrahedron shape = mesh_shape(&mesh, 0);
+        assert_near(fabs(signed_volume(&shape)), 1.0 / 3, 1e-15);
+    }
+}
+
+static void format_1_is_named(void **state)
+{
+    (void)state;
+    struct file file = {0};
+    append(&file, "$NOD\n1\n1 0 0 0\n$ENDNOD\n$ELM\n0\n$ENDELM\n", ASCII);
+    assert_refused(read_file(&file), "line 1: format 1 is not supported");
 }
 
 int main(void)
@@ -191,6 +316,11 @@ int main(void)
         cmocka_unit_test(faults_name_their_line_or_element),
         cmocka_unit_test(each_element_needs_exactly_one_material),
         cmocka_unit_test(a_mirror_needs_a_face_in_its_plane),
+        cmocka_unit_test(a_doubtful_mirror_is_refused_until_a_tolerance_settles_it),
+        cmocka_unit_test(volumes_that_touch_without_sharing_nodes_are_refused),
+        cmocka_unit_test(a_tag_with_two_readings_is_refused_and_each_can_be_asked_for),
+        cmocka_unit_test(entities_and_nodes_may_wrap_over_lines),
+        cmocka_unit_test(format_1_is_named),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -44,14 +44,33 @@ test_not_converging_is_reported_and_keeps_the_output() {
     [[ $(grep -c '^iteration' err) == 2 ]] || fail "the residuals are not there once each"
 }
 
-test_volumes_that_were_not_joined_get_a_warning() {
-    local nodes=("1 0 0 0" "2 1 0 0" "3 0 1 0" "4 0 0 1" "5 0 0 -1" "6 0 0 0") corner
-    for corner in 1 6; do
-        printf '%s\n' \$MeshFormat "2.2 0 8" \$EndMeshFormat \$Nodes 6 "${nodes[@]}" \$EndNodes \
-            \$Elements 2 "1 4 0 1 2 3 4" "2 4 0 $corner 2 3 5" \$EndElements >a.msh
-        succeeds 1x1 a.msh --material all:1,0,1
-        holds "$(grep -c 'a.msh is in 2 pieces' err) == ($corner == 6)"
-    done
+# two_cells DEPTH NODES: the second has these nodes, of which 6 to 8 are DEPTH below 1 to 3.
+two_cells() {
+    printf '%s\n' \$MeshFormat "2.2 0 8" \$EndMeshFormat \$Nodes 8 "1 0 0 0" "2 1 0 0" "3 0 1 0" \
+        "4 0 0 1" "5 0 0 -1" "6 0 0 -$1" "7 1 0 -$1" "8 0 1 -$1" \$EndNodes \
+        \$Elements 2 "1 4 0 1 2 3 4" "2 4 0 $2" \$EndElements >a.msh
+}
+
+test_volumes_must_be_joined_or_apart() {
+    two_cells 0 "1 2 3 5"
+    succeeds 1x1 a.msh --material all:1,0,1
+    ! grep -q warning err || fail "one piece got a warning"
+    two_cells 0 "6 2 3 5"
+    is_refused "touch or overlap at 0.333333,0.333333," 2x1 a.msh --material all:1,0,1
+    two_cells 0.1 "6 7 8 5"
+    succeeds 1x1 a.msh --material all:1,0,1
+    grep -q 'a.msh is in 2 pieces that lie apart' err || fail "there is no warning"
+}
+
+test_negative_cells_are_counted_and_the_worst_is_named() {
+    succeeds 1x1 --box 2 --order 2 --json
+    [[ $(field negative_cells) == 0 && $(field worst_negative) == null ]] || fail "there are none"
+    succeeds 2x1 --box 4 --order 2 --source hat --material all:10,0,0 --output x.csv --json
+    local count cell flux
+    count=$(grep -c ,- x.csv)
+    IFS=, read -r cell flux < <(sed 1d x.csv | sort -s -t, -k2,2g | sed -n 1p)
+    holds "$(field negative_cells) == $count && $count > 0"
+    holds "$(field cell) == $cell && ($(field mean_flux) / $flux - 1) ^ 2 < 1e-20"
 }
 
 test_bad_problems_name_the_option() {

@@ -1,10 +1,11 @@
 /* Whole transport problems whose answers are known. test_sweep.sh covers several ranks. */
 #include "apps/input.h"
+#include "sweep/boundary.h"
 #include "sweep/iteration.h"
 
 #define WAVE (M_PI / BOX_WIDTH)
 
-enum { ALL_PLANES = (1 << PLANES) - 1 };
+enum { ALL_PLANES = (1 << PLANES) - 1, MOST_SWEEPS = 600 };
 
 static tdw_runtime *runtime;
 
@@ -29,27 +30,34 @@ static void twist(struct mesh *mesh, double radians)
     }
 }
 
-static struct answer solve_box(int32_t side, double radians, struct problem problem)
+/* Solve on the answer's mesh. A tolerance of 0 stands for as many sweeps as there may be. */
+static void solve(struct answer *answer, struct problem problem, double tolerance)
 {
-    struct answer answer = {0};
     struct domain domain;
     struct solver solver;
     struct convergence convergence;
+    for (int plane = 0; plane < PLANES; plane++)
+        assert_works(!(problem.reflecting >> plane & 1) ||
+                     boundary_reflect(&answer->mesh, plane, MESHERS_TOLERANCE));
+    assert_works(domain_create(&answer->mesh, problem.materials, problem.material_count, &domain));
+    assert_works(solver_create(runtime, &problem, &domain, &solver));
+    assert_works(iterate(&solver, tolerance, MOST_SWEEPS, NULL, &convergence));
+    assert_true(convergence.converged || tolerance == 0);
+    assert_works(measure_balance(&solver, &answer->balance) && gather_flux(&solver, &answer->flux));
+    answer->lagged_edges = solver.graph_info.global_lagged_edges;
+    solver_destroy(&solver);
+    domain_free(&domain);
+}
+
+static struct answer solve_box(int32_t side, double radians, struct problem problem)
+{
+    struct answer answer = {0};
     problem.materials = &medium;
     problem.material_count = 1;
     assert_works(mesh_make_box(&answer.mesh, side));
     if (radians != 0)
         twist(&answer.mesh, radians);
-    for (int plane = 0; plane < PLANES; plane++)
-        assert_works(!(problem.reflecting >> plane & 1) || mesh_reflect(&answer.mesh, plane));
-    assert_works(domain_create(&answer.mesh, &medium, 1, &domain));
-    assert_works(solver_create(runtime, &problem, &domain, &solver));
-    assert_works(iterate(&solver, 1e-12, 200, NULL, &convergence));
-    assert_true(convergence.converged);
-    assert_works(measure_balance(&solver, &answer.balance) && gather_flux(&solver, &answer.flux));
-    answer.lagged_edges = solver.graph_info.global_lagged_edges;
-    solver_destroy(&solver);
-    domain_free(&domain);
+    solve(&answer, problem, 1e-12);
     return answer;
 }
 
@@ -93,6 +101,110 @@ static void a_twisted_mesh_lags_edges_and_still_balances(void **state)
     assert_true(answer.lagged_edges > 0);
     assert_near(answer.balance.imbalance, 0, 1e-10);
     free_answer(&answer);
+}
+
+static void a_floor_that_is_flat_only_to_a_meshers_tolerance_reflects_everywhere(void **state)
+{
+    (void)state;
+    static const double scales[] = {1e-4, 0.1, 1e3};
+    for (size_t k = 0; k < COUNT_OF(scales); k++) {
+        struct answer answer = {0};
+        struct material scaled = {"all", 0.04 / scales[k], 0.02 / scales[k], 0.2 / scales[k]};
+        assert_works(mesh_make_box(&answer.mesh, 4));
+        for (int64_t index = 0; index < answer.mesh.points.count; index++) {
+            double *place = mesh_point(&answer.mesh, index)->place;
+            double lift = place[2] == 0 && place[0] > BOX_WIDTH / 3 ? 9e-8 : 0;
+            for (int axis = 0; axis < 3; axis++)
+                place[axis] = place[axis] * scales[k] + (axis == 2) * lift;
+        }
+        solve(&answer,
+              (struct problem){.order = 2,
+                               .groups = 1,
+                               .reflecting = ALL_PLANES,
+                               .materials = &scaled,
+                               .material_count = 1},
+              1e-10);
+        for (int64_t value = 0; value < 4 * answer.mesh.elements.count; value++)
+            assert_near(answer.flux[value], 10, 1e-7);
+        assert_near(answer.balance.leakage, 0, 0);
+        free_answer(&answer);
+    }
+}
+
+/* A source in one corner of a box that is 40 mean free paths wide. */
+static struct answer solve_shield(double tolerance)
+{
+    static const struct material materials[] = {{"2", 0.4, 0.2, 1}, {"1", 0.4, 0.24, 0}};
+    struct answer answer = {0};
+    assert_works(mesh_make_box(&answer.mesh, 6) && mesh_add_membership(&answer.mesh, 2, 2));
+    mesh_element(&answer.mesh, 0)->region = 2;
+    solve(&answer,
+          (struct problem){.order = 2, .groups = 1, .materials = materials, .material_count = 2},
+          tolerance);
+    return answer;
+}
+
+static double largest_in_cell(const double *flux)
+{
+    return fmax(fmax(fabs(flux[0]), fabs(flux[1])), fmax(fabs(flux[2]), fabs(flux[3])));
+}
+
+static void every_cell_of_a_shield_is_as_accurate_as_the_peak(void **state)
+{
+    (void)state;
+    struct answer answer = solve_shield(1e-8), limit = solve_shield(0);
+    int64_t values = 4 * answer.mesh.elements.count;
+    assert_true(largest_in_cell(&limit.flux[values - 4]) < 1e-10 * largest_in_cell(limit.flux));
+    for (int64_t k = 0; k < values; k++)
+        assert_near(answer.flux[k], limit.flux[k], 1e-7 * largest_in_cell(&limit.flux[k - k % 4]));
+    free_answer(&answer);
+    free_answer(&limit);
+}
+
+static struct source pure_current(const double point[3], const struct material *material)
+{
+    (void)point;
+    return (struct source){
+        .gradient = {material->total, material->total / 3, -material->total / 7}};
+}
+
+/* Away from the boundary the directions cancel, and the scalar flux is their rounding error. */
+static void cells_of_rounding_noise_let_the_iteration_end(void **state)
+{
+    (void)state;
+    static const struct material thick = {"all", 3000, 1500, 0};
+    struct answer answer = {0};
+    assert_works(mesh_make_box(&answer.mesh, 7));
+    solve(&answer,
+          (struct problem){.order = 4,
+                           .groups = 1,
+                           .source = pure_current,
+                           .materials = &thick,
+                           .material_count = 1},
+          1e-8);
+    int64_t middle = 4 * (answer.mesh.elements.count / 2);
+    assert_true(largest_in_cell(&answer.flux[middle]) < 1e-13);
+    assert_true(largest_in_cell(answer.flux) > 1e-6);
+    free_answer(&answer);
+}
+
+static double residual_of(struct cell_history *history, double size, double change)
+{
+    return cell_residual(history,
+                         &(struct cell_step){{size - change, change, -size}, {size, 0, -size}}, 1);
+}
+
+static void only_small_changes_that_go_back_and_forth_are_noise(void **state)
+{
+    (void)state;
+    struct cell_history growing = {0}, flickering = {0}, swinging = {0};
+    for (int k = 0; k < 100; k++) {
+        double sign = k % 2 ? 1 : -1;
+        assert_near(residual_of(&growing, 1e-39, k < 50 ? 1e-40 : -1e-40), 0.1, 1e-12);
+        assert_near(residual_of(&swinging, 1e-8, sign * 1e-9), 0.1, 1e-12);
+        assert_true(residual_of(&flickering, 1e-16, sign * 1e-17) == 0 || k < 20);
+    }
+    assert_true(residual_of(&(struct cell_history){0}, 0, 0) == 0);
 }
 
 /* An angular flux that is smooth, the same in all directions, and zero on the box's boundary. */
@@ -141,6 +253,10 @@ int main(void)
         cmocka_unit_test(mirrors_all_round_give_the_infinite_medium),
         cmocka_unit_test(particles_balance_and_one_mirror_per_axis_lags_nothing),
         cmocka_unit_test(a_twisted_mesh_lags_edges_and_still_balances),
+        cmocka_unit_test(a_floor_that_is_flat_only_to_a_meshers_tolerance_reflects_everywhere),
+        cmocka_unit_test(every_cell_of_a_shield_is_as_accurate_as_the_peak),
+        cmocka_unit_test(cells_of_rounding_noise_let_the_iteration_end),
+        cmocka_unit_test(only_small_changes_that_go_back_and_forth_are_noise),
         cmocka_unit_test(a_manufactured_solution_converges_at_second_order),
     };
     start_mpi();

@@ -1,5 +1,6 @@
 /* libFuzzer on the Gmsh reader: any input is refused, or gives a mesh whose faces pair up. */
 #include "fuzz/input.h"
+#include "sweep/boundary.h"
 #include "sweep/gmsh.h"
 
 static void check_element(const struct mesh *mesh, int64_t index)
@@ -19,8 +20,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {
     struct scanner scanner;
     struct mesh mesh = {0};
-    if (finish_reading(&scanner,
-                       start_reading(&scanner, bytes, size) && gmsh_read(&scanner, &mesh)))
+    if (finish_reading(&scanner, start_reading(&scanner, bytes, size) &&
+                                     gmsh_read(&scanner, &mesh) && boundary_check_joined(&mesh)))
         for (int64_t index = 0; index < mesh.elements.count; index++)
             check_element(&mesh, index);
     mesh_free(&mesh);
