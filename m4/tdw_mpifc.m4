@@ -12,12 +12,28 @@ AC_LINK_IFELSE([AC_LANG_PROGRAM([], [[
       call MPI_Finalize()]])],
   [have_mpifc=yes], [have_mpifc=no FC=no])
 AC_MSG_RESULT([$have_mpifc])
+AS_IF([test "$have_mpifc" = yes], [TDW_FC_RECURSIVE])
 AC_LANG_POP([Fortran])
 AS_IF([test "$have_mpifc" = yes],
   [AC_DEFINE([HAVE_MPIFC], [1], [Whether the Fortran module is built.])
    AC_FC_LIBRARY_LDFLAGS],
   [TDW_LEAVE_OUT([the Fortran module], [gfortran, or set MPIFC to a wrapper that has mpi_f08])])
 AM_CONDITIONAL([HAVE_MPIFC], [test "$have_mpifc" = yes])
+])
+
+# TDW_FC_RECURSIVE: RECURSIVE_FCFLAGS is the flag that keeps local arrays on the stack, where each
+# thread has its own. These are GNU's, Intel's, NVIDIA's, Cray's and IBM's. A warning counts as a
+# refusal, as some compilers only warn of a flag that they do not know.
+AC_DEFUN([TDW_FC_RECURSIVE], [
+AC_MSG_CHECKING([for the flag that makes Fortran procedures recursive])
+tdw_saved_flags=$FCFLAGS tdw_saved_werror=$ac_fc_werror_flag ac_fc_werror_flag=yes
+for tdw_flag in -frecursive -recursive -Mrecursive -eR -qnosave; do
+  FCFLAGS=$tdw_flag
+  AC_COMPILE_IFELSE([AC_LANG_PROGRAM()], [AC_SUBST([RECURSIVE_FCFLAGS], [$tdw_flag])
+    break])
+done
+FCFLAGS=$tdw_saved_flags ac_fc_werror_flag=$tdw_saved_werror
+AC_MSG_RESULT([${RECURSIVE_FCFLAGS:-none}])
 ])
 
 # Apart, so that it runs before the checks that would otherwise pick a compiler themselves.

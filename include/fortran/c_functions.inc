@@ -107,6 +107,14 @@ interface
         type(c_ptr), intent(out) :: runtime
     end function
 
+    integer(c_int) function c_runtime_defer_error(runtime, status, message) &
+            bind(c, name='tdw_runtime_defer_error')
+        import
+        type(c_ptr), value :: runtime
+        integer(c_int), value :: status
+        character(kind=c_char), intent(in) :: message(*)
+    end function
+
     integer(c_int) function c_runtime_statistics(runtime, rank, job) &
             bind(c, name='tdw_runtime_statistics')
         import

@@ -1,11 +1,11 @@
-! Dependency graphs. An array that is too short reaches C as NULL, which C then refuses.
+! Dependency graphs. Rows are `contiguous`, so that components arrive whole: see typed.in.
 
 recursive integer(c_int) function create_from_spec(runtime, spec, graph) result(status)
     type(tdw_runtime), intent(in) :: runtime
     type(tdw_graph_spec), intent(in) :: spec
     type(tdw_graph), intent(out) :: graph
     status = c_graph_create(runtime%handle, spec, graph%handle)
-    if (status == TDW_OK) graph%nodes = spec%nodes
+    if (status == TDW_OK) graph = tdw_graph(graph%handle, spec%nodes, runtime)
 end function
 
 ! From CRS arrays. The spec gives everything else.
@@ -23,7 +23,12 @@ recursive integer(c_int) function create_from_64(runtime, row_start, after, grap
     if (rows%nodes > 0) then
         rows%row_start = c_loc(row_start(1))
         edges = row_start(rows%nodes + 1) - rows%base
-        if (edges > 0 .and. size(after, kind=c_int64_t) >= edges) rows%after = c_loc(after(1))
+        if (size(after, kind=c_int64_t) < edges) then
+            status = tdw_runtime_defer_error(runtime, TDW_ERROR_ARGUMENT, &
+                                             'row_start ends past the last entry of after')
+        else if (edges > 0) then
+            rows%after = c_loc(after(1))
+        end if
     end if
     status = create_from_spec(runtime, rows, graph)
 end function
@@ -32,12 +37,12 @@ end function
 recursive integer(c_int) function create_from_32_64(runtime, row_start, after, graph, spec) &
         result(status)
     type(tdw_runtime), intent(in) :: runtime
-    integer(c_int32_t), intent(in) :: row_start(:)
+    integer(c_int32_t), intent(in), contiguous :: row_start(:)
     integer(c_int64_t), intent(in), contiguous :: after(:)
     type(tdw_graph), intent(out) :: graph
     type(tdw_graph_spec), intent(in), optional :: spec
     integer(c_int64_t), allocatable :: wide(:)
-    call widen(row_start, wide)
+    call widen(runtime, row_start, wide)
     status = create_from_64(runtime, wide, after, graph, spec)
 end function
 
@@ -45,30 +50,39 @@ recursive integer(c_int) function create_from_64_32(runtime, row_start, after, g
         result(status)
     type(tdw_runtime), intent(in) :: runtime
     integer(c_int64_t), intent(in), contiguous :: row_start(:)
-    integer(c_int32_t), intent(in) :: after(:)
+    integer(c_int32_t), intent(in), contiguous :: after(:)
     type(tdw_graph), intent(out) :: graph
     type(tdw_graph_spec), intent(in), optional :: spec
     integer(c_int64_t), allocatable :: wide(:)
-    call widen(after, wide)
+    call widen(runtime, after, wide)
     status = create_from_64(runtime, row_start, wide, graph, spec)
 end function
 
 recursive integer(c_int) function create_from_32(runtime, row_start, after, graph, spec) &
         result(status)
     type(tdw_runtime), intent(in) :: runtime
-    integer(c_int32_t), intent(in) :: row_start(:), after(:)
+    integer(c_int32_t), intent(in), contiguous :: row_start(:), after(:)
     type(tdw_graph), intent(out) :: graph
     type(tdw_graph_spec), intent(in), optional :: spec
     integer(c_int64_t), allocatable :: wide(:)
-    call widen(row_start, wide)
+    call widen(runtime, row_start, wide)
     status = create_from_64_32(runtime, wide, after, graph, spec)
 end function
 
-recursive subroutine widen(narrow, wide)
-    integer(c_int32_t), intent(in) :: narrow(:)
+! If memory is short, the array is left empty and the creation that follows fails on every rank.
+recursive subroutine widen(runtime, narrow, wide)
+    type(tdw_runtime), intent(in) :: runtime
+    integer(c_int32_t), intent(in), contiguous :: narrow(:)
     integer(c_int64_t), allocatable, intent(out) :: wide(:)
-    allocate (wide(size(narrow, kind=c_int64_t)))
-    wide(:) = narrow
+    integer :: failure
+    allocate (wide(size(narrow, kind=c_int64_t)), stat=failure)
+    if (failure == 0) then
+        wide(:) = narrow
+    else
+        failure = tdw_runtime_defer_error(runtime, TDW_ERROR_MEMORY, &
+                                          'there is no memory to widen the rows to 64 bits')
+        allocate (wide(0))
+    end if
 end subroutine
 
 recursive integer(c_int) function tdw_graph_generate(runtime, spec, count, fill, graph, context) &
@@ -81,20 +95,20 @@ recursive integer(c_int) function tdw_graph_generate(runtime, spec, count, fill,
     type(c_ptr), intent(in), optional :: context
     status = c_graph_generate(runtime%handle, spec, c_funloc(count), c_funloc(fill), &
                               or_null(context), graph%handle)
-    if (status == TDW_OK) graph%nodes = spec%nodes
+    if (status == TDW_OK) graph = tdw_graph(graph%handle, spec%nodes, runtime)
 end function
 
 recursive integer(c_int) function tdw_graph_reverse(graph, reversed) result(status)
     type(tdw_graph), intent(in) :: graph
     type(tdw_graph), intent(out), target :: reversed
     status = c_graph_reverse(graph%handle, c_loc(reversed%handle))
-    if (status == TDW_OK) reversed%nodes = graph%nodes
+    if (status == TDW_OK) reversed = tdw_graph(reversed%handle, graph%nodes, graph%runtime)
 end function
 
 recursive integer(c_int) function tdw_graph_destroy(graph) result(status)
     type(tdw_graph), intent(inout) :: graph
     status = c_graph_destroy(graph%handle)
-    if (.not. c_associated(graph%handle)) graph%nodes = 0
+    if (.not. c_associated(graph%handle)) graph = tdw_graph()
 end function
 
 recursive integer(c_int) function tdw_graph_describe(graph, info) result(status)
@@ -175,21 +189,27 @@ recursive integer(c_int) function carry_vector(graph, array) result(status)
     type(tdw_graph), intent(in) :: graph
     real(c_double), pointer, contiguous, intent(in) :: array(:)
     real(c_double), pointer, contiguous :: columns(:, :)
-    columns(1:1, 1:size(array)) => array
+    nullify (columns)
+    if (associated(array)) columns(1:1, 1:size(array, kind=c_int64_t)) => array
     status = carry_columns(graph, columns)
 end function
 
-! A column for each slot.
+! A column for each slot. Perhaps only this rank has too few, so the others must be told.
 recursive integer(c_int) function carry_columns(graph, array) result(status)
     type(tdw_graph), intent(in) :: graph
     real(c_double), pointer, contiguous, intent(in) :: array(:, :)
     type(c_ptr) :: first
-    integer(c_int32_t) :: slots
+    integer(c_int64_t) :: extent(2)
+    extent = [1, 0]
+    if (associated(array)) extent = shape(array, c_int64_t)
     first = c_null_ptr
-    slots = tdw_graph_slot_count(graph)
-    if (size(array, kind=c_int64_t) > 0 .and. size(array, 2) >= slots) &
-        first = c_loc(array(lbound(array, 1), lbound(array, 2)))
-    status = carry_bytes(graph, first, size(array, 1, c_int64_t) * c_sizeof(0.0_c_double))
+    if (all(extent > 0)) first = c_loc(array(lbound(array, 1), lbound(array, 2)))
+    if (extent(2) < tdw_graph_slot_count(graph) .and. extent(1) > 0) then
+        status = tdw_runtime_defer_error(graph%runtime, TDW_ERROR_ARGUMENT, &
+            'the array to carry is too short: it needs tdw_graph_slot_count() elements or columns')
+    else
+        status = carry_bytes(graph, first, extent(1) * c_sizeof(0.0_c_double))
+    end if
 end function
 
 recursive integer(c_int) function tdw_graph_carry_packed(graph, size, pack, unpack, context) &

@@ -22,7 +22,7 @@ end function
 recursive integer(c_int) function tdw_loop_tiles(runtime, ranges, body, context, options) &
         result(status)
     type(tdw_runtime), intent(in) :: runtime
-    type(tdw_range), intent(in) :: ranges(:)
+    type(tdw_range), intent(in), contiguous :: ranges(:)
     procedure(tdw_tile_body) :: body
     type(c_ptr), intent(in), optional :: context
     type(tdw_loop_options), intent(in), optional :: options

@@ -12,6 +12,10 @@ recursive subroutine copy_text(text, copy)
     type(c_ptr), intent(in) :: text
     character(:), allocatable, intent(out) :: copy
     character(kind=c_char), pointer :: letters(:)
+    if (.not. c_associated(text)) then
+        copy = ''
+        return
+    end if
     call c_f_pointer(text, letters, [c_strlen(text)])
     allocate (character(size(letters)) :: copy)
     if (size(letters) > 0) copy = transfer(letters, copy)
@@ -21,6 +25,12 @@ recursive type(c_ptr) function or_null(address)
     type(c_ptr), intent(in), optional :: address
     or_null = c_null_ptr
     if (present(address)) or_null = address
+end function
+
+! The bytes from one address to another.
+recursive integer(c_int64_t) function distance(from, to)
+    type(c_ptr), intent(in) :: from, to
+    distance = transfer(to, 0_c_intptr_t) - transfer(from, 0_c_intptr_t)
 end function
 
 recursive function tdw_last_error() result(text)
@@ -74,6 +84,14 @@ end function
 recursive integer(c_int) function tdw_runtime_destroy(runtime) result(status)
     type(tdw_runtime), intent(inout) :: runtime
     status = c_runtime_destroy(runtime%handle)
+end function
+
+recursive integer(c_int) function tdw_runtime_defer_error(runtime, status, message) &
+        result(same)
+    type(tdw_runtime), intent(in) :: runtime
+    integer(c_int), intent(in) :: status
+    character(*), intent(in) :: message
+    same = c_runtime_defer_error(runtime%handle, status, trim(message)//c_null_char)
 end function
 
 recursive integer(c_int32_t) function tdw_runtime_rank(runtime) result(rank)

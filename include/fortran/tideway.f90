@@ -15,10 +15,12 @@ module tideway
     include 'types.inc'
     include 'callbacks.inc'
     include 'c_functions.inc'
+    include 'typed_generics.inc'
 
     public :: tdw_last_error, tdw_status_name, tdw_version, tdw_string
     public :: tdw_runtime_create, tdw_runtime_destroy, tdw_runtime_describe, tdw_transport_name
     public :: tdw_runtime_rank, tdw_runtime_ranks, tdw_runtime_workers, tdw_runtime_statistics
+    public :: tdw_runtime_defer_error
 
     public :: tdw_loop_run, tdw_loop_tiles, tdw_range_block, tdw_span_last
 
@@ -48,6 +50,9 @@ module tideway
         module procedure carry_bytes, carry_vector, carry_columns
     end interface
 
+    ! The type of an input whose address the compiler may have got wrong. C refuses it.
+    integer(c_int), parameter :: LOST_COMPONENT = -2
+
     ! What a rank with no rows or no edges points at.
     integer(c_int32_t), target :: no_indices(0)
 
@@ -57,5 +62,6 @@ contains
     include 'loop.inc'
     include 'graph.inc'
     include 'numeric.inc'
+    include 'typed_procedures.inc'
 
 end module tideway

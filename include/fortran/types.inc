@@ -8,6 +8,7 @@ end type
 type, bind(c), public :: tdw_graph
     type(c_ptr) :: handle = c_null_ptr
     integer(c_int64_t) :: nodes = 0 ! on this rank
+    type(tdw_runtime) :: runtime = tdw_runtime()
 end type
 
 type, bind(c), public :: tdw_runtime_options

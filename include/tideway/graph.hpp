@@ -16,12 +16,20 @@ namespace detail {
 /* A container's integers as int64_t, copied only if they have another type. */
 template <class Container> const int64_t *widen(const Container &given, std::vector<int64_t> &copy)
 {
+    static_assert(std::is_integral_v<std::decay_t<decltype(*std::data(given))>>,
+                  "a graph's offsets and ids are integers");
     if constexpr (std::is_same_v<decltype(std::data(given)), const int64_t *>) {
         return std::data(given);
     } else {
         copy.assign(std::data(given), std::data(given) + std::size(given));
         return copy.data();
     }
+}
+
+template <class Body, class... After> void check_node_parameter()
+{
+    static_assert(!truncates<IntegerParameter<Body, List<>, List<After...>>, int32_t>(),
+                  "a node, a row or a slot needs a parameter of at least 32 bits");
 }
 
 template <class Visit> void for_each_node(const tdw_batch &batch, const Visit &visit)
@@ -37,6 +45,10 @@ template <class Visit> void for_each_node(const tdw_batch &batch, const Visit &v
 template <class Pack, class Unpack> struct Packing {
     using Payload = std::decay_t<std::invoke_result_t<Pack &, int32_t>>;
     static_assert(std::is_trivially_copyable_v<Payload>, "a payload is copied as bytes");
+    static_assert(!std::is_pointer_v<Payload>,
+                  "an address means nothing on another rank: return the values, as a std::array");
+    static_assert(!truncates<IntegerParameter<Unpack, List<int32_t &>>, Payload>(),
+                  "unpack takes a narrower type than pack returns");
 
     Pack pack;
     Unpack unpack;
@@ -45,19 +57,24 @@ template <class Pack, class Unpack> struct Packing {
     static int pack_node(void *context, int32_t node, void *bytes)
     {
         Packing &self = *static_cast<Packing *>(context);
+        check_node_parameter<Pack>();
         return self.catcher.attempt([&] {
-            const Payload payload = std::invoke(self.pack, node);
-            std::memcpy(bytes, &payload, sizeof payload);
+            with_storage<Payload>([&](void *room) {
+                std::memcpy(bytes, ::new (room) Payload(std::invoke(self.pack, node)),
+                            sizeof(Payload));
+            });
         });
     }
 
     static int unpack_slot(void *context, int32_t slot, const void *bytes)
     {
         Packing &self = *static_cast<Packing *>(context);
+        check_node_parameter<Unpack, Payload &>();
         return self.catcher.attempt([&] {
-            Payload payload;
-            std::memcpy(&payload, bytes, sizeof payload);
-            std::invoke(self.unpack, slot, payload);
+            with_storage<Payload>([&](void *room) {
+                std::memcpy(room, bytes, sizeof(Payload));
+                std::invoke(self.unpack, slot, *static_cast<Payload *>(room));
+            });
         });
     }
 };
@@ -81,16 +98,18 @@ public:
     {
         std::vector<int64_t> wide_row_start, wide_after;
         spec.nodes = std::size(row_start) > 0 ? int64_t(std::size(row_start)) - 1 : 0;
-        spec.row_start = detail::widen(row_start, wide_row_start);
-        /* Entries that are too few are left out, which fails the call on every rank. */
-        const bool is_short =
-            spec.nodes > 0 && spec.row_start[spec.nodes] > spec.base + int64_t(std::size(after));
-        spec.after = is_short ? nullptr : detail::widen(after, wide_after);
-        const tdw_status status = tdw_graph_create(runtime.get(), &spec, &state_->handle);
-        if (is_short)
-            throw Error(status, "row_start ends past the " + std::to_string(std::size(after)) +
-                                    " entries of after");
-        check(status);
+        try {
+            spec.row_start = detail::widen(row_start, wide_row_start);
+            spec.after = detail::widen(after, wide_after);
+            if (spec.nodes > 0 &&
+                spec.row_start[spec.nodes] > spec.base + int64_t(std::size(after)))
+                refuse(TDW_ERROR_ARGUMENT, "row_start ends past the " +
+                                               std::to_string(std::size(after)) +
+                                               " entries of after");
+        } catch (const std::bad_alloc &) {
+            refuse(TDW_ERROR_MEMORY, "there is no memory to widen the rows to 64 bits");
+        }
+        check(tdw_graph_create(runtime.get(), &spec, &state_->handle));
     }
 
     /** tdw_graph_generate(). `count(row)` gives a length, and `fill(row, ids)` writes the ids. */
@@ -117,6 +136,8 @@ public:
                                 after + (start[row - rows.base] - rows.base));
             });
         };
+        detail::check_node_parameter<const Count>();
+        detail::check_node_parameter<const Fill, int64_t *>();
         const Rows rows{count, fill, spec.base};
         detail::Call<Rows> call(rows);
         Graph graph(runtime);
@@ -129,7 +150,7 @@ public:
     /** tdw_graph_reverse(). */
     Graph reverse() const
     {
-        Graph reversed(state_->runtime);
+        Graph reversed(state().runtime);
         check(tdw_graph_reverse(get(), &reversed.state_->handle));
         return reversed;
     }
@@ -168,22 +189,21 @@ public:
         check(tdw_graph_write_dot(get(), view, path.c_str()));
     }
 
-    /** tdw_graph_carry(), of @p width elements per slot. */
-    template <class T> void carry(T *array, int64_t width = 1)
+    /**
+     * tdw_graph_carry(), of @p width elements per slot, from a pointer, an array or a container.
+     *
+     * The elements must then stay in place. If there are too few, or the call fails in another way,
+     * the next collective call throws on every rank. With one rank, this call throws.
+     */
+    template <class Array> void carry(Array &&array, int64_t width = 1)
     {
-        static_assert(std::is_trivially_copyable_v<T>, "a payload is copied as bytes");
-        check(tdw_graph_carry(get(), array, width * int64_t(sizeof(T))));
-    }
-
-    /** The same for a container, whose size is checked. Its elements must then stay in place. */
-    template <class Container, class = typename Container::value_type>
-    void carry(Container &array, int64_t width = 1)
-    {
-        if (int64_t(array.size()) < width * int64_t(slot_count()))
-            throw Error(TDW_ERROR_ARGUMENT,
-                        "the array to carry has " + std::to_string(array.size()) +
-                            " elements, too few for " + std::to_string(slot_count()) + " slots");
-        carry(array.data(), width);
+        using Given = std::remove_reference_t<Array>;
+        if constexpr (std::is_pointer_v<std::decay_t<Array>>) {
+            carry_elements(+array, detail::length_of<Given>, width);
+        } else {
+            static_assert(std::is_lvalue_reference_v<Array>, "a temporary cannot be carried");
+            carry_elements(array.data(), int64_t(array.size()), width);
+        }
     }
 
     /** tdw_graph_carry_packed(). `pack(node)` returns what `unpack(slot, payload)` then gets. */
@@ -191,14 +211,20 @@ public:
     {
         using Packing = detail::Packing<Pack, Unpack>;
         auto packing =
-            std::make_shared<Packing>(Packing{std::move(pack), std::move(unpack), state_->catcher});
-        check(tdw_graph_carry_packed(get(), sizeof(typename Packing::Payload), Packing::pack_node,
-                                     Packing::unpack_slot, packing.get()));
-        state_->packing = std::move(packing);
+            std::make_shared<Packing>(Packing{std::move(pack), std::move(unpack), state().catcher});
+        const tdw_status status =
+            tdw_graph_carry_packed(get(), sizeof(typename Packing::Payload), Packing::pack_node,
+                                   Packing::unpack_slot, packing.get());
+        if (status == TDW_OK)
+            state_->packing = std::move(packing);
+        check_together(status);
     }
 
     /** tdw_graph_plan(). */
-    void plan(double seconds_per_node = 0) { check(tdw_graph_plan(get(), seconds_per_node)); }
+    void plan(double seconds_per_node = 0)
+    {
+        check_together(tdw_graph_plan(get(), seconds_per_node));
+    }
 
     /** tdw_graph_order(). */
     std::vector<int32_t> order() const
@@ -254,6 +280,42 @@ private:
 
     explicit Graph(const Runtime &runtime) : state_(std::make_unique<State>(runtime)) {}
 
+    State &state() const
+    {
+        if (!state_)
+            throw Error(TDW_ERROR_ARGUMENT, "the Graph has been moved from");
+        return *state_;
+    }
+
+    void refuse(tdw_status status, const std::string &message) const
+    {
+        detail::refuse(state().runtime.all_ranks(), status, message);
+    }
+
+    /* For a local call that may fail on only some ranks. Misuse is thrown at once. */
+    void check_together(tdw_status status) const
+    {
+        if (status == TDW_OK || status == TDW_ERROR_USAGE)
+            check(status);
+        else
+            refuse(status, tdw_last_error());
+    }
+
+    template <class T> void carry_elements(T *array, int64_t length, int64_t width)
+    {
+        static_assert(std::is_trivially_copyable_v<T>, "a payload is copied as bytes");
+        if (width < 0 || width > TDW_MAX_PAYLOAD / int64_t(sizeof(T)))
+            refuse(width < 0 ? TDW_ERROR_ARGUMENT : TDW_ERROR_LIMIT,
+                   "the width is " + std::to_string(width) +
+                       ", but a payload has from 0 to TDW_MAX_PAYLOAD bytes");
+        else if (length < width * int64_t(slot_count()))
+            refuse(TDW_ERROR_ARGUMENT, "the array to carry has " + std::to_string(length) +
+                                           " elements, too few for " +
+                                           std::to_string(slot_count()) + " slots");
+        else
+            check_together(tdw_graph_carry(get(), array, width * int64_t(sizeof(T))));
+    }
+
     void finish_packing(tdw_status status) const
     {
         state_ ? state_->catcher.finish(status) : check(status);
@@ -283,6 +345,7 @@ template <class Body> void parallel_for(const Graph &graph, const Body &body)
                                   [&](int32_t node) { detail::invoke(held, worker, node); });
         });
     };
+    detail::check_node_parameter<const Body>();
     detail::Call<Body> call(body);
     graph.finish(call, tdw_graph_run(graph.get(), run_batch, &call));
 }
@@ -302,6 +365,8 @@ void parallel_reduce(const Graph &graph, const Body &body, Target &&target)
             });
         });
     };
+    detail::check_node_parameter<const Body, Accumulator &>();
+    detail::check_accumulator<Body, int32_t, Accumulator>();
     const tdw_monoid monoid = reducer.monoid();
     detail::Call<Body> call(body);
     graph.finish(call, tdw_graph_reduce(graph.get(), fold_batch, &call, &monoid, reducer.initial(),

@@ -8,8 +8,9 @@
 #define TIDEWAY_REDUCER_HPP
 
 #include <complex>
-#include <optional>
-#include <tideway/runtime.hpp>
+#include <mutex>
+#include <new>
+#include <tideway/types.hpp>
 
 namespace tideway {
 
@@ -61,24 +62,68 @@ struct BuiltIn {
     }
 };
 
+/* Where large values are combined if the heap is full, as a fold has no way to fail. */
+template <class T> struct Reserve {
+    std::mutex in_use;
+    Storage<T> storage;
+};
+
 template <class T, class Combine> struct Custom {
     static_assert(std::is_trivially_copyable_v<T>, "a reducer's values are copied as bytes");
+    static_assert(!truncates<IntegerParameter<const Combine, List<>, List<const T &>>, T>() &&
+                      !truncates<IntegerParameter<const Combine, List<T &>>, T>(),
+                  "combine(left, right) takes a narrower type than the result has");
 
-    T identity;
+    Kept<T> identity;
     Combine combine;
     bool commutes;
+    std::conditional_t<is_large<T>, std::shared_ptr<Reserve<T>>, std::nullptr_t> reserve = nullptr;
+
+    Custom(const T &given_identity, Combine given_combine, bool given_commutes)
+        : identity(keep(given_identity)), combine(std::move(given_combine)),
+          commutes(given_commutes)
+    {
+        if constexpr (is_large<T>)
+            reserve.reset(new Reserve<T>);
+    }
+
+    void fold_small(T &accumulator, const T *values, int64_t count, T *prefixes) const
+    {
+        T running = accumulator;
+        for (int64_t k = 0; k < count; k++) {
+            running = combine(running, values[k]);
+            if (prefixes)
+                prefixes[k] = running;
+        }
+        accumulator = running;
+    }
+
+    /* What combine() returns is constructed on the heap, with no temporary on the stack. */
+    void fold_large(T &accumulator, const T *values, int64_t count, T *prefixes) const
+    {
+        const std::unique_ptr<Storage<T>> own(new (std::nothrow) Storage<T>);
+        std::unique_lock<std::mutex> lock(reserve->in_use, std::defer_lock);
+        if (!own)
+            lock.lock();
+        void *room = own ? own->bytes : reserve->storage.bytes;
+        for (int64_t k = 0; k < count; k++) {
+            accumulator = *::new (room) T(combine(accumulator, values[k]));
+            if (prefixes)
+                prefixes[k] = accumulator;
+        }
+    }
 
     static void fold_prefixes(void *context, void *accumulator, const void *values, int64_t count,
                               void *prefixes) noexcept
     {
-        const Combine &combine = static_cast<const Custom *>(context)->combine;
-        T running = *static_cast<T *>(accumulator);
-        for (int64_t k = 0; k < count; k++) {
-            running = combine(running, static_cast<const T *>(values)[k]);
-            if (prefixes)
-                static_cast<T *>(prefixes)[k] = running;
-        }
-        *static_cast<T *>(accumulator) = running;
+        const Custom &self = *static_cast<const Custom *>(context);
+        T &total = *static_cast<T *>(accumulator);
+        if constexpr (is_large<T>)
+            self.fold_large(total, static_cast<const T *>(values), count,
+                            static_cast<T *>(prefixes));
+        else
+            self.fold_small(total, static_cast<const T *>(values), count,
+                            static_cast<T *>(prefixes));
     }
 
     template <class> tdw_monoid describe() const
@@ -86,7 +131,7 @@ template <class T, class Combine> struct Custom {
         tdw_monoid monoid{};
         monoid.size = sizeof(T);
         monoid.alignment = alignof(T);
-        monoid.identity = &identity;
+        monoid.identity = &*identity;
         monoid.fold = [](void *context, void *accumulator, const void *values, int64_t count) {
             fold_prefixes(context, accumulator, values, count, nullptr);
         };
@@ -110,17 +155,18 @@ struct Reducer {
     using ResultType = Result;
     using ElementType = Element;
     using AccumulatorType = Accumulator;
+    static constexpr bool is_built_in = std::is_same_v<Operation, detail::BuiltIn>;
 
     Result &result;
     Operation operation;
-    std::optional<Result> start = std::nullopt;
+    detail::Kept<Result> start = {};
 
     tdw_monoid monoid() const { return operation.template describe<Element>(); }
     const Result *initial() const { return start ? &*start : nullptr; }
     /// @endcond
 
     /** The same with an initial value, which is applied once, to the left of all elements. */
-    Reducer from(const Result &value) const { return {result, operation, value}; }
+    Reducer from(const Result &value) const { return {result, operation, detail::keep(value)}; }
 };
 
 /** TDW_OP_SUM. */
@@ -210,6 +256,12 @@ template <class Target> auto as_reducer(Target &&target)
         return target;
     else
         return Sum(std::forward<Target>(target));
+}
+
+template <class Body, class Index, class Accumulator> void check_accumulator()
+{
+    static_assert(updates_accumulator<Body, Index, Accumulator>(),
+                  "the body must take its accumulator by reference, and add to it");
 }
 
 /* Run `loop(accumulator)`, on a copy if that can stay in registers. */

@@ -92,6 +92,18 @@ TDW_API tdw_status tdw_runtime_create(MPI_Comm communicator, const tdw_runtime_o
  */
 TDW_API tdw_status tdw_runtime_destroy(tdw_runtime **runtime);
 
+/**
+ * Make the runtime's next collective call return @p status and @p message on every rank.
+ *
+ * Local, on the creating thread, between runs. Use it for a check that only some ranks may fail,
+ * and then go on to that call, which on this rank reads none of its arguments. The first failure is
+ * kept. Calls that destroy something do not report it.
+ *
+ * @return @p status, which must not be TDW_OK, with @p message as the last error.
+ */
+TDW_API tdw_status tdw_runtime_defer_error(tdw_runtime *runtime, tdw_status status,
+                                           const char *message);
+
 /** This rank's number. Local, on any thread. */
 TDW_API int32_t tdw_runtime_rank(const tdw_runtime *runtime);
 

@@ -103,6 +103,14 @@ public:
         return totals;
     }
 
+    /** tdw_runtime_defer_error(): the next collective call throws this Error on every rank. */
+    void defer_error(tdw_status status, const std::string &message) const
+    {
+        const tdw_status found = tdw_runtime_defer_error(get(), status, message.c_str());
+        if (found != status)
+            check(found);
+    }
+
     /** TDW_SCOPE_THREADS. */
     operator Scope() const noexcept { return {get(), TDW_SCOPE_THREADS}; }
 
@@ -123,6 +131,15 @@ private:
 };
 
 namespace detail {
+
+/* Refuse an argument. If other ranks take part, the C call that must follow fails on all of them.
+ */
+inline void refuse(Scope where, tdw_status status, const std::string &message)
+{
+    if (where.scope != TDW_SCOPE_RANKS || tdw_runtime_ranks(where.runtime) < 2)
+        throw Error(status, message);
+    tdw_runtime_defer_error(where.runtime, status, message.c_str());
+}
 
 /* A hot loop works on a copy of what is small, as the compiler can keep that in registers. */
 template <class T>

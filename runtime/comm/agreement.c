@@ -102,6 +102,7 @@ static const char *call_name(int64_t call)
         [TDW_CALL_STATISTICS] = "tdw_runtime_statistics",
         [TDW_CALL_GRAPH_WRITE] = "tdw_graph_write_dot",
         [TDW_CALL_STEP] = "a collective call",
+        [TDW_CALL_DEFERRED] = "a collective call",
     };
     return names[call];
 }
@@ -146,7 +147,7 @@ tdw_status tdw_agreement_result(tdw_comm *comm, const tdw_agreement *agreement, 
     /* A rank that was busy must have stopped before any other moves on, and sends it more. */
     if (tdw_agreement_failed(agreement) && tdw_agreement_busy(agreement))
         TRY(tdw_agreement_reach(comm, TDW_OK, TDW_CALL_STEP, 0, ""));
-    if (word[CALL] != ~word[NOT_CALL])
+    if (word[CALL] != ~word[NOT_CALL] && word[CALL] != TDW_CALL_DEFERRED)
         return tdw_fail(TDW_ERROR_USAGE,
                         "some ranks are in %s and others in %s. Every rank must make the same "
                         "collective calls in the same order",

@@ -53,7 +53,8 @@ typedef enum tdw_call {
     TDW_CALL_SCAN,
     TDW_CALL_STATISTICS,
     TDW_CALL_GRAPH_WRITE,
-    TDW_CALL_STEP /* a later step of a call on which the ranks have already agreed */
+    TDW_CALL_STEP,    /* a later step of a call on which the ranks have already agreed */
+    TDW_CALL_DEFERRED /* any call, on a rank that has a failure to report: it matches all others */
 } tdw_call;
 
 tdw_status tdw_comm_check(MPI_Comm user);

@@ -1,5 +1,8 @@
-/* Checking that a call is made on the right thread, at the right time. */
+/* Checking that a call is made on the right thread, at the right time, and with no failure pending.
+ */
 #include "core/runtime.h"
+
+#include <stdio.h>
 
 tdw_status tdw_runtime_worker(tdw_runtime *runtime, const char *function, tdw_worker **worker)
 {
@@ -35,5 +38,25 @@ tdw_status tdw_runtime_check_mpi(const tdw_runtime *runtime, const char *functio
 tdw_status tdw_runtime_check_collective(tdw_runtime *runtime, const char *function)
 {
     TRY(tdw_runtime_check_creator(runtime, function));
-    return tdw_runtime_check_mpi(runtime, function);
+    TRY(tdw_runtime_check_mpi(runtime, function));
+    if (runtime->deferred == TDW_OK)
+        return TDW_OK;
+    tdw_status status = tdw_fail(runtime->deferred, "%s", runtime->deferred_message);
+    runtime->deferred = TDW_OK;
+    return tdw_comm_agree_on(&runtime->comm, status, TDW_CALL_DEFERRED, 0, "");
+}
+
+tdw_status tdw_runtime_defer_error(tdw_runtime *runtime, tdw_status status, const char *message)
+{
+    TRY(tdw_runtime_check_creator(runtime, __func__));
+    if (status == TDW_OK || (unsigned)status > TDW_ERROR_SYSTEM || !message)
+        return tdw_fail(TDW_ERROR_ARGUMENT, "%s takes the status of a failure, and a message",
+                        __func__);
+    tdw_set_message("%s", message);
+    if (runtime->deferred == TDW_OK) {
+        runtime->deferred = status;
+        snprintf(runtime->deferred_message, sizeof runtime->deferred_message, "%s",
+                 tdw_last_error());
+    }
+    return status;
 }

@@ -14,6 +14,9 @@ struct tdw_runtime {
     int64_t graphs_alive;
     uint64_t graphs_created;
     bool run_begun; /* between tdw_graph_begin() and tdw_graph_end() */
+
+    tdw_status deferred; /* by tdw_runtime_defer_error(), for the next collective call */
+    char deferred_message[TDW_MESSAGE_BYTES];
 };
 
 /* Find the calling thread's worker, or fail: it is neither the creator nor in a callback. */
@@ -26,7 +29,8 @@ tdw_status tdw_runtime_check_creator(tdw_runtime *runtime, const char *function)
 tdw_status tdw_runtime_check_mpi(const tdw_runtime *runtime, const char *function);
 
 /* Check that this thread may make a collective call now. If not, it must return without
- * communicating: the other ranks are not in this call on its account. */
+ * communicating: the other ranks are not in this call on its account. A deferred failure is
+ * agreed on here, in place of the call's first agreement, and the caller returns it likewise. */
 tdw_status tdw_runtime_check_collective(tdw_runtime *runtime, const char *function);
 
 #endif

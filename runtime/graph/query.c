@@ -15,7 +15,7 @@ tdw_status tdw_graph_check_idle(const tdw_graph *graph, const char *function)
 tdw_status tdw_graph_check_collective(const tdw_graph *graph, const char *function)
 {
     TRY(tdw_graph_check_idle(graph, function));
-    return tdw_runtime_check_mpi(graph->runtime, function);
+    return tdw_runtime_check_collective(graph->runtime, function);
 }
 
 const int32_t *tdw_graph_slots(const tdw_graph *graph)

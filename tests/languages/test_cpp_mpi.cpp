@@ -1,48 +1,14 @@
 // The C++ interface: lambdas, reducers, ownership and exceptions, on any number of ranks.
+#include "languages/fixtures.hpp"
+
 #include <algorithm>
 #include <array>
 #include <cmath>
 #include <numeric>
-#include <tideway.hpp>
-
-extern "C" {
-#include "support/support.h"
-}
 
 using namespace tideway;
 
 namespace {
-
-constexpr int length = 1000; // nodes or elements on each rank
-
-Runtime threaded_runtime()
-{
-    tdw_runtime_options options{};
-    options.threads = threads_allowed(2);
-    return Runtime(MPI_COMM_WORLD, options);
-}
-
-int64_t first_id()
-{
-    return int64_t(world_rank()) * length;
-}
-
-int64_t all_nodes()
-{
-    return int64_t(world_size()) * length;
-}
-
-// One chain through all ranks, from arrays of int.
-Graph chain(const Runtime &runtime, tdw_graph_spec spec = {})
-{
-    std::vector<int> row_start{spec.base}, after;
-    for (int id = int(first_id()); id < first_id() + length; id++) {
-        if (id > 0)
-            after.push_back(id - 1 + spec.base);
-        row_start.push_back(int(after.size()) + spec.base);
-    }
-    return {runtime, row_start, after, spec};
-}
 
 // A body that gives each node one more than its predecessor has.
 auto counter(const Graph &graph, std::vector<int64_t> &values, int base = 0)
@@ -62,23 +28,6 @@ void assert_counts_along(Graph &graph, int64_t last, int base = 0)
     parallel_for(graph, body);
     graph.carry(values, 0);
     assert_int_equal(values[length - 1], last);
-}
-
-struct Mine {
-    int code;
-};
-
-// The status of the Error that `work` throws, the code of a Mine, or TDW_OK.
-template <class Work> int thrown_by(const Work &work, const char *text = "")
-{
-    try {
-        work();
-    } catch (const Mine &mine) {
-        return mine.code;
-    } catch (const Error &error) {
-        return std::strstr(error.what(), text) ? int(error.status()) : -1;
-    }
-    return TDW_OK;
 }
 
 void loops_visit_each_index_once(void ** /*state*/)
@@ -337,8 +286,25 @@ void bad_input_throws_on_every_rank(void ** /*state*/)
 
     Graph graph = chain(runtime);
     std::vector<double> one_per_slot(graph.slot_count());
-    assert_int_equal(thrown_by([&] { graph.carry(one_per_slot, 2); }, "too few"),
-                     TDW_ERROR_ARGUMENT);
+    double too_short[length - 1];
+    auto refuses = [&](auto &array, int64_t width, const char *text) {
+        bool ran = false;
+        auto carry_and_run = [&] {
+            graph.carry(array, is_last_rank() ? width : 0);
+            parallel_for(graph, [&](int) { ran = true; });
+        };
+        const int status = thrown_by(carry_and_run, text);
+        assert_false(ran && is_last_rank());
+        assert_counts_along(graph, first_id() + length);
+        return status;
+    };
+    assert_int_equal(refuses(one_per_slot, 2, "too few"), TDW_ERROR_ARGUMENT);
+    assert_int_equal(refuses(too_short, 1, "too few"), TDW_ERROR_ARGUMENT);
+    assert_int_equal(refuses(one_per_slot, int64_t(1) << 61, "width"), TDW_ERROR_LIMIT);
+
+    if (is_last_rank())
+        runtime.defer_error(TDW_ERROR_SYSTEM, "no input");
+    assert_int_equal(thrown_by([&] { runtime.statistics(); }, "no input"), TDW_ERROR_SYSTEM);
     assert_int_equal(
         thrown_by([&] { parallel_for(runtime, Range(0, 5, 0), [](int) {}); }, "stride"),
         TDW_ERROR_ARGUMENT);

@@ -8,6 +8,11 @@ module fixtures
     type(tdw_runtime) :: runtime
     integer :: rank, ranks, before ! the nodes of lower ranks
 
+    type :: particle
+        real(c_double) :: mass, charge
+        integer :: cell
+    end type
+
     type :: walk
         type(tdw_graph) :: graph
         real(c_double), allocatable :: x(:, :)
@@ -184,6 +189,8 @@ program test_fortran_mpi
     call statistics_and_files_follow_a_run()
     call short_arrays_are_refused_and_empty_ones_are_not()
     call arrays_and_sections_of_each_type_are_reduced()
+    call components_and_complex_parts_are_reduced()
+    call components_can_describe_a_graph()
     call scans_and_exact_sums_span_the_ranks()
 
     call ok(tdw_runtime_destroy(runtime))
@@ -330,7 +337,7 @@ contains
     end subroutine
 
     subroutine short_arrays_are_refused_and_empty_ones_are_not()
-        type(tdw_graph) :: graph
+        type(tdw_graph) :: graph, reversed
         integer, allocatable :: row_start(:), after(:), order(:)
         real(c_double), target :: x(length - 1)
         call chain_rows(row_start, after)
@@ -338,7 +345,8 @@ contains
                      'after')
         call refused(tdw_graph_create(runtime, row_start - 1, after, graph), 'row_start')
         call ok(tdw_graph_create(runtime, row_start, after, graph))
-        call refused(tdw_graph_carry(graph, x), 'array')
+        if (rank == ranks - 1) call refused(tdw_graph_carry(graph, x), 'too short')
+        call refused(tdw_graph_reverse(graph, reversed), 'too short')
         call ok(tdw_graph_destroy(graph))
 
         call ok(tdw_graph_create(runtime, [1], after(:0), graph))
@@ -371,9 +379,90 @@ contains
                            tdw_monoid(TDW_OP_MAX_LOCATION, TDW_TYPE_DOUBLE), c_loc(peak)))
         call expect(nint(peak%value) == 9 .and. peak%location == 1, 'a location counts from 0')
 
-        call refused(tdw_sum(runtime, TDW_SCOPE_RANKS, [.true.], k), 'type')
+        call refused(tdw_min(runtime, TDW_SCOPE_RANKS, [z], z), 'type')
         call refused(tdw_dot(runtime, TDW_SCOPE_RANKS, x, x(2:), double), 'count')
-        call refused(tdw_dot(runtime, TDW_SCOPE_RANKS, x, whole(:3, 1), double), 'type')
+    end subroutine
+
+    ! Some compilers lose a component's address, and tdw_array then needs the first element.
+    subroutine expect_sum_of(input, expected, or_refusal)
+        type(tdw_input), intent(in) :: input
+        integer, intent(in) :: expected
+        logical, intent(in) :: or_refusal
+        real(c_double), target :: total
+        integer(c_int) :: status
+        total = -1
+        status = tdw_reduce(runtime, TDW_SCOPE_THREADS, input, &
+                            tdw_monoid(TDW_OP_SUM, TDW_TYPE_DOUBLE), c_loc(total))
+        if (or_refusal .and. status == TDW_ERROR_ARGUMENT .and. nint(total) == -1) return
+        call expect(status == TDW_OK .and. nint(total) == expected, 'the sum of a tdw_array')
+    end subroutine
+
+    subroutine components_and_complex_parts_are_reduced()
+        type(particle), allocatable, target :: p(:)
+        complex(c_double_complex), target :: z(3)
+        real(c_double), pointer :: part(:)
+        real(c_double), target :: square(2, 2)
+        type(tdw_input) :: kept
+        real(c_double) :: total
+        integer(c_int64_t) :: cells
+        allocate (p(0:2))
+        p(:) = [particle(1, 100, 7), particle(2, 200, 8), particle(3, 300, 9)]
+        z = [(1, -10), (2, -20), (3, -30)]
+        call ok(tdw_sum(runtime, TDW_SCOPE_RANKS, p%charge, total))
+        call expect(nint(total) == 600 * ranks, 'the sum of a component')
+        call ok(tdw_sum(runtime, TDW_SCOPE_THREADS, z%im, total))
+        call expect(nint(total) == -60, 'the sum of imaginary parts')
+        call ok(tdw_sum(runtime, TDW_SCOPE_THREADS, p(1:)%cell, cells))
+        call expect(cells == 17, 'a component that is widened')
+        call ok(tdw_max(runtime, TDW_SCOPE_THREADS, p(1:0:-1)%charge, total))
+        call expect(nint(total) == 200, 'a component of a reversed section')
+        call ok(tdw_dot(runtime, TDW_SCOPE_THREADS, p%charge, z%re, total))
+        call expect(nint(total) == 1400, 'the dot product of two strides')
+        call ok(tdw_min(runtime, TDW_SCOPE_THREADS, p([2, 1])%charge, total))
+        call expect(nint(total) == 200, 'a vector subscript')
+        call ok(tdw_product(runtime, TDW_SCOPE_THREADS, p%mass - z%im, total))
+        call expect(nint(total) == 11 * 22 * 33, 'an expression')
+        call ok(tdw_reproducible_sum(runtime, TDW_SCOPE_THREADS, p%charge, z(2)%re))
+        call expect(abs(z(2) - (600, -20)) < 1d-9, 'a part as the result')
+
+        part => p%charge
+        call ok(tdw_sum(runtime, TDW_SCOPE_THREADS, part, total))
+        call expect(nint(total) == 600, 'the sum through a pointer')
+
+        call expect_sum_of(tdw_array(p%charge), 600, or_refusal=.true.)
+        call expect_sum_of(tdw_array(p(1:1)%charge), 200, or_refusal=.true.)
+        call expect_sum_of(tdw_array(z(::2)%im), -40, or_refusal=.true.)
+        call expect_sum_of(tdw_array(part, part(1)), 600, or_refusal=.false.)
+        call expect_sum_of(tdw_array(z(3:1:-2)%im, z(3)%im), -40, or_refusal=.false.)
+        kept = tdw_array(p%charge, p(0)%charge)
+        p(1)%charge = 1200
+        call expect_sum_of(kept, 1600, or_refusal=.false.)
+        square = reshape([1, 2, 30, 40], [2, 2])
+        call expect_sum_of(tdw_array(square(2, :)), 42, or_refusal=.false.)
+        nullify (part)
+        kept = tdw_array(part)
+        call expect(kept%count < 0, 'a null pointer gives a count that is refused')
+    end subroutine
+
+    subroutine create_through(row_start, after, graph)
+        integer, pointer, intent(in) :: row_start(:), after(:)
+        type(tdw_graph), intent(out) :: graph
+        call ok(tdw_graph_create(runtime, row_start, after, graph))
+    end subroutine
+
+    subroutine components_can_describe_a_graph()
+        type(particle), allocatable, target :: rows(:), edges(:)
+        integer, allocatable :: row_start(:), after(:)
+        integer, pointer :: starts(:), entries(:)
+        type(tdw_graph) :: graph
+        call chain_rows(row_start, after)
+        allocate (rows(size(row_start)), edges(size(after)), source=particle(0, 0, 0))
+        rows%cell = row_start
+        edges%cell = after
+        starts => rows%cell
+        entries => edges%cell
+        call create_through(starts, entries, graph)
+        call expect_last_count(graph, before + length)
     end subroutine
 
     subroutine scans_and_exact_sums_span_the_ranks()
