@@ -1,8 +1,7 @@
 # shellcheck shell=bash
 # Check layout, clang-tidy, shellcheck and strict warnings: of everything, or of the FILEs given.
-install_packages git clang-format clang-tidy shellcheck libtbb-dev libomp-dev
-folder=build/lint
-configure_in "$folder" --enable-werror --enable-bench CFLAGS=-O2 CXXFLAGS=-O0
+install_packages git clang-format clang-tidy shellcheck
+configure_strictly
 
 # Flags are relative to the build folder, and quoted for a shell.
 tidy() {

@@ -44,6 +44,13 @@ configure_in() {
     (cd "$folder" && "$root/configure" --quiet --disable-static "$@" && echo "$*" >options)
 }
 
+# configure_strictly: everything, the benchmark too, with warnings as errors, in a build named in $folder.
+configure_strictly() {
+    install_packages libtbb-dev libomp-dev
+    folder=build/lint
+    configure_in "$folder" --enable-werror --enable-bench CFLAGS=-O2 CXXFLAGS=-O0
+}
+
 # build_in FOLDER OPTION...: configure, then build.
 build_in() {
     configure_in "$@"

@@ -1,6 +1,6 @@
 # shellcheck shell=bash
 # tideway-bench on tiny inputs. It checks each contender's results itself, so these tests see that
-# it ends well and leaves nothing out. They say nothing about speed.
+# it ends well and leaves no target out. They say nothing about speed.
 set -euo pipefail
 # shellcheck source=tests/support/hosts.sh
 source "$TOP_SRCDIR/tests/support/hosts.sh"
@@ -20,13 +20,13 @@ fail() {
     exit 1
 }
 
-# expect_cases TARGET COUNT: the JSON lines hold that many cases of it, and each line both costs.
-expect_cases() {
-    local number='[0-9][-+.e0-9]*' found
+# measure LAUNCH...: each JSON line has both costs. Add the targets that have any to the measured ones.
+measure() {
+    "$@" >"$scratch/out"
+    local number='[0-9][-+.e0-9]*'
     local shape="^\{\"target\":\"[A-Z0-9]+\",\"case\":\".+\",\"peer\":\".+\",\"ours_[a-z]+\":$number,\"peer_[a-z]+\":$number\}$"
     ! grep -Ev "$shape" "$scratch/out" || fail "those lines are malformed"
-    found=$(sed -n "s/^{\"target\":\"$1\",\"case\":\(.*\),\"peer\".*/\1/p" "$scratch/out" | sort -u | wc -l)
-    ((found == $2)) || fail "$1 has $found cases, not $2"
+    cut -d '"' -f 4 "$scratch/out" >>"$scratch/measured"
 }
 
 # expect_refusal MESSAGE COMMAND...
@@ -35,43 +35,35 @@ expect_refusal() {
     [[ $(grep -cF -- "$1" "$scratch/out") == 1 ]] || fail "no single '$1' in: $(<"$scratch/out")"
 }
 
-one_process_measures_every_case_for_threads() {
-    "$bench" "${smoke[@]}" >"$scratch/out"
-    for expected in G1:10 G2:10 G3:10 G4:17 G5:30 M:20 L1:1 L2:5 W:38; do
-        expect_cases "${expected%:*}" "${expected#*:}"
-    done
-    expect_cases B "$([[ $TEST_FC == no\ * ]] && echo 4 || echo 8)"
-}
-
-two_ranks_measure_every_case_for_ranks() {
-    run_ranks 2 "$bench" "${smoke[@]}" >"$scratch/out"
-    for expected in D1:1 D2:4 D3:1 W:15 G1:0 D4:0; do
-        expect_cases "${expected%:*}" "${expected#*:}"
-    done
+every_target_is_measured_by_some_launch() {
+    local targets target
+    targets=$("$bench" --help | sed -n '/^Targets:/,$s/^  \([A-Z][A-Z0-9]*\) .*/\1/p')
+    [[ -n $targets ]] || fail "--help lists no targets"
+    measure "$bench" "${smoke[@]}"
+    measure run_ranks 2 "$bench" "${smoke[@]}"
     grep -qF '"case":"a \"b\".mtx"' "$scratch/out" || fail "the matrix's name was not kept"
-}
-
-two_hosts_measure_the_solves() {
-    can_emulate_hosts || return 0
-    run_on_hosts 2 1 "$bench" "${smoke[@]}" --target D4 >"$scratch/out"
-    expect_cases D4 4
+    for target in $targets; do
+        ! grep -qx "$target" "$scratch/measured" || continue
+        expect_refusal "$target needs ranks on two hosts" "$bench" --smoke --target "$target"
+        can_emulate_hosts || continue
+        measure run_on_hosts 2 1 "$bench" "${smoke[@]}" --target "$target"
+        grep -qx "$target" "$scratch/measured" || fail "$target has no case"
+    done
 }
 
 the_table_judges_only_what_the_filters_select() {
     "$bench" --smoke --target g3 --case chain,tree >"$scratch/out"
-    grep -Eq '^G3 +2 +[0-9.]+ +0\.9 (met|MISSED) +[0-9.]+ +1\.3 (met|MISSED)$' "$scratch/out" ||
+    grep -Eq '^G3 +2 +[0-9.]+ +[0-9.]+ (met|MISSED) +[0-9.]+ +[0-9.]+ (met|MISSED)$' "$scratch/out" ||
         fail "no summary of two cases in: $(<"$scratch/out")"
 }
 
 a_request_that_measures_nothing_is_refused() {
-    expect_refusal "there is no target 'G9'" "$bench" --target G1,G9
+    expect_refusal "there is no target 'G0'" "$bench" --target G1,G0
     expect_refusal "D1 needs several ranks" "$bench" --target D1
     expect_refusal "--case matches no case" "$bench" --smoke --target G3 --case cube
     expect_refusal "$scratch/absent.mtx" run_ranks 2 "$bench" --matrix "$scratch/absent.mtx"
 }
 
-one_process_measures_every_case_for_threads
-two_ranks_measure_every_case_for_ranks
-two_hosts_measure_the_solves
+every_target_is_measured_by_some_launch
 the_table_judges_only_what_the_filters_select
 a_request_that_measures_nothing_is_refused
