@@ -5,8 +5,13 @@ ACLOCAL_AMFLAGS = -I m4
 AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/include -I$(srcdir)/apps
 RUNTIME_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/runtime $(HWLOC_CFLAGS)
 
-# Contraction to FMA would make results depend on the instruction set.
-BASE_CFLAGS = -std=c11 -pthread -ffp-contract=off
+# These follow the user's flags, even ones given to make, so that arithmetic stays IEEE's. Only a later
+# -O undoes -Ofast, which at a link also makes every program that loads the library flush to zero.
+UNDO_OFAST := $(if $(filter -Ofast,$(CC) $(FC) $(CFLAGS) $(FCFLAGS) $(LDFLAGS)),-O3)
+override CFLAGS += $(UNDO_OFAST) $(IEEE_CFLAGS)
+override LDFLAGS += $(UNDO_OFAST)
+
+BASE_CFLAGS = -std=c11 -pthread
 AM_CFLAGS = $(BASE_CFLAGS) $(WARNING_CFLAGS)
 AM_CXXFLAGS = -std=c++17 -pthread $(MPI_CXX_CPPFLAGS) $(WARNING_CXXFLAGS)
 AM_FCFLAGS = $(WARNING_FCFLAGS)

@@ -7,7 +7,8 @@ AM_INIT_AUTOMAKE([foreign subdir-objects tar-ustar -Wall -Wno-portability])
 AM_SILENT_RULES([yes])
 m4_pattern_forbid([^TDW_], [a macro in m4/ is missing])
 
-: "${CFLAGS=-O2 -g}"
+# Autoconf gives a compiler other than GNU's -g alone, which turns its optimisation off.
+: "${CFLAGS=-O2 -g}" "${FCFLAGS=-O2 -g}"
 TDW_PROG_MPICC
 TDW_PROG_MPICXX
 TDW_PROG_MPIFC
@@ -17,6 +18,8 @@ LT_INIT
 postdeps_FC=
 PKG_PROG_PKG_CONFIG
 
+TDW_CHECK_SYSTEM
+TDW_CHECK_IEEE
 TDW_CHECK_MPI
 TDW_CHECK_HWLOC
 AC_OPENMP

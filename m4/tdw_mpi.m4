@@ -16,3 +16,14 @@ AC_LINK_IFELSE(
   [AC_MSG_RESULT([no])
    AC_MSG_ERROR([$CC cannot link MPI 3. Install libopenmpi-dev (Debian, Ubuntu) or openmpi-devel (Fedora), or set MPICC to your MPI's wrapper.])])
 ])
+
+# TDW_WRAPPER_BESIDE(VARIABLE, USUAL, INTEL, CLASSIC-INTEL, CRAY): unless the variable is set, name
+# another language's wrapper after the C one, keeping its folder and suffix.
+AC_DEFUN([TDW_WRAPPER_BESIDE], [
+AS_IF([test -z "$$1"], [
+  AS_CASE([$CC],
+    [*mpiicx*], [$1=`echo "$CC" | sed 's/\(.*\)mpiicx/\1$3/'`],
+    [*mpiicc*], [$1=`echo "$CC" | sed 's/\(.*\)mpiicc/\1$4/'`],
+    [*mpicc*], [$1=`echo "$CC" | sed 's/\(.*\)mpicc/\1$2/'`],
+    [cc|*/cc], [AS_IF([test -n "$CRAYPE_VERSION"], [$1=`echo "$CC" | sed 's/cc$/$5/'`])])])
+])

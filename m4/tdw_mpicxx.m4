@@ -22,7 +22,7 @@ AM_CONDITIONAL([HAVE_MPICXX], [test "$have_mpicxx" = yes])
 AC_DEFUN([TDW_PICK_MPICXX], [
 AC_ARG_VAR([MPICXX], [MPI's C++ compiler wrapper])
 AS_IF([test -n "$MPICXX"], [CXX=$MPICXX])
-AS_CASE([$CXX:$CC], [:*mpicc*], [CXX=`echo "$CC" | sed 's/\(.*\)mpicc/\1mpicxx/'`])
+TDW_WRAPPER_BESIDE([CXX], [mpicxx], [mpiicpx], [mpiicpc], [CC])
 : "${CXXFLAGS=}"
 AC_PROG_CXX([mpicxx c++ g++ clang++])
 ])

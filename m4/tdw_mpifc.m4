@@ -40,6 +40,6 @@ AC_MSG_RESULT([${RECURSIVE_FCFLAGS:-none}])
 AC_DEFUN([TDW_PICK_MPIFC], [
 AC_ARG_VAR([MPIFC], [MPI's Fortran compiler wrapper, or no])
 AS_IF([test -n "$MPIFC"], [FC=$MPIFC])
-AS_CASE([$FC:$CC], [:*mpicc*], [FC=`echo "$CC" | sed 's/\(.*\)mpicc/\1mpifort/'`])
+TDW_WRAPPER_BESIDE([FC], [mpifort], [mpiifx], [mpiifort], [ftn])
 AC_PROG_FC([mpifort mpif90 ftn])
 ])

@@ -1,10 +1,10 @@
 # shellcheck shell=bash
-# Run the tests on three MPIs, two compilers and four thread levels: [MPIS [COMPILERS [LEVELS]]].
+# Run the tests on three MPIs, three compilers and four thread levels: [MPIS [COMPILERS [LEVELS]]].
 # shellcheck source=scripts/lib/mpis.sh
 source scripts/lib/mpis.sh
 
 for mpi in ${1:-openmpi4 openmpi5 mpich}; do
-    for compiler in ${2:-gcc clang}; do
+    for compiler in ${2:-gcc clang intel}; do
         (
             use_mpi "$mpi" "$compiler"
             for level in ${3:-funneled single serialized multiple}; do

@@ -400,7 +400,7 @@ contains
     subroutine components_and_complex_parts_are_reduced()
         type(particle), allocatable, target :: p(:)
         complex(c_double_complex), target :: z(3)
-        real(c_double), pointer :: part(:)
+        real(c_double), pointer :: part(:), imaginary(:)
         real(c_double), target :: square(2, 2)
         type(tdw_input) :: kept
         real(c_double) :: total
@@ -431,9 +431,12 @@ contains
 
         call expect_sum_of(tdw_array(p%charge), 600, or_refusal=.true.)
         call expect_sum_of(tdw_array(p(1:1)%charge), 200, or_refusal=.true.)
-        call expect_sum_of(tdw_array(z(::2)%im), -40, or_refusal=.true.)
+        ! ifx 2026 crashes on a complex part that is given for a pointer, so these go through one.
+        imaginary => z(::2)%im
+        call expect_sum_of(tdw_array(imaginary), -40, or_refusal=.true.)
         call expect_sum_of(tdw_array(part, part(1)), 600, or_refusal=.false.)
-        call expect_sum_of(tdw_array(z(3:1:-2)%im, z(3)%im), -40, or_refusal=.false.)
+        imaginary => z(3:1:-2)%im
+        call expect_sum_of(tdw_array(imaginary, imaginary(1)), -40, or_refusal=.false.)
         kept = tdw_array(p%charge, p(0)%charge)
         p(1)%charge = 1200
         call expect_sum_of(kept, 1600, or_refusal=.false.)

@@ -9,7 +9,7 @@ expect_refusals() {
     compiler_for "$1" || return 0
     ! "${compiler[@]}" -fsyntax-only -w "$@" >errors 2>&1 || fail "$1 compiled"
     grep -n refused "$1" | cut -d: -f1 >expected
-    grep -v ' from .*[:,]$' errors | grep -Eo "$1[:(][0-9]+" | grep -Eo '[0-9]+$' | sort -nu >found
+    grep -v ' from .*[:,]$' errors | grep -Eo "^$1[:(][0-9]+" | grep -Eo '[0-9]+$' | sort -nu >found
     diff expected found || fail "$1: the lines to refuse (<) and those refused (>) differ: $(cat errors)"
 }
 
