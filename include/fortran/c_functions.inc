@@ -221,6 +221,22 @@ interface
         type(tdw_monoid), intent(in) :: monoid
     end function
 
+    integer(c_int) function c_loop_reduce_tiles(runtime, scope, axes, ranges, body, context, &
+            monoid, initial, result) bind(c, name='tdw_loop_reduce_tiles')
+        import
+        type(c_ptr), value :: runtime, context, initial, result
+        integer(c_int), value :: scope
+        integer(c_int32_t), value :: axes
+        type(tdw_range), intent(in) :: ranges(*)
+        type(c_funptr), value :: body
+        type(tdw_monoid), intent(in) :: monoid
+    end function
+
+    integer(c_int) function c_reduce_wait(runtime, result) bind(c, name='tdw_reduce_wait')
+        import
+        type(c_ptr), value :: runtime, result
+    end function
+
     subroutine c_exact_sum_add_array(sum, values, count) bind(c, name='tdw_exact_sum_add_array')
         import
         type(tdw_exact_sum), intent(inout) :: sum

@@ -2,7 +2,7 @@
 
 public :: tdw_loop_body, tdw_tile_body, tdw_loop_fold, tdw_graph_body, tdw_graph_fold
 public :: tdw_packer, tdw_unpacker, tdw_row_counter, tdw_row_filler, tdw_transform
-public :: tdw_reader, tdw_fold, tdw_fold_prefixes
+public :: tdw_reader, tdw_tile_fold, tdw_fold, tdw_fold_prefixes
 
 abstract interface
     integer(c_int) function tdw_loop_body(context, span) bind(c)
@@ -21,6 +21,12 @@ abstract interface
         import
         type(c_ptr), value :: context, accumulator
         type(tdw_span), intent(in) :: span
+    end function
+
+    integer(c_int) function tdw_tile_fold(context, tile, accumulator) bind(c)
+        import
+        type(c_ptr), value :: context, accumulator
+        type(tdw_tile), intent(in) :: tile
     end function
 
     integer(c_int) function tdw_graph_body(context, batch) bind(c)

@@ -40,10 +40,11 @@ integer(c_int), parameter, public :: &
     TDW_OP_BIT_XOR = 9, TDW_OP_REPRODUCIBLE_SUM = 10
 
 integer(c_int), parameter, public :: &
-    TDW_SCOPE_THREADS = 0, TDW_SCOPE_SERIAL = 1, TDW_SCOPE_RANKS = 2
+    TDW_SCOPE_THREADS = 0, TDW_SCOPE_SERIAL = 1, TDW_SCOPE_RANKS = 2, TDW_SCOPE_RANKS_START = 3
 
 integer(c_int), parameter, public :: &
     TDW_MAX_THREADS = 1024, TDW_MAX_DEPTH = 16, TDW_MAX_GRAPH_SIZE = 2000000000, &
-    TDW_MAX_PAYLOAD = 1073741824, TDW_MAX_VALUE_SIZE = 1073741824
+    TDW_MAX_PAYLOAD = 1073741824, TDW_MAX_VALUE_SIZE = 1073741824, TDW_MAX_PARTS = 16, &
+    TDW_MAX_STARTED = 16
 
 integer(c_int64_t), parameter, public :: TDW_NO_LOCATION = huge(0_c_int64_t), TDW_UNTIL_END = -1

@@ -70,6 +70,34 @@ recursive integer(c_int) function tdw_loop_reduce(runtime, scope, range, body, m
                            or_null(initial), result)
 end function
 
+! The last range is the innermost, so give it an array's first subscript.
+recursive integer(c_int) function tdw_loop_reduce_tiles(runtime, scope, ranges, body, monoid, &
+        result, context, initial) result(status)
+    type(tdw_runtime), intent(in) :: runtime
+    integer(c_int), intent(in) :: scope
+    type(tdw_range), intent(in) :: ranges(:)
+    procedure(tdw_tile_fold) :: body
+    type(tdw_monoid), intent(in) :: monoid
+    type(c_ptr), intent(in) :: result
+    type(c_ptr), intent(in), optional :: context, initial
+    status = c_loop_reduce_tiles(runtime%handle, scope, size(ranges, kind=c_int32_t), ranges, &
+                                 c_funloc(body), or_null(context), monoid, or_null(initial), result)
+end function
+
+recursive integer(c_int) function tdw_reduce_wait(runtime, result) result(status)
+    type(tdw_runtime), intent(in) :: runtime
+    type(c_ptr), intent(in) :: result
+    status = c_reduce_wait(runtime%handle, result)
+end function
+
+! The segments whose offsets, which count from 1, are those of an input from tdw_array(). Offsets
+! that are not contiguous integers make segments that C refuses.
+pure recursive type(tdw_segments) function tdw_offsets(offsets) result(segments)
+    type(tdw_input), intent(in) :: offsets
+    segments = tdw_segments(count=offsets%count - 1, offsets=offsets%x, type=offsets%type)
+    if (offsets%x_stride /= 0) segments%type = -1
+end function
+
 ! Reduce x, or its products with y, by a built-in operation.
 recursive integer(c_int) function reduce_arrays(runtime, scope, monoid, result, x, y) result(status)
     type(tdw_runtime), intent(in) :: runtime

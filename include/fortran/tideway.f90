@@ -32,6 +32,7 @@ module tideway
     public :: tdw_graph_end, tdw_batch_nodes
 
     public :: tdw_reduce, tdw_inclusive_scan, tdw_exclusive_scan, tdw_loop_reduce, tdw_array
+    public :: tdw_loop_reduce_tiles, tdw_reduce_wait, tdw_offsets
     public :: tdw_sum, tdw_product, tdw_min, tdw_max, tdw_dot
     public :: tdw_reproducible_sum, tdw_reproducible_dot
     public :: tdw_monoid_builtin, tdw_instruction_set

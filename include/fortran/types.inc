@@ -90,12 +90,23 @@ type, bind(c), public :: tdw_monoid
     type(c_ptr) :: identity = c_null_ptr
     type(c_funptr) :: fold = c_null_funptr, fold_prefixes = c_null_funptr
     type(c_ptr) :: context = c_null_ptr
-    integer(c_int32_t) :: commutes = 0
-    integer(c_int64_t) :: reserved(4) = 0
+    integer(c_int32_t) :: commutes = 0, blocks = 0
+    integer(c_int64_t) :: length = 0
+    type(c_ptr) :: parts = c_null_ptr
+    integer(c_int64_t) :: reserved(2) = 0
 end type
 
 type, bind(c), public :: tdw_exact_sum
     integer(c_int64_t) :: words(72) = 0
+end type
+
+! tdw_offsets() makes one from an array.
+type, bind(c), public :: tdw_segments
+    integer(c_int64_t) :: count = 0
+    type(c_ptr) :: offsets = c_null_ptr
+    integer(c_int) :: type = TDW_TYPE_DEFAULT
+    integer(c_int32_t) :: base = 1
+    integer(c_int64_t) :: reserved(2) = 0
 end type
 
 type, bind(c), public :: tdw_input
@@ -105,8 +116,8 @@ type, bind(c), public :: tdw_input
     integer(c_int) :: type = TDW_TYPE_DEFAULT
     integer(c_int32_t) :: conjugate = 0
     type(c_funptr) :: transform = c_null_funptr, source = c_null_funptr
-    type(c_ptr) :: context = c_null_ptr
-    integer(c_int64_t) :: reserved(4) = 0
+    type(c_ptr) :: context = c_null_ptr, parts = c_null_ptr, segments = c_null_ptr
+    integer(c_int64_t) :: reserved(2) = 0
 end type
 
 type, bind(c), public :: tdw_output

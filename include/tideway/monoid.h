@@ -12,8 +12,11 @@
 extern "C" {
 #endif
 
-/** The largest value of a custom monoid, in bytes. */
+/** The largest value of a monoid, in bytes. */
 #define TDW_MAX_VALUE_SIZE 1073741824
+
+/** The most parts that a monoid may have. */
+#define TDW_MAX_PARTS 16
 
 /** The types that built-in operations work on. */
 typedef enum tdw_type {
@@ -77,6 +80,10 @@ typedef void tdw_fold_prefixes(void *context, void *accumulator, const void *val
  * A built-in one needs only the first two fields. A custom one leaves those zero. Its values are
  * copied as bytes, between ranks too. Its callbacks run on several threads at once, get aligned
  * pointers and a count of at least 1, and may call neither this library's runtime nor MPI.
+ *
+ * With a `length`, a value is an array of that many, which combine element by element. With `parts`
+ * too, it is a C struct with a member for each of those monoids, and the other fields stay zero. A
+ * custom part must give its alignment.
  */
 typedef struct tdw_monoid {
     tdw_operation operation;          /**< A built-in operation. */
@@ -88,7 +95,10 @@ typedef struct tdw_monoid {
     tdw_fold_prefixes *fold_prefixes; /**< For scans. Default: call fold for each value. */
     void *context;                    /**< Passed to both. */
     int32_t commutes;                 /**< Non-zero if the order of operands does not matter. */
-    int64_t reserved[4];              /**< Zero. */
+    int32_t blocks;                   /**< Into which a loop is cut. Default: by its length. */
+    int64_t length;                   /**< Of the array, or of `parts`. Default: a single value. */
+    const struct tdw_monoid *parts;   /**< The monoid of each member. */
+    int64_t reserved[2];              /**< Zero. */
 } tdw_monoid;
 
 /**
@@ -98,17 +108,28 @@ typedef struct tdw_monoid {
  */
 /* NOLINTBEGIN(bugprone-macro-parentheses): type is a type. */
 #define TDW_DEFINE_FOLDS(name, type, combine)                                                      \
+    static inline void name##_in_place_(void *context, type *running, const type *values,          \
+                                        int64_t count, type *prefixes)                             \
+    {                                                                                              \
+        (void)context;                                                                             \
+        for (int64_t k = 0; k < count; k++) {                                                      \
+            combine(context, running, values + k);                                                 \
+            if (prefixes)                                                                          \
+                prefixes[k] = *running;                                                            \
+        }                                                                                          \
+    }                                                                                              \
+    static inline void name##_in_registers_(void *context, type *accumulator, const type *values,  \
+                                            int64_t count, type *prefixes)                         \
+    {                                                                                              \
+        type running = *accumulator;                                                               \
+        name##_in_place_(context, &running, values, count, prefixes);                              \
+        *accumulator = running;                                                                    \
+    }                                                                                              \
     static inline void name##_fold_prefixes(void *context, void *accumulator, const void *values,  \
                                             int64_t count, void *prefixes)                         \
     {                                                                                              \
-        type running = *(type *)accumulator;                                                       \
-        (void)context;                                                                             \
-        for (int64_t k = 0; k < count; k++) {                                                      \
-            combine(context, &running, (const type *)values + k);                                  \
-            if (prefixes)                                                                          \
-                ((type *)prefixes)[k] = running;                                                   \
-        }                                                                                          \
-        *(type *)accumulator = running;                                                            \
+        (sizeof(type) <= 256 ? name##_in_registers_ : name##_in_place_)(                           \
+            context, (type *)accumulator, (const type *)values, count, (type *)prefixes);          \
     }                                                                                              \
     static inline void name##_fold(void *context, void *accumulator, const void *values,           \
                                    int64_t count)                                                  \

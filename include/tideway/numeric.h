@@ -6,7 +6,8 @@
  * of the same runtime. In TDW_SCOPE_SERIAL the runtime may be NULL, and any thread may then call.
  *
  * An `initial` value may be NULL. It is applied once, to the left of all elements. It has the type
- * of the result: the monoid's value, a tdw_located, or a double for the reproducible sum.
+ * of the result: the monoid's value, a tdw_located, a double for the reproducible sum, or an array
+ * or struct of those.
  *
  * Results have the same bits on every run, for any number of threads, on any instruction set and
  * at any address. A call that refuses its arguments writes nothing.
@@ -25,8 +26,12 @@ extern "C" {
 typedef enum tdw_scope {
     TDW_SCOPE_THREADS = 0, /**< This rank's workers. */
     TDW_SCOPE_SERIAL = 1,  /**< The calling thread, which visits each element once and in order. */
-    TDW_SCOPE_RANKS = 2    /**< The workers of all ranks, whose inputs are joined in rank order. */
+    TDW_SCOPE_RANKS = 2,   /**< The workers of all ranks, whose inputs are joined in rank order. */
+    TDW_SCOPE_RANKS_START = 3 /**< The same, for a reduction that tdw_reduce_wait() finishes. */
 } tdw_scope;
+
+/** The most reductions that may be started and not yet waited for. */
+#define TDW_MAX_STARTED 16
 
 /**
  * Write the values of a span's elements to `values[0]` onwards. Return non-zero to cancel.
@@ -48,10 +53,28 @@ typedef int tdw_reader(void *context, void *values, int64_t *count);
 #define TDW_UNTIL_END (-1)
 
 /**
+ * Consecutive runs of an input's elements, which are reduced or scanned apart, as CRS gives rows.
+ *
+ * Segment s has the elements from `offsets[s] - base` up to `offsets[s + 1] - base`, and may be
+ * empty. Together they cover the input. Over ranks, all give the same count, and segment s is what
+ * each holds of it, in rank order.
+ */
+typedef struct tdw_segments {
+    int64_t count;       /**< The number of segments, which may be zero. */
+    const void *offsets; /**< One more than that, and none lower than the one before. */
+    tdw_type type;       /**< TDW_TYPE_INT32, or by default TDW_TYPE_INT64. */
+    int32_t base;        /**< The first offset: 0, or 1 as in Fortran. */
+    int64_t reserved[2]; /**< Zero. */
+} tdw_segments;
+
+/**
  * This rank's elements: those of x, the products of those of x and y, or what a callback gives.
  *
  * Arrays need no alignment. Their type may be narrower than the monoid's: a 32-bit integer under a
  * 64-bit one that holds it, or single precision under double. Elements are widened first.
+ *
+ * Under a monoid with a length, each element is a whole array or struct. Or else, for tdw_reduce(),
+ * `parts` has that many inputs, which all have this one's count.
  */
 typedef struct tdw_input {
     int64_t count;            /**< The number of elements, which may be zero. */
@@ -64,7 +87,9 @@ typedef struct tdw_input {
     tdw_transform *transform; /**< Computes the values from none, one or both of the arrays. */
     tdw_reader *source;       /**< In place of arrays and transform, in TDW_SCOPE_SERIAL. */
     void *context;            /**< Passed to either. */
-    int64_t reserved[4];      /**< Zero. */
+    const struct tdw_input *parts; /**< In place of all of those, but not with segments. */
+    const tdw_segments *segments;  /**< With these, results and totals are arrays: one for each. */
+    int64_t reserved[2];           /**< Zero. */
 } tdw_input;
 
 /** Where a scan writes this rank's prefixes. */
@@ -78,13 +103,18 @@ typedef struct tdw_output {
 /** Fold a span's iterations, in order, into @p accumulator. Return non-zero to cancel. */
 typedef int tdw_loop_fold(void *context, const tdw_span *span, void *accumulator);
 
+/** Fold a tile's points, with axis 2 fastest, into @p accumulator. Return non-zero to cancel. */
+typedef int tdw_tile_fold(void *context, const tdw_tile *tile, void *accumulator);
+
 /**
  * Combine the initial value and all elements, in order.
  *
- * Collective or local, by @p scope. Every rank gets the result.
+ * Collective or local, by @p scope. Every rank gets the result. Each segment starts from the
+ * initial value.
  *
  * @retval TDW_ERROR_ARGUMENT if there is no element, no initial value and no identity.
- * @retval TDW_CANCELLED if a callback returned non-zero. The result is not written.
+ * @retval TDW_CANCELLED if a callback returned non-zero. The result is not written, except that
+ * some segments' may be in a local scope.
  */
 TDW_API tdw_status tdw_reduce(tdw_runtime *runtime, tdw_scope scope, const tdw_input *input,
                               const tdw_monoid *monoid, const void *initial, void *result);
@@ -120,6 +150,27 @@ TDW_API tdw_status tdw_exclusive_scan(tdw_runtime *runtime, tdw_scope scope, con
 TDW_API tdw_status tdw_loop_reduce(tdw_runtime *runtime, tdw_scope scope, tdw_range range,
                                    tdw_loop_fold *body, void *context, const tdw_monoid *monoid,
                                    const void *initial, void *result);
+
+/**
+ * Like tdw_loop_reduce(), over the product of @p axes ranges (1 to 3).
+ *
+ * Collective or local, by @p scope. Points combine in the order of nested loops, with the last
+ * range innermost.
+ */
+TDW_API tdw_status tdw_loop_reduce_tiles(tdw_runtime *runtime, tdw_scope scope, int32_t axes,
+                                         const tdw_range *ranges, tdw_tile_fold *body,
+                                         void *context, const tdw_monoid *monoid,
+                                         const void *initial, void *result);
+
+/**
+ * Finish the oldest reduction that was started with this @p result, and write that.
+ *
+ * Collective. A reduction in TDW_SCOPE_RANKS_START does this rank's share, and returns without
+ * waiting for the others. Only its result, and a custom monoid's context, must last until this
+ * call. Its status comes from this call too: the start fails only if it is misplaced, or one more
+ * than TDW_MAX_STARTED, and is then not to be waited for. Any other calls may come in between.
+ */
+TDW_API tdw_status tdw_reduce_wait(tdw_runtime *runtime, void *result);
 
 /** The kernels in use: "avx512", "avx2" or "baseline". Local, on any thread. */
 TDW_API const char *tdw_instruction_set(void);

@@ -4,14 +4,18 @@
 #include <stdio.h>
 #include <string.h>
 
-/* A rank alternates between two records: no rank can start agreement n + 2 before every rank has
- * closed agreement n. */
+/* With at most k open, a rank starts agreement n only after it has closed n - k. Every rank had
+ * then started n - k, and so closed n - 2k, whose place is therefore free. */
+enum { RING = 2 * TDW_MOST_OPEN_AGREEMENTS };
+
+enum { HEADER_BYTES = offsetof(tdw_agreement_record, enclosed) };
+
+/* One rank's. */
 struct tdw_shared_records {
-    struct record {
+    struct place {
         alignas(TDW_LINE) _Atomic uint64_t number;
-        int64_t word[TDW_AGREEMENT_WORDS];
-        char enclosure[TDW_ENCLOSURE_BYTES];
-    } record[2];
+        tdw_agreement_record record;
+    } place[RING];
 };
 
 size_t tdw_agreement_shared_bytes(const tdw_comm *comm)
@@ -29,67 +33,220 @@ tdw_status tdw_agreement_use_shared_memory(tdw_comm *comm, void *memory)
     return TDW_OK;
 }
 
-void *tdw_agreement_enclosure(tdw_comm *comm)
+static void join_headers(const tdw_agreement_record *other, tdw_agreement_record *all)
 {
-    return comm->shared_records[comm->rank].record[(comm->agreements + 1) % 2].enclosure;
-}
-
-const void *tdw_agreement_enclosed(const tdw_comm *comm, int rank)
-{
-    return comm->shared_records[rank].record[comm->agreements % 2].enclosure;
-}
-
-tdw_status tdw_agreement_post(tdw_comm *comm, tdw_agreement *agreement)
-{
-    comm->agreements++;
-    agreement->open = comm->ranks > 1;
-    agreement->counted = 0;
-    if (comm->shared_records) {
-        struct record *record = &comm->shared_records[comm->rank].record[comm->agreements % 2];
-        memcpy(record->word, agreement->word, sizeof record->word);
-        /* Release: pairs with the acquire in combine_records(), so the words are visible first. */
-        atomic_store_explicit(&record->number, comm->agreements, memory_order_release);
-    } else if (agreement->open) {
-        TRY(TDW_MPI(MPI_Iallreduce(MPI_IN_PLACE, agreement->word, TDW_AGREEMENT_WORDS, MPI_INT64_T,
-                                   agreement->sum ? MPI_SUM : MPI_MAX, comm->all,
-                                   &agreement->request)));
+    if (other->status > all->status ||
+        (other->status == all->status && other->failed_rank < all->failed_rank)) {
+        all->status = other->status;
+        all->failed_rank = other->failed_rank;
+        if (other->status != TDW_OK)
+            memcpy(all->enclosed, other->enclosed, sizeof all->enclosed);
     }
-    return TDW_OK;
+    all->least_call = TDW_MIN(all->least_call, other->least_call);
+    all->greatest_call = TDW_MAX(all->greatest_call, other->greatest_call);
+    all->hashes_differ |= other->hashes_differ || other->argument_hash != all->argument_hash;
+    all->busy |= other->busy;
 }
 
-static bool combine_records(tdw_comm *comm, tdw_agreement *agreement)
+static bool records_failure(const tdw_agreement_record *record)
+{
+    return record->status != TDW_OK || record->least_call != record->greatest_call ||
+           record->hashes_differ;
+}
+
+static bool has_valid_value(const tdw_agreement_record *record)
+{
+    return !records_failure(record) && !record->busy;
+}
+
+/* MPI may have any rank join the records of any others, so the key covers what they are for. */
+static uint64_t key_of(const tdw_agreement_record *record)
+{
+    return record->argument_hash + ((uint64_t)record->number << 8 | record->least_call);
+}
+
+static void join_records(void *earlier, void *later, int *count, MPI_Datatype *datatype)
+{
+    for (int k = 0; k < *count; k++) {
+        const tdw_agreement_record *other = (const tdw_agreement_record *)earlier + k;
+        tdw_agreement_record *all = (tdw_agreement_record *)later + k;
+        join_headers(other, all);
+        const tdw_user_op *op =
+            has_valid_value(all) ? tdw_user_op_find(*datatype, key_of(all)) : NULL;
+        if (op)
+            op->join(op->context, other->enclosed, all->enclosed, 1);
+    }
+}
+
+static tdw_status post_to_mpi(tdw_comm *comm, tdw_agreement *agreement)
+{
+    const tdw_enclosure *enclosure = &agreement->enclosure;
+    if (!comm->has_record_op)
+        TRY(tdw_user_op_create(sizeof agreement->all, join_records, false, &comm->record_type,
+                               &comm->record_op));
+    comm->has_record_op = true;
+    agreement->op = (tdw_user_op){enclosure->join, enclosure->context, comm->record_type,
+                                  key_of(&agreement->mine), NULL};
+    if (enclosure->bytes > 0)
+        tdw_user_op_list(&agreement->op);
+    tdw_status status =
+        TDW_MPI(MPI_Iallreduce(&agreement->mine, &agreement->all, 1, comm->record_type,
+                               comm->record_op, comm->all, &agreement->request));
+    if (status != TDW_OK && enclosure->bytes > 0)
+        tdw_user_op_unlist(&agreement->op);
+    return status;
+}
+
+static struct place *place_of(const tdw_comm *comm, const tdw_agreement *agreement, int rank)
+{
+    return &comm->shared_records[rank].place[agreement->number % RING];
+}
+
+static void post_to_shared_memory(const tdw_comm *comm, tdw_agreement *agreement)
+{
+    struct place *place = place_of(comm, agreement, comm->rank);
+    const size_t bytes = agreement->mine.status == TDW_OK
+                             ? HEADER_BYTES + agreement->enclosure.bytes
+                             : sizeof agreement->mine;
+    memcpy(&place->record, &agreement->mine, bytes);
+    /* Release: pairs with the acquire in read_shared_records(), so the record is visible first. */
+    atomic_store_explicit(&place->number, agreement->number, memory_order_release);
+    agreement->all = agreement->mine;
+    agreement->counted = 0;
+}
+
+/* Combine the values of the ranks below `end`. */
+static void join_shared_values(const tdw_comm *comm, const tdw_agreement *agreement, int end,
+                               void *result)
+{
+    const tdw_enclosure *enclosure = &agreement->enclosure;
+    for (int rank = end - 1; rank >= 0; rank--) {
+        const char *value = rank == comm->rank ? agreement->mine.enclosed
+                                               : place_of(comm, agreement, rank)->record.enclosed;
+        if (rank == end - 1)
+            memcpy(result, value, enclosure->bytes);
+        else
+            enclosure->join(enclosure->context, value, result, 1);
+    }
+}
+
+static bool read_shared_records(const tdw_comm *comm, tdw_agreement *agreement)
 {
     for (; agreement->counted < comm->ranks; agreement->counted++) {
         if (agreement->counted == comm->rank)
             continue;
-        struct record *record =
-            &comm->shared_records[agreement->counted].record[comm->agreements % 2];
-        if (atomic_load_explicit(&record->number, memory_order_acquire) != comm->agreements)
+        struct place *place = place_of(comm, agreement, agreement->counted);
+        uint64_t number = atomic_load_explicit(&place->number, memory_order_acquire);
+        TDW_ASSERT(number <= agreement->number);
+        if (number != agreement->number)
             return false;
-        for (int k = 0; k < TDW_AGREEMENT_WORDS; k++)
-            agreement->word[k] = agreement->sum ? agreement->word[k] + record->word[k]
-                                                : TDW_MAX(agreement->word[k], record->word[k]);
+        join_headers(&place->record, &agreement->all);
     }
+    if (agreement->enclosure.bytes == 0 || !has_valid_value(&agreement->all))
+        return true;
+    join_shared_values(comm, agreement, comm->ranks, agreement->all.enclosed);
+    if (agreement->enclosure.lower)
+        join_shared_values(comm, agreement, comm->rank, agreement->enclosure.lower);
     return true;
+}
+
+static tdw_status post(tdw_comm *comm, tdw_agreement *agreement)
+{
+    tdw_agreement *oldest = comm->oldest_open;
+    agreement->open = false;
+    if (oldest && comm->agreements - oldest->number + 1 >= TDW_MOST_OPEN_AGREEMENTS)
+        TRY(tdw_agreement_wait(comm, oldest));
+    agreement->number = ++comm->agreements;
+    agreement->mine.number = (uint32_t)agreement->number;
+    if (comm->ranks == 1) {
+        agreement->all = agreement->mine;
+        return TDW_OK;
+    }
+    if (comm->shared_records)
+        post_to_shared_memory(comm, agreement);
+    else
+        TRY(post_to_mpi(comm, agreement));
+    agreement->open = true;
+    agreement->next = NULL;
+    *(comm->oldest_open ? &comm->newest_open->next : &comm->oldest_open) = agreement;
+    comm->newest_open = agreement;
+    return TDW_OK;
+}
+
+static void describe(tdw_agreement_record *record, int rank, tdw_status status, tdw_call call,
+                     uint64_t argument_hash)
+{
+    memset(record, 0, sizeof *record);
+    record->argument_hash = argument_hash;
+    record->failed_rank = rank;
+    record->status = (uint8_t)status;
+    record->least_call = record->greatest_call = (uint8_t)call;
+    if (status != TDW_OK)
+        memcpy(record->enclosed, tdw_last_error(),
+               strnlen(tdw_last_error(), sizeof record->enclosed - 1));
+}
+
+tdw_status tdw_agreement_start(tdw_comm *comm, tdw_agreement *agreement, tdw_status status,
+                               tdw_call call, uint64_t argument_hash, bool busy)
+{
+    describe(&agreement->mine, comm->rank, status, call, argument_hash);
+    agreement->mine.busy = busy;
+    agreement->enclosure = (tdw_enclosure){0};
+    return post(comm, agreement);
+}
+
+tdw_status tdw_agreement_start_with(tdw_comm *comm, tdw_agreement *agreement, tdw_status status,
+                                    tdw_call call, uint64_t argument_hash,
+                                    const tdw_enclosure *enclosure)
+{
+    TDW_ASSERT(enclosure->bytes <= TDW_ENCLOSURE_BYTES);
+    describe(&agreement->mine, comm->rank, status, call, argument_hash);
+    if (enclosure->bytes > 0 && status == TDW_OK)
+        memcpy(agreement->mine.enclosed, enclosure->value, enclosure->bytes);
+    agreement->enclosure = *enclosure;
+    return post(comm, agreement);
+}
+
+/* Where MPI fails, the agreement closes as a failure, so that no later one waits behind it. */
+static tdw_status test_oldest(tdw_comm *comm)
+{
+    tdw_agreement *agreement = comm->oldest_open;
+    const tdw_enclosure *enclosure = &agreement->enclosure;
+    tdw_status status = TDW_OK;
+    int closed = 0;
+    if (comm->shared_records)
+        closed = read_shared_records(comm, agreement);
+    else
+        status = TDW_MPI(MPI_Test(&agreement->request, &closed, MPI_STATUS_IGNORE));
+    if (status != TDW_OK)
+        describe(&agreement->all, comm->rank, status, agreement->mine.least_call, 0);
+    else if (!closed)
+        return TDW_OK;
+
+    agreement->open = false;
+    comm->oldest_open = agreement->next;
+    if (!comm->shared_records && enclosure->bytes > 0)
+        tdw_user_op_unlist(&agreement->op);
+    if (enclosure->agreed && has_valid_value(&agreement->all))
+        enclosure->agreed(enclosure->context);
+    return status;
 }
 
 tdw_status tdw_agreement_test(tdw_comm *comm, tdw_agreement *agreement)
 {
-    int closed = 1;
-    if (agreement->open && comm->shared_records)
-        closed = combine_records(comm, agreement);
-    else if (agreement->open)
-        TRY(TDW_MPI(MPI_Test(&agreement->request, &closed, MPI_STATUS_IGNORE)));
-    agreement->open = !closed;
+    while (agreement ? agreement->open : comm->oldest_open != NULL) {
+        const tdw_agreement *oldest = comm->oldest_open;
+        TRY(test_oldest(comm));
+        if (comm->oldest_open == oldest)
+            break;
+    }
     return TDW_OK;
 }
 
-/* A value and its complement give its greatest and least over the ranks. */
-enum { FAILURE, CALL, NOT_CALL, HASH, NOT_HASH, BUSY };
-
-static const char *call_name(int64_t call)
+static const char *call_name(uint8_t call)
 {
     static const char *const names[] = {
+        [TDW_CALL_REDUCE_START] = "the start of a reduce",
         [TDW_CALL_RUNTIME_CREATE] = "tdw_runtime_create",
         [TDW_CALL_RUNTIME_DESTROY] = "tdw_runtime_destroy",
         [TDW_CALL_GRAPH_CREATE] = "tdw_graph_create",
@@ -107,70 +264,75 @@ static const char *call_name(int64_t call)
     return names[call];
 }
 
-tdw_status tdw_agreement_start(tdw_comm *comm, tdw_agreement *agreement, tdw_status status,
-                               tdw_call call, uint64_t argument_hash, bool busy)
+static void report_absent(tdw_comm *comm, const tdw_wait *wait, const tdw_agreement *agreement)
 {
-    /* The gravest status wins, and the lowest rank among those that have it. */
-    *agreement =
-        (tdw_agreement){.word = {[FAILURE] = (int64_t)status << 32 | (INT32_MAX - comm->rank),
-                                 [CALL] = call,
-                                 [NOT_CALL] = ~(int64_t)call,
-                                 [HASH] = (int64_t)argument_hash,
-                                 [NOT_HASH] = ~(int64_t)argument_hash,
-                                 [BUSY] = busy}};
-    return tdw_agreement_post(comm, agreement);
+    char detail[128];
+    const char *call = call_name(agreement->mine.least_call);
+    if (comm->shared_records)
+        snprintf(detail, sizeof detail, "it waits for rank %d to join %s", agreement->counted,
+                 call);
+    else
+        snprintf(detail, sizeof detail, "it waits for other ranks to join %s", call);
+    tdw_comm_report_stall(comm, wait, detail);
 }
 
-static tdw_status share_failure(tdw_comm *comm, tdw_status status, int rank)
+tdw_status tdw_agreement_wait(tdw_comm *comm, tdw_agreement *agreement)
 {
-    char message[TDW_MESSAGE_BYTES] = "";
-    snprintf(message, sizeof message, "%s", tdw_last_error());
-    TRY(tdw_comm_broadcast(comm, message, sizeof message, rank));
-    return comm->ranks > 1 ? tdw_fail(status, "%s (found on rank %d)", message, rank) : status;
+    tdw_status failure = TDW_OK;
+    for (tdw_wait wait = {0};;) {
+        tdw_status status = tdw_agreement_test(comm, agreement);
+        if (status != TDW_OK)
+            failure = status;
+        if (!agreement->open)
+            return failure;
+        if (tdw_comm_pause(comm, &wait) && comm->oldest_open)
+            report_absent(comm, &wait, comm->oldest_open);
+    }
 }
 
 bool tdw_agreement_failed(const tdw_agreement *agreement)
 {
-    const int64_t *word = agreement->word;
-    return word[FAILURE] >> 32 != TDW_OK || word[CALL] != ~word[NOT_CALL] ||
-           word[HASH] != ~word[NOT_HASH];
+    return records_failure(&agreement->all);
 }
 
 bool tdw_agreement_busy(const tdw_agreement *agreement)
 {
-    return agreement->word[BUSY] != 0;
+    return agreement->all.busy;
+}
+
+/* A rank that has only started a reduction has moved on, so it could not join a broadcast. All then
+ * make do with the part of the message that is in the record. */
+static tdw_status share_failure(tdw_comm *comm, const tdw_agreement_record *all)
+{
+    char message[TDW_MESSAGE_BYTES] = "";
+    const bool broadcasts = all->least_call != TDW_CALL_REDUCE_START;
+    snprintf(message, sizeof message, "%s", broadcasts ? tdw_last_error() : all->enclosed);
+    if (broadcasts)
+        TRY(tdw_comm_broadcast(comm, message, sizeof message, all->failed_rank));
+    return comm->ranks > 1
+               ? tdw_fail(all->status, "%s (found on rank %d)", message, all->failed_rank)
+               : tdw_fail(all->status, "%s", message);
 }
 
 tdw_status tdw_agreement_result(tdw_comm *comm, const tdw_agreement *agreement, const char *what)
 {
-    const int64_t *word = agreement->word;
-    /* A rank that was busy must have stopped before any other moves on, and sends it more. */
-    if (tdw_agreement_failed(agreement) && tdw_agreement_busy(agreement))
+    const tdw_agreement_record *all = &agreement->all;
+    TDW_ASSERT(!agreement->open);
+    /* A rank that was busy must have stopped before any other moves on, and sends it more. It waits
+     * for that in the next agreement, which this rank may have started already. */
+    if (records_failure(all) && all->busy && comm->agreements == agreement->number)
         TRY(tdw_agreement_reach(comm, TDW_OK, TDW_CALL_STEP, 0, ""));
-    if (word[CALL] != ~word[NOT_CALL] && word[CALL] != TDW_CALL_DEFERRED)
+    if (all->least_call != all->greatest_call && all->greatest_call != TDW_CALL_DEFERRED)
         return tdw_fail(TDW_ERROR_USAGE,
                         "some ranks are in %s and others in %s. Every rank must make the same "
                         "collective calls in the same order",
-                        call_name(~word[NOT_CALL]), call_name(word[CALL]));
-    if (word[FAILURE] >> 32 != TDW_OK)
-        return share_failure(comm, (tdw_status)(word[FAILURE] >> 32),
-                             INT32_MAX - (int32_t)(word[FAILURE] & INT32_MAX));
-    if (word[HASH] != ~word[NOT_HASH])
+                        call_name(all->least_call), call_name(all->greatest_call));
+    if (all->status != TDW_OK)
+        return share_failure(comm, all);
+    if (all->hashes_differ)
         return tdw_fail(TDW_ERROR_ARGUMENT, "in %s, the ranks disagree on %s",
-                        call_name(word[CALL]), what);
+                        call_name(all->least_call), what);
     return TDW_OK;
-}
-
-static void report_absent(tdw_comm *comm, const tdw_wait *wait, const tdw_agreement *agreement,
-                          tdw_call call)
-{
-    char detail[128];
-    if (comm->shared_records)
-        snprintf(detail, sizeof detail, "it waits for rank %d to join %s", agreement->counted,
-                 call_name(call));
-    else
-        snprintf(detail, sizeof detail, "it waits for other ranks to join %s", call_name(call));
-    tdw_comm_report_stall(comm, wait, detail);
 }
 
 tdw_status tdw_agreement_reach(tdw_comm *comm, tdw_status status, tdw_call call,
@@ -178,12 +340,6 @@ tdw_status tdw_agreement_reach(tdw_comm *comm, tdw_status status, tdw_call call,
 {
     tdw_agreement agreement;
     TRY(tdw_agreement_start(comm, &agreement, status, call, argument_hash, false));
-    for (tdw_wait wait = {0};;) {
-        TRY(tdw_agreement_test(comm, &agreement));
-        if (!agreement.open)
-            break;
-        if (tdw_comm_pause(comm, &wait))
-            report_absent(comm, &wait, &agreement, call);
-    }
+    TRY(tdw_agreement_wait(comm, &agreement));
     return tdw_agreement_result(comm, &agreement, what);
 }

@@ -1,21 +1,54 @@
 /* Agreement on a status: a small reduction over all ranks, which a rank can test between other
  * work.
  *
- * A rank has at most one open. Every collective call starts with one, and all have the same size,
- * so ranks that are in different calls meet and find that out. */
+ * Every collective call starts with one, and all have the same record, so ranks that are in
+ * different calls meet and find that out. The record has room for a small value, so a global sum
+ * needs nothing more. Several agreements may be open, and they close in the order that they
+ * started. */
 #ifndef TDW_COMM_AGREEMENT_H
 #define TDW_COMM_AGREEMENT_H
 
-#include "comm/comm.h"
+#include "comm/user_op.h"
 
-enum { TDW_AGREEMENT_WORDS = 6, TDW_ENCLOSURE_BYTES = 72 };
+enum {
+    TDW_ENCLOSURE_BYTES = 224, /* MPI reduces 256 bytes as quickly as 8 */
+    TDW_MOST_OPEN_AGREEMENTS = 16
+};
 
+/* What one rank says, or several together. */
+typedef struct tdw_agreement_record {
+    uint64_t argument_hash;
+    uint32_t number;     /* of the agreement, wrapping round */
+    int32_t failed_rank; /* the lowest that has the status */
+    uint8_t status;      /* the gravest */
+    uint8_t least_call, greatest_call;
+    bool hashes_differ, busy;
+    alignas(int64_t) char enclosed[TDW_ENCLOSURE_BYTES]; /* a value, or the failure's message */
+} tdw_agreement_record;
+
+/* A value that rides with an agreement, and is combined in rank order. It is valid only if the
+ * agreement neither failed nor was busy, so the argument hash must cover its size and meaning. */
+typedef struct tdw_enclosure {
+    const void *value; /* read only at the start */
+    size_t bytes;      /* may be zero */
+    tdw_join *join;    /* called with a count of 1 */
+    void *context;
+    void *lower;                   /* optional, in shared memory: gets the value of lower ranks */
+    void (*agreed)(void *context); /* optional: called as the agreement closes, if it is valid */
+} tdw_enclosure;
+
+/* It must stay where it is while it is open. */
 typedef struct tdw_agreement {
-    int64_t word[TDW_AGREEMENT_WORDS]; /* this rank's, and the result once it has closed */
     bool open;
-    bool sum; /* otherwise the maximum */
-    int counted;
+    tdw_agreement_record all; /* once it has closed */
+
+    tdw_agreement_record mine;
+    tdw_enclosure enclosure;
+    uint64_t number;
+    struct tdw_agreement *next; /* the one that opened after it */
+    int counted;                /* ranks whose shared records are in `all` */
     MPI_Request request;
+    tdw_user_op op;
 } tdw_agreement;
 
 /* The shared memory that agreements need, where one host holds every rank. */
@@ -24,23 +57,22 @@ size_t tdw_agreement_shared_bytes(const tdw_comm *comm);
 /* Collective. Move agreements to that memory, which is in `comm->shared_window`. */
 tdw_status tdw_agreement_use_shared_memory(tdw_comm *comm, void *memory);
 
-/* In shared memory: room for bytes that go with this rank's next agreement. */
-void *tdw_agreement_enclosure(tdw_comm *comm);
-
-/* What a rank enclosed with the agreement that closed last. It lasts until this rank starts
- * another.
- */
-const void *tdw_agreement_enclosed(const tdw_comm *comm, int rank);
-
-/* Contribute the agreement's words as they are. */
-tdw_status tdw_agreement_post(tdw_comm *comm, tdw_agreement *agreement);
-
-/* Close the agreement if every rank has contributed. */
-tdw_status tdw_agreement_test(tdw_comm *comm, tdw_agreement *agreement);
-
-/* Start what tdw_comm_agree_on() does. A rank that is `busy` will start another. */
+/* Start what tdw_comm_agree_on() does. A rank that is `busy` will start another. This waits only if
+ * TDW_MOST_OPEN_AGREEMENTS are open. */
 tdw_status tdw_agreement_start(tdw_comm *comm, tdw_agreement *agreement, tdw_status status,
                                tdw_call call, uint64_t argument_hash, bool busy);
+
+/* The same for a rank that is not busy, with a value. */
+tdw_status tdw_agreement_start_with(tdw_comm *comm, tdw_agreement *agreement, tdw_status status,
+                                    tdw_call call, uint64_t argument_hash,
+                                    const tdw_enclosure *enclosure);
+
+/* Close the agreement, and those before it, if every rank has contributed. With NULL, close all
+ * that can be: a long wait should do that now and then. */
+tdw_status tdw_agreement_test(tdw_comm *comm, tdw_agreement *agreement);
+
+/* Wait until the agreement has closed. */
+tdw_status tdw_agreement_wait(tdw_comm *comm, tdw_agreement *agreement);
 
 /* What a closed agreement found. */
 bool tdw_agreement_failed(const tdw_agreement *agreement);

@@ -65,7 +65,7 @@ static tdw_status wait_for(tdw_comm *comm, int count, MPI_Request *requests, con
 
 tdw_status tdw_comm_open(tdw_comm *comm, MPI_Comm user)
 {
-    comm->all = comm->host = MPI_COMM_NULL;
+    comm->all = comm->started = comm->host = MPI_COMM_NULL;
     comm->ranks = comm->host_ranks = comm->hosts = 1;
     comm->thread_level = MPI_THREAD_MULTIPLE;
     comm->uses_mpi = mpi_says(MPI_Initialized);
@@ -83,6 +83,7 @@ tdw_status tdw_comm_open(tdw_comm *comm, MPI_Comm user)
     TRY(wait_for(comm, 1, &gathered, "it waits for other ranks to join tdw_runtime_create"));
     TRY(TDW_MPI(MPI_Comm_dup(user, &comm->all)));
     TRY(TDW_MPI(MPI_Comm_set_errhandler(comm->all, MPI_ERRORS_RETURN)));
+    TRY(TDW_MPI(MPI_Comm_dup(comm->all, &comm->started)));
     TRY(TDW_MPI(
         MPI_Comm_split_type(comm->all, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &comm->host)));
     MPI_Comm_rank(comm->host, &comm->host_rank);
@@ -97,6 +98,12 @@ void tdw_comm_close(tdw_comm *comm)
 {
     if (tdw_comm_finalised(comm))
         return;
+    if (comm->has_record_op) {
+        MPI_Op_free(&comm->record_op);
+        MPI_Type_free(&comm->record_type);
+    }
+    if (comm->started != MPI_COMM_NULL)
+        MPI_Comm_free(&comm->started);
     if (comm->host != MPI_COMM_NULL)
         MPI_Comm_free(&comm->host);
     if (comm->all != MPI_COMM_NULL)

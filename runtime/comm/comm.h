@@ -8,8 +8,9 @@
 #include <tideway/runtime.h>
 
 typedef struct tdw_comm {
-    MPI_Comm all;  /* the duplicate; errors return */
-    MPI_Comm host; /* the ranks that share memory with this one */
+    MPI_Comm all;     /* the duplicate; errors return */
+    MPI_Comm started; /* another, for the large values of started reductions */
+    MPI_Comm host;    /* the ranks that share memory with this one */
     int rank, ranks;
     int host_rank, host_ranks, hosts;
     int thread_level; /* MPI_THREAD_MULTIPLE if MPI is not running */
@@ -24,6 +25,10 @@ typedef struct tdw_comm {
     uint64_t agreements; /* started so far: the same on every rank between collective calls */
     struct tdw_shared_records *shared_records; /* of agreements, where one host holds every rank */
     MPI_Win shared_window;
+    struct tdw_agreement *oldest_open, *newest_open;
+    bool has_record_op; /* the next two exist */
+    MPI_Datatype record_type;
+    MPI_Op record_op;
 
     /* Called in every wait for other ranks, which may themselves be waiting for runs in flight
      * here. It says whether anything moved. */
@@ -42,7 +47,8 @@ typedef struct tdw_wait {
 
 /* The collective calls. Ranks that are in different ones find out when they agree. */
 typedef enum tdw_call {
-    TDW_CALL_RUNTIME_CREATE = 1,
+    TDW_CALL_REDUCE_START = 1, /* the least, so that an agreement shows if any rank is in it */
+    TDW_CALL_RUNTIME_CREATE,
     TDW_CALL_RUNTIME_DESTROY,
     TDW_CALL_GRAPH_CREATE,
     TDW_CALL_GRAPH_REVERSE,

@@ -121,6 +121,8 @@ tdw_status tdw_runtime_destroy(tdw_runtime **runtime)
         return TDW_OK;
     TRY(tdw_runtime_check_creator(*runtime, __func__));
     tdw_status late = tdw_runtime_check_mpi(*runtime, __func__), status = TDW_OK;
+    if ((*runtime)->reductions_started > 0 && late == TDW_OK)
+        status = tdw_fail(TDW_ERROR_USAGE, "%s: wait for the started reductions first", __func__);
     if ((*runtime)->graphs_alive > 0)
         status = tdw_fail(TDW_ERROR_USAGE, "%s: destroy the runtime's graphs first", __func__);
     TRY(late == TDW_OK

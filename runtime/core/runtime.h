@@ -6,6 +6,17 @@
 #include "core/observer.h"
 #include "pool/pool.h"
 
+#include <tideway/numeric.h>
+
+/* A reduction between its start and its wait. Its place is here, so that it can report a lack of
+ * memory. */
+typedef struct tdw_started_reduction {
+    bool in_use;
+    const void *result;
+    struct tdw_started_job *job;
+    tdw_agreement agreement;
+} tdw_started_reduction;
+
 struct tdw_runtime {
     tdw_comm comm;
     tdw_pool *pool;
@@ -17,6 +28,9 @@ struct tdw_runtime {
 
     tdw_status deferred; /* by tdw_runtime_defer_error(), for the next collective call */
     char deferred_message[TDW_MESSAGE_BYTES];
+
+    int32_t reductions_started;
+    tdw_started_reduction started[TDW_MAX_STARTED];
 };
 
 /* Find the calling thread's worker, or fail: it is neither the creator nor in a callback. */

@@ -1,12 +1,11 @@
 /* Reducing over a graph run: each worker's batches add into that worker's accumulator. */
-#include "numeric/reduce.h"
 #include "graph/graph.h"
-#include "numeric/ranks.h"
+#include "numeric/run_reduction.h"
 
 #include <tideway/graph_numeric.h>
 
 typedef struct accumulation {
-    const tdw_job *job;
+    tdw_run_reduction *reduction;
     tdw_graph_fold *body;
     void *context;
 } accumulation;
@@ -14,37 +13,36 @@ typedef struct accumulation {
 static int accumulate(void *context, const tdw_batch *batch)
 {
     const accumulation *run = context;
-    return run->body(run->context, batch, tdw_job_slot(run->job, batch->worker));
-}
-
-static tdw_status prepare(tdw_job *job, bool has_body, const tdw_monoid *monoid,
-                          const void *initial, const void *result)
-{
-    TRY(tdw_job_use_body(job, has_body, monoid, initial, result));
-    if (!job->algebra.commutes)
-        return tdw_fail(TDW_ERROR_ARGUMENT,
-                        "a graph's nodes run in no fixed order, so the monoid must commute. If it "
-                        "does, set its commutes field");
-    return tdw_job_reserve(job, TDW_SLOTS_BY_WORKER, job->workers);
+    return run->body(run->context, batch,
+                     tdw_run_reduction_accumulator(run->reduction, batch->worker));
 }
 
 /* The ranks agree before the run, so that no body runs if an argument is bad on any of them. */
-static tdw_status run_and_deliver(tdw_graph *graph, tdw_job *job, tdw_status status,
-                                  accumulation run, void *result)
+static tdw_status run_and_deliver(tdw_graph *graph, tdw_status status, accumulation *run)
 {
-    TRY(tdw_job_agree_to_combine(job, status, NULL));
-    TRY(tdw_graph_execute(graph, TDW_OK, TDW_CALL_GRAPH_REDUCE, 0, accumulate, &run));
-    tdw_job_join_slots(job, job->total);
-    return tdw_job_deliver(job, result);
+    static const char what[] = "the monoid or the initial value";
+    tdw_comm *comm = &graph->runtime->comm;
+    const uint64_t hash = tdw_run_reductions_hash(run->reduction);
+    tdw_agreement agreement;
+    TRY(tdw_comm_agree_on(comm, status, TDW_CALL_GRAPH_REDUCE, hash, what));
+    TRY(tdw_graph_execute(graph, TDW_OK, TDW_CALL_GRAPH_REDUCE, 0, accumulate, run));
+    TRY(tdw_run_reductions_start_agreement(run->reduction, comm, &agreement, TDW_OK, TDW_CALL_STEP,
+                                           hash));
+    TRY(tdw_agreement_wait(comm, &agreement));
+    TRY(tdw_agreement_result(comm, &agreement, what));
+    return tdw_run_reductions_deliver(run->reduction, &agreement);
 }
 
 tdw_status tdw_graph_reduce(tdw_graph *graph, tdw_graph_fold *body, void *context,
                             const tdw_monoid *monoid, const void *initial, void *result)
 {
-    tdw_job job;
+    tdw_run_reduction *list = NULL;
+    accumulation run = {NULL, body, context};
     TRY(tdw_graph_check_collective(graph, __func__));
-    TRY(tdw_job_begin(&job, __func__, graph->runtime, TDW_SCOPE_RANKS, TDW_CALL_GRAPH_REDUCE));
-    tdw_status status = prepare(&job, body != NULL, monoid, initial, result);
-    return tdw_job_end(
-        &job, run_and_deliver(graph, &job, status, (accumulation){&job, body, context}, result));
+    tdw_status status = body ? tdw_run_reduction_create(graph->runtime, monoid, initial, result,
+                                                        &list, &run.reduction)
+                             : tdw_fail(TDW_ERROR_ARGUMENT, "the body is NULL");
+    status = run_and_deliver(graph, status, &run);
+    tdw_run_reductions_destroy(&list);
+    return status;
 }

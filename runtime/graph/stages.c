@@ -74,16 +74,24 @@ static bool advance(struct survey *survey)
     return moved;
 }
 
+static void add_counts(void *context, const void *earlier, void *later, int64_t count)
+{
+    (void)context, (void)count;
+    for (int k = 0; k < COUNTS; k++)
+        ((int64_t *)later)[k] += ((const int64_t *)earlier)[k];
+}
+
 /* Notices count as sent once they are posted, so that those which wait for room are in flight. */
 static tdw_status cast_counts(struct survey *survey, tdw_agreement *ballot)
 {
     tdw_graph *graph = survey->graph;
-    *ballot = (tdw_agreement){.sum = true,
-                              .word = {[COUNT_SENT] = survey->posted,
-                                       [COUNT_RECEIVED] = graph->notices.received,
-                                       [COUNT_UNFINISHED] = graph->dag.nodes - survey->walk.visited,
-                                       [COUNT_FAILED] = survey->status != TDW_OK}};
-    return tdw_agreement_post(&graph->runtime->comm, ballot);
+    const int64_t counts[COUNTS] = {[COUNT_SENT] = survey->posted,
+                                    [COUNT_RECEIVED] = graph->notices.received,
+                                    [COUNT_UNFINISHED] = graph->dag.nodes - survey->walk.visited,
+                                    [COUNT_FAILED] = survey->status != TDW_OK};
+    return tdw_agreement_start_with(
+        &graph->runtime->comm, ballot, TDW_OK, TDW_CALL_STEP, 0,
+        &(tdw_enclosure){.value = counts, .bytes = sizeof counts, .join = add_counts});
 }
 
 static tdw_status walk_all_ranks(struct survey *survey, bool *blocked)
@@ -111,7 +119,7 @@ static tdw_status walk_all_ranks(struct survey *survey, bool *blocked)
         if (ballot.open)
             continue;
 
-        const int64_t *count = ballot.word;
+        const int64_t *count = (const int64_t *)ballot.all.enclosed;
         *blocked = count[COUNT_UNFINISHED] > 0;
         if (count[COUNT_FAILED] > 0 || !*blocked ||
             (count[COUNT_SENT] == count[COUNT_RECEIVED] &&

@@ -10,6 +10,15 @@ static tdw_status check_stride(const char *function, tdw_range range)
     return TDW_OK;
 }
 
+tdw_status tdw_check_ranges(const char *function, int32_t axes, const tdw_range *ranges)
+{
+    if (axes < 1 || axes > 3 || !ranges)
+        return tdw_fail(TDW_ERROR_ARGUMENT, "%s: give 1, 2 or 3 ranges", function);
+    for (int32_t axis = 0; axis < axes; axis++)
+        TRY(check_stride(function, ranges[axis]));
+    return TDW_OK;
+}
+
 tdw_status tdw_loop_check(tdw_runtime *runtime, const char *function, int32_t axes,
                           const tdw_range *ranges, const tdw_loop_options *options, bool has_body,
                           tdw_worker **worker)
@@ -17,10 +26,7 @@ tdw_status tdw_loop_check(tdw_runtime *runtime, const char *function, int32_t ax
     TRY(tdw_runtime_worker(runtime, function, worker));
     if (!has_body)
         return tdw_fail(TDW_ERROR_ARGUMENT, "%s: the body is NULL", function);
-    if (axes < 1 || axes > 3 || !ranges)
-        return tdw_fail(TDW_ERROR_ARGUMENT, "%s: give 1, 2 or 3 ranges", function);
-    for (int32_t axis = 0; axis < axes; axis++)
-        TRY(check_stride(function, ranges[axis]));
+    TRY(tdw_check_ranges(function, axes, ranges));
     if (!options)
         return TDW_OK;
     if ((unsigned)options->split > TDW_SPLIT_DELEGATED)

@@ -1,96 +1,103 @@
-/* A checked monoid, built in or custom, and the partial results that it combines.
- *
- * A partial is an accumulator followed by a byte that says whether it holds anything, as a monoid
- * without an identity has no value for "nothing". */
+/* A checked monoid: built in, custom, or an array or struct of others. */
 #ifndef TDW_NUMERIC_ALGEBRA_H
 #define TDW_NUMERIC_ALGEBRA_H
 
 #include "numeric/location.h"
 #include "numeric/number.h"
 
+/* What an accumulator is. */
+typedef enum tdw_kind {
+    TDW_KIND_NUMBER, /* which the vector kernels fold and scan */
+    TDW_KIND_LOCATED,
+    TDW_KIND_EXACT,
+    TDW_KIND_CUSTOM,
+    TDW_KIND_ARRAY,
+    TDW_KIND_STRUCT
+} tdw_kind;
+
+/* Each says whether it holds of all the monoid's parts, or of any. */
+enum {
+    TDW_ALL_COMMUTE = 1,
+    TDW_ALL_HAVE_IDENTITY = 2,
+    TDW_ALL_ORDER_FREE = 4, /* whatever a body adds, no order or grouping changes the bits */
+    TDW_ALL_TRAITS = 7,
+    TDW_ANY_LOCATED = 8,
+    TDW_ANY_EXACT = 16
+};
+
 typedef struct tdw_algebra {
-    tdw_operation operation;
+    tdw_kind kind;
+    unsigned traits;
+    tdw_operation operation; /* an array has its elements', and a struct is custom */
     tdw_type type;
-    bool commutes;
     size_t size, alignment; /* of an accumulator */
-    size_t partial_size;    /* a multiple of the alignment */
     size_t value_size;      /* of what an input gives: without its location, or a double */
-    size_t result_size;     /* of an initial value and a result */
-    const void *identity;   /* or NULL */
-    tdw_fold *fold;         /* accumulators into an accumulator */
+    size_t value_alignment;
+    size_t result_size; /* of an initial value and a result */
+    size_t partial_size;
+    const void *identity; /* of a single value, or NULL */
+    tdw_fold *fold;       /* accumulators into an accumulator */
     tdw_fold_prefixes *fold_prefixes;
     void *context;
     const tdw_kernel_set *set;
-    const tdw_kernels *kernels; /* for values; NULL if custom or exact */
+    const tdw_kernels *kernels; /* for the values of numbers and of locations, or NULL */
     const tdw_locator *locator; /* or NULL */
+
+    int64_t length;                             /* of an array or a struct, and otherwise 1 */
+    const struct tdw_algebra *inner;            /* an array's element, or a struct's members */
+    size_t offset, value_offset, result_offset; /* as a member of a struct */
 } tdw_algebra;
 
-tdw_status tdw_algebra_init(tdw_algebra *algebra, const tdw_monoid *monoid);
+/* Room for the algebras inside one: each part may be an array. */
+typedef struct tdw_inner_algebras {
+    int32_t parts, elements;
+    tdw_algebra part[TDW_MAX_PARTS], element[TDW_MAX_PARTS];
+} tdw_inner_algebras;
 
-static inline bool tdw_algebra_is_exact(const tdw_algebra *algebra)
+/* Neither may move afterwards. */
+tdw_status tdw_algebra_init(tdw_algebra *algebra, tdw_inner_algebras *inner,
+                            const tdw_monoid *monoid);
+
+/* A hash of the monoid and of an initial value, which may be NULL. It leaves out what may differ
+ * between ranks that agree: addresses, and custom values, which may have padding. */
+uint64_t tdw_algebra_hash(const tdw_algebra *algebra, const char *initial);
+
+static inline bool tdw_algebra_has(const tdw_algebra *algebra, unsigned traits)
 {
-    return algebra->operation == TDW_OP_REPRODUCIBLE_SUM;
+    return (algebra->traits & traits) != 0;
 }
 
-/* Whether accumulators are plain numbers, which the vector kernels fold and scan. */
 static inline bool tdw_algebra_is_plain(const tdw_algebra *algebra)
 {
-    return algebra->kernels && !algebra->locator;
+    return algebra->kind == TDW_KIND_NUMBER;
 }
 
-static inline bool tdw_partial_is_set(const tdw_algebra *algebra, const char *partial)
+static inline bool tdw_algebra_is_compound(const tdw_algebra *algebra)
 {
-    return partial[algebra->size];
+    return algebra->kind >= TDW_KIND_ARRAY;
 }
 
-/* Hold a copy of an accumulator, or nothing if that is NULL. */
-static inline void tdw_partial_set(const tdw_algebra *algebra, char *partial, const void *value)
+/* Whether an accumulator is a number or an array of them. */
+static inline bool tdw_algebra_is_numbers(const tdw_algebra *algebra)
 {
-    partial[algebra->size] = (char)(value != NULL);
-    if (value)
-        tdw_copy(partial, value, algebra->size);
+    return tdw_algebra_is_plain(algebra->kind == TDW_KIND_ARRAY ? algebra->inner : algebra);
 }
 
-static inline void tdw_partial_reset(const tdw_algebra *algebra, char *partial)
+/* One element of an array, or member of a struct. */
+typedef struct tdw_component {
+    const tdw_algebra *algebra;
+    size_t offset, value_offset, result_offset;
+} tdw_component;
+
+static inline tdw_component tdw_component_of(const tdw_algebra *compound, int64_t index)
 {
-    tdw_partial_set(algebra, partial, algebra->identity);
+    const tdw_algebra *inner = compound->inner;
+    const size_t k = (size_t)index;
+    if (compound->kind == TDW_KIND_ARRAY)
+        return (tdw_component){inner, k * inner->size, k * inner->value_size,
+                               k * inner->result_size};
+    return (tdw_component){&inner[k], inner[k].offset, inner[k].value_offset,
+                           inner[k].result_offset};
 }
-
-/* Hold the identity rather than nothing, if there is one. */
-static inline void tdw_partial_fall_back(const tdw_algebra *algebra, char *partial)
-{
-    if (!tdw_partial_is_set(algebra, partial))
-        tdw_partial_reset(algebra, partial);
-}
-
-static inline void tdw_partial_copy(const tdw_algebra *algebra, char *to, const char *from)
-{
-    tdw_partial_set(algebra, to, tdw_partial_is_set(algebra, from) ? from : NULL);
-}
-
-/* Fold in accumulators, starting from the first if the partial holds nothing. */
-static inline void tdw_partial_fold(const tdw_algebra *algebra, char *partial, const char *values,
-                                    int64_t count)
-{
-    if (count > 0 && !tdw_partial_is_set(algebra, partial)) {
-        tdw_partial_set(algebra, partial, values);
-        values += algebra->size;
-        count--;
-    }
-    if (count > 0)
-        algebra->fold(algebra->context, partial, values, count);
-}
-
-/* left = left op right. */
-static inline void tdw_partial_join(const tdw_algebra *algebra, char *left, const char *right)
-{
-    tdw_partial_fold(algebra, left, right, tdw_partial_is_set(algebra, right));
-}
-
-/* Convert from the type of a result, or hold nothing for NULL. */
-void tdw_partial_import(const tdw_algebra *algebra, char *partial, const void *initial);
-
-/* Convert to the type of a result. It is an error if the partial holds nothing. */
-tdw_status tdw_partial_export(const tdw_algebra *algebra, char *partial, void *result);
 
 #endif

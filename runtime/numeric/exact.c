@@ -6,9 +6,7 @@
  * multiple in the low bits, where integers add it up. Two slices hold most tiles completely. */
 #include "numeric/exact.h"
 
-#include <float.h>
-#include <math.h>
-#include <string.h>
+#include "numeric/number.h"
 
 enum {
     DIGIT_BITS = 32,
@@ -78,14 +76,6 @@ static inline void add_each(tdw_exact_sum *sum, const char *values, int64_t coun
     count_additions(sum, count);
 }
 
-/* Slicing needs rounding to nearest, with subnormals. A program may have changed either: linking
- * with -ffast-math is enough. */
-static bool arithmetic_is_default(void)
-{
-    static const volatile double one = 1, tiny = DBL_EPSILON / 16, least = DBL_TRUE_MIN;
-    return FLT_EVAL_METHOD == 0 && one + tiny == one - tiny && least + least > 0;
-}
-
 /* Add the two slices below the exponent `bound`, unless a value turns out to be above it. Leave in
  * `slices` what is still to be added, and return whether that is nothing. */
 static bool add_slices(tdw_exact_sum *sum, const tdw_kernel_set *set, tdw_slices *slices, int bound)
@@ -114,7 +104,8 @@ void tdw_exact_add_tile(tdw_exact_sum *sum, tdw_exact_tiles *tiles, const char *
 {
     alignas(TDW_LINE) double remainders[TILE];
     const tdw_kernel_set *set = tiles->set;
-    const bool slices_well = count >= FEWEST_TO_SLICE && arithmetic_is_default();
+    /* Slicing needs rounding to nearest, with subnormals. */
+    const bool slices_well = count >= FEWEST_TO_SLICE && tdw_arithmetic_is_default();
     const int64_t whole = slices_well ? count - count % TDW_SLICE_MULTIPLE : 0;
     const bool guesses = tiles->guess > 0 && whole == TILE;
     tdw_slices slices = {.values = values,
@@ -129,7 +120,7 @@ void tdw_exact_add_tile(tdw_exact_sum *sum, tdw_exact_tiles *tiles, const char *
             return;
     }
     if (slices.factors) {
-        set->kernels[TDW_OP_PRODUCT][TDW_TYPE_DOUBLE]->multiply(remainders, values, factors, count);
+        set->kernels[TDW_OP_PRODUCT][TDW_TYPE_DOUBLE]->combine(remainders, values, factors, count);
         slices.values = (const char *)remainders;
         slices.factors = NULL;
     }

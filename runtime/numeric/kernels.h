@@ -7,6 +7,7 @@
 #include "base/common.h"
 #include "base/error.h"
 
+#include <string.h>
 #include <tideway/monoid.h>
 
 #define TDW_TYPES (TDW_TYPE_DOUBLE_COMPLEX + 1)
@@ -27,6 +28,32 @@ typedef struct tdw_scan_tile {
     bool stream; /* bypass the cache; needs `ahead`, and `prefixes` aligned to 16 bytes */
 } tdw_scan_tile;
 
+/* The segments that lie wholly within one tile. */
+typedef struct tdw_segment_tile {
+    const char *values;
+    int64_t count;
+    const char *offsets; /* from the first segment's start on, which is in the tile */
+    bool wide;           /* they have 64 bits, not 32 */
+    int64_t origin;      /* the offset of the tile's first value */
+    int64_t segments;    /* at most */
+    const char *initial; /* of the first segment */
+    ptrdiff_t initial_stride;
+    char *totals;   /* from the first segment's on; optional for a scan */
+    char *prefixes; /* for a scan, from the tile's first value on; may be `values` */
+    bool exclusive;
+} tdw_segment_tile;
+
+static inline int64_t tdw_offset_at(const char *offsets, bool wide, int64_t index)
+{
+    int32_t narrow = 0;
+    int64_t offset = 0;
+    if (wide)
+        memcpy(&offset, offsets + index * (int64_t)sizeof offset, sizeof offset);
+    else
+        memcpy(&narrow, offsets + index * (int64_t)sizeof narrow, sizeof narrow);
+    return wide ? offset : narrow;
+}
+
 /* For one operation and type. Where values are `uncached`, those after them may be prefetched. */
 typedef struct tdw_kernels {
     const void *identity;
@@ -34,11 +61,14 @@ typedef struct tdw_kernels {
     void (*reduce)(void *accumulator, const void *values, int64_t count, bool uncached);
     void (*scan)(const tdw_scan_tile *tile);
     /* Advance `running` exactly as scan() would. */
-    void (*tally)(void *running, const void *values, int64_t count, bool uncached);
+    void (*upsweep)(void *running, const void *values, int64_t count, bool uncached);
     /* Only for real sums: reduce the products. */
     void (*dot)(void *accumulator, const void *x, const void *y, int64_t count, bool uncached);
-    /* Only for products. `products` may be `x`. */
-    void (*multiply)(void *products, const void *x, const void *y, int64_t count);
+    /* Element by element. `results` may be `x` or `y`. */
+    void (*combine)(void *results, const void *x, const void *y, int64_t count);
+    /* Each stops at the first segment that leaves the tile, and returns how many it has done. */
+    int64_t (*reduce_segments)(const tdw_segment_tile *tile);
+    int64_t (*scan_segments)(const tdw_segment_tile *tile);
 } tdw_kernels;
 
 /* One round of the exact sum: round doubles to multiples of one power of two, round what that
@@ -57,10 +87,16 @@ typedef struct tdw_slices {
 
 typedef void tdw_widen(void *wide, const char *narrow, ptrdiff_t stride, int64_t count);
 
+/* Copy reals, with every NaN made NAN, and -0 made 0 in `sums`. `to` may be `from`. */
+typedef void tdw_canonicaliser(char *to, const char *from, int64_t bytes, bool sums);
+
 typedef struct tdw_kernel_set {
     const char *name;
     const tdw_kernels *kernels[TDW_OPERATIONS][TDW_TYPES]; /* NULL where there is none */
     tdw_widen *widen[TDW_TYPES];                           /* by the narrow type */
+    tdw_canonicaliser *canonicalise_floats, *canonicalise_doubles;
+    /* Whether any of `count` offsets is above the one after it, or equal to it if `strictly`. */
+    bool (*offsets_decrease)(const char *offsets, bool wide, int64_t count, bool strictly);
     /* The greatest biased exponent among a multiple of TDW_SLICE_MULTIPLE doubles. */
     int (*top_exponent)(const char *values, int64_t count);
     /* Return whether any remainder is not zero. */

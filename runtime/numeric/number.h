@@ -1,9 +1,10 @@
-/* Plain numbers: their types, and the one form that NaN and a zero sum take in results. */
+/* Plain numbers: their types, and the canonical form that NaN and a zero sum take in results. */
 #ifndef TDW_NUMERIC_NUMBER_H
 #define TDW_NUMERIC_NUMBER_H
 
 #include "numeric/kernels.h"
 
+#include <float.h>
 #include <math.h>
 #include <string.h>
 
@@ -54,32 +55,57 @@ static inline double tdw_real_part(const tdw_type_facts *type, const char *part)
     return type->real_size == sizeof single ? single : value;
 }
 
-/* Whether a part of a number is a NaN, or else a zero if `zero_counts`. */
-static inline bool tdw_is_unsettled(tdw_type type, const char *number, bool zero_counts)
+/* Whether arithmetic rounds to nearest, with subnormals. A program may have changed either: linking
+ * with -ffast-math is enough. */
+static inline bool tdw_arithmetic_is_default(void)
+{
+    static const volatile double one = 1, tiny = DBL_EPSILON / 16, least = DBL_TRUE_MIN;
+    return FLT_EVAL_METHOD == 0 && one + tiny == one - tiny && least + least > 0;
+}
+
+/* Make a NaN the positive quiet one, and a sum's -0 positive. */
+static inline void tdw_canonicalise(tdw_operation operation, tdw_type type, char *number)
 {
     const tdw_type_facts *facts = &tdw_types[type];
-    for (size_t at = 0; facts->real_size && at < facts->size; at += facts->real_size) {
-        double part = tdw_real_part(facts, number + at);
-        if (isnan(part) || (zero_counts && part == 0))
+    const size_t size = facts->real_size;
+    for (size_t at = 0; size && at < facts->size; at += size) {
+        const double part = tdw_real_part(facts, number + at);
+        if (isnan(part))
+            memcpy(number + at, size == sizeof(float) ? (void *)&(float){NAN} : &(double){NAN},
+                   size);
+        else if (part == 0 && operation == TDW_OP_SUM)
+            memset(number + at, 0, size);
+    }
+}
+
+/* The same for floating-point numbers, which are copied unless `to` is `from`. */
+static inline void tdw_canonicalise_array(const tdw_kernel_set *set, tdw_operation operation,
+                                          tdw_type type, char *to, const char *from, int64_t count)
+{
+    const tdw_type_facts *facts = &tdw_types[type];
+    (facts->real_size == sizeof(float) ? set->canonicalise_floats : set->canonicalise_doubles)(
+        to, from, count * (int64_t)facts->size, operation == TDW_OP_SUM);
+}
+
+/* Whether a tile's prefixes may need that, judging by the last one: `base op running`.
+ *
+ * A NaN stays in every later minimum or maximum. A sum makes a new one only from infinities, which
+ * stay too, and gives -0 only if arithmetic is not the default. A product can overflow in one
+ * prefix alone, and meet a zero there. */
+static inline bool tdw_prefixes_may_be_uncanonical(tdw_operation operation, tdw_type type,
+                                                   const char *base, const char *running)
+{
+    const tdw_type_facts *facts = &tdw_types[type];
+    if (facts->real_size == 0)
+        return false;
+    for (size_t at = 0; at < facts->size; at += facts->real_size) {
+        const double left = tdw_real_part(facts, base + at);
+        const double right = tdw_real_part(facts, running + at);
+        if (operation == TDW_OP_SUM ? !isfinite(left) || !isfinite(right)
+                                    : isnan(left) || isnan(right))
             return true;
     }
-    return false;
-}
-
-/* Rewrite each NaN, and each -0 from a sum, in numbers that are `stride` bytes apart. */
-void tdw_settle_all(tdw_operation operation, tdw_type type, char *numbers, size_t stride,
-                    int64_t count);
-
-static inline void tdw_settle(tdw_operation operation, tdw_type type, char *result)
-{
-    if (tdw_is_unsettled(type, result, operation == TDW_OP_SUM))
-        tdw_settle_all(operation, type, result, 0, 1);
-}
-
-/* A NaN from the input stays in every later prefix, so the last one, `base op running`, tells. */
-static inline bool tdw_prefixes_are_unsettled(tdw_type type, const char *base, const char *running)
-{
-    return tdw_is_unsettled(type, running, false) || tdw_is_unsettled(type, base, false);
+    return operation == TDW_OP_PRODUCT || (operation == TDW_OP_SUM && !tdw_arithmetic_is_default());
 }
 
 #endif

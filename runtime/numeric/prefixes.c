@@ -36,27 +36,27 @@ static bool clobbers(const tdw_strided *output, const tdw_strided *input, int64_
 
 tdw_status tdw_scan_use_output(tdw_scan *scan, const tdw_output *output)
 {
-    const tdw_feed *feed = &scan->feed;
-    const tdw_algebra *algebra = feed->algebra;
+    const tdw_input_view *view = &scan->view;
+    const tdw_algebra *algebra = view->algebra;
     if (!output)
         return tdw_fail(TDW_ERROR_ARGUMENT, "the output is NULL");
     TRY(tdw_check_reserved(output->reserved, TDW_COUNT(output->reserved), "tdw_output"));
-    if (output->count < feed->count)
+    if (output->count < view->count)
         return tdw_fail(TDW_ERROR_ARGUMENT,
                         "the output has room for %" PRId64 " elements, but the input has %" PRId64,
-                        output->count, feed->count);
-    if (!output->data && feed->count > 0)
+                        output->count, view->count);
+    if (!output->data && view->count > 0)
         return tdw_fail(TDW_ERROR_ARGUMENT, "the output's data is NULL");
-    TRY(tdw_strided_init(&scan->output, output->data, output->stride, algebra->size, feed->count,
+    TRY(tdw_strided_init(&scan->output, output->data, output->stride, algebra->size, view->count,
                          "the output"));
-    if (clobbers(&scan->output, &feed->x, feed->count) ||
-        clobbers(&scan->output, &feed->y, feed->count))
+    if (clobbers(&scan->output, &view->x, view->count) ||
+        clobbers(&scan->output, &view->y, view->count))
         return tdw_fail(TDW_ERROR_ARGUMENT, "the output overlaps the input. To scan in place, give "
                                             "both the same address and stride");
-    scan->stream = (size_t)feed->count * algebra->size >= STREAM_BYTES &&
+    scan->stream = (size_t)view->count * algebra->size >= STREAM_BYTES &&
                    tdw_algebra_is_plain(algebra) && tdw_strided_is_direct(&scan->output, algebra) &&
                    (uintptr_t)output->data % STREAM_ALIGNMENT == 0 &&
-                   output->data != feed->x.data && output->data != feed->y.data;
+                   output->data != view->x.data && output->data != view->y.data;
     return TDW_OK;
 }
 
@@ -65,12 +65,10 @@ static char *other_buffer(const tdw_scratch *scratch, const char *in_use)
     return scratch->buffers[in_use == scratch->buffers[0]];
 }
 
-/* Read a tile as accumulators: with their locations, if the monoid has those. */
-static inline tdw_status read_accumulators(const tdw_scan *scan, const tdw_scratch *scratch,
-                                           tdw_values *values)
+tdw_status tdw_scan_read(const tdw_scan *scan, const tdw_scratch *scratch, tdw_values *values)
 {
-    const tdw_algebra *algebra = scan->feed.algebra;
-    TRY(tdw_feed_read(&scan->feed, scratch, values));
+    const tdw_algebra *algebra = scan->view.algebra;
+    TRY(tdw_view_read(&scan->view, scratch, values));
     if (!algebra->locator)
         return TDW_OK;
     tdw_located *located = (tdw_located *)other_buffer(scratch, values->data);
@@ -83,26 +81,31 @@ static inline tdw_status read_accumulators(const tdw_scan *scan, const tdw_scrat
     return TDW_OK;
 }
 
-static tdw_status tally_tile(const tdw_scan *scan, const tdw_scratch *scratch, tdw_values *values,
-                             char *total)
+void tdw_scan_upsweep_values(const tdw_scan *scan, const tdw_values *values, char *total)
 {
-    const tdw_algebra *algebra = scan->feed.algebra;
-    TRY(read_accumulators(scan, scratch, values));
+    const tdw_algebra *algebra = scan->view.algebra;
     if (tdw_algebra_is_plain(algebra))
-        algebra->kernels->tally(total, values->data, values->count, tdw_feed_is_far(&scan->feed));
+        algebra->kernels->upsweep(total, values->data, values->count, tdw_view_is_far(&scan->view));
     else
         tdw_partial_fold(algebra, total, values->data, values->count);
+}
+
+static tdw_status upsweep_tile(const tdw_scan *scan, const tdw_scratch *scratch, tdw_values *values,
+                               char *total)
+{
+    TRY(tdw_scan_read(scan, scratch, values));
+    tdw_scan_upsweep_values(scan, values, total);
     return TDW_OK;
 }
 
-tdw_status tdw_scan_tally(const tdw_scan *scan, const tdw_scratch *scratch, int64_t block,
-                          char *total)
+tdw_status tdw_scan_upsweep(const tdw_scan *scan, const tdw_scratch *scratch, int64_t block,
+                            char *total)
 {
     const int64_t end = tdw_block_start(&scan->blocks, block + 1);
     tdw_values values = {.first = tdw_block_start(&scan->blocks, block)};
-    tdw_partial_reset(scan->feed.algebra, total);
-    while (tdw_feed_advance(&scan->feed, &values, end))
-        TRY(tally_tile(scan, scratch, &values, total));
+    tdw_partial_reset(scan->view.algebra, total);
+    while (tdw_view_advance(&scan->view, &values, end))
+        TRY(upsweep_tile(scan, scratch, &values, total));
     return TDW_OK;
 }
 
@@ -128,53 +131,78 @@ static void fold_exclusive(const tdw_algebra *algebra, char *running, const char
 }
 
 /* The tile that is `distance` elements on, if there is a whole one, or else this one. */
-static const char *tile_ahead(const tdw_feed *feed, const tdw_values *values, int64_t distance)
+static const char *tile_ahead(const tdw_input_view *view, const tdw_values *values,
+                              int64_t distance)
 {
-    return feed->direct && values->first + distance <= feed->count - values->count
-               ? tdw_strided_at(&feed->x, values->first + distance)
+    return view->direct && values->first + distance <= view->count - values->count
+               ? tdw_strided_at(&view->x, values->first + distance)
                : values->data;
+}
+
+char *tdw_scan_place_prefixes(const tdw_scan *scan, const tdw_scratch *scratch,
+                              const tdw_values *tile)
+{
+    const tdw_algebra *algebra = scan->view.algebra;
+    char *output = tdw_strided_at(&scan->output, tile->first);
+    const bool direct = tdw_strided_is_direct(&scan->output, algebra) &&
+                        (tdw_algebra_is_plain(algebra) || output != tile->data);
+    return direct ? output : other_buffer(scratch, tile->data);
+}
+
+void tdw_scan_deliver_prefixes(const tdw_scan *scan, const tdw_values *tile, char *prefixes,
+                               bool may_be_uncanonical)
+{
+    const tdw_algebra *algebra = scan->view.algebra;
+    char *output = tdw_strided_at(&scan->output, tile->first);
+    if (may_be_uncanonical)
+        tdw_export(algebra, prefixes, tile->count, prefixes);
+    if (prefixes != output)
+        tdw_copy_strided(output, scan->output.stride, prefixes, (ptrdiff_t)algebra->size,
+                         algebra->size, tile->count);
+}
+
+void tdw_scan_values(const tdw_scan *scan, const tdw_values *values, const char *base,
+                     char *running, char *prefixes, const char *ahead)
+{
+    const tdw_algebra *algebra = scan->view.algebra;
+    if (tdw_algebra_is_plain(algebra))
+        algebra->kernels->scan(&(tdw_scan_tile){.values = values->data,
+                                                .prefixes = prefixes,
+                                                .count = values->count,
+                                                .base = base,
+                                                .running = running,
+                                                .ahead = ahead,
+                                                .exclusive = scan->exclusive,
+                                                .stream = scan->stream && ahead});
+    else
+        (scan->exclusive ? fold_exclusive : fold_inclusive)(algebra, running, values->data,
+                                                            values->count, prefixes);
 }
 
 static void write_tile(const tdw_scan *scan, const tdw_scratch *scratch, const tdw_values *values,
                        const char *base, char *running, int64_t distance)
 {
-    const tdw_algebra *algebra = scan->feed.algebra;
-    const bool plain = tdw_algebra_is_plain(algebra);
-    char *output = tdw_strided_at(&scan->output, values->first);
-    bool direct =
-        tdw_strided_is_direct(&scan->output, algebra) && (plain || output != values->data);
-    char *prefixes = direct ? output : other_buffer(scratch, values->data);
-    if (plain)
-        algebra->kernels->scan(&(tdw_scan_tile){
-            .values = values->data,
-            .prefixes = prefixes,
-            .count = values->count,
-            .base = base,
-            .running = running,
-            .ahead = scan->feed.uncached || scan->stream ? tile_ahead(&scan->feed, values, distance)
-                                                         : NULL,
-            .exclusive = scan->exclusive,
-            .stream = scan->stream});
-    else
-        (scan->exclusive ? fold_exclusive : fold_inclusive)(algebra, running, values->data,
-                                                            values->count, prefixes);
-    if (tdw_prefixes_are_unsettled(algebra->type, base, running))
-        tdw_settle_all(algebra->operation, algebra->type, prefixes, algebra->size, values->count);
-    if (!direct)
-        tdw_copy_strided(output, scan->output.stride, prefixes, (ptrdiff_t)algebra->size,
-                         algebra->size, values->count);
+    const tdw_input_view *view = &scan->view;
+    const tdw_algebra *algebra = view->algebra;
+    char *prefixes = tdw_scan_place_prefixes(scan, scratch, values);
+    tdw_scan_values(scan, values, base, running, prefixes,
+                    view->uncached || scan->stream ? tile_ahead(view, values, distance) : NULL);
+    tdw_scan_deliver_prefixes(
+        scan, values, prefixes,
+        tdw_algebra_is_compound(algebra) ||
+            tdw_prefixes_may_be_uncanonical(algebra->operation, algebra->type, base, running));
 }
 
 tdw_status tdw_scan_write(const tdw_scan *scan, const tdw_scratch *scratch, int64_t block,
-                          const char *base, int64_t tallied, char *total)
+                          const char *base, int64_t swept, char *total)
 {
-    const tdw_feed *feed = &scan->feed;
-    const tdw_algebra *algebra = feed->algebra;
+    const tdw_input_view *view = &scan->view;
+    const tdw_algebra *algebra = view->algebra;
     const tdw_blocks *blocks = &scan->blocks;
-    const bool plain = tdw_algebra_is_plain(algebra), own_total = total && tallied == block;
+    const bool plain = tdw_algebra_is_plain(algebra), own_total = total && swept == block;
     tdw_values values = {.first = tdw_block_start(blocks, block)};
-    tdw_values later = {.first = tdw_block_start(blocks, tallied)};
-    const int64_t distance = later.first - values.first + tdw_feed_tile(feed);
+    tdw_values later = {.first = tdw_block_start(blocks, swept)};
+    const int64_t distance = later.first - values.first + tdw_view_tile(view);
 
     /* Kernels keep the base apart, so what they run up is the block's total. Folds start from the
      * base, so their total is extra work. */
@@ -185,14 +213,14 @@ tdw_status tdw_scan_write(const tdw_scan *scan, const tdw_scratch *scratch, int6
         tdw_partial_reset(algebra, running);
     else
         tdw_partial_copy(algebra, running, base);
-    while (tdw_feed_advance(feed, &values, tdw_block_start(blocks, block + 1))) {
-        TRY(read_accumulators(scan, scratch, &values));
+    while (tdw_view_advance(view, &values, tdw_block_start(blocks, block + 1))) {
+        TRY(tdw_scan_read(scan, scratch, &values));
         if (own_total && !plain)
             tdw_partial_fold(algebra, total, values.data, values.count);
         write_tile(scan, scratch, &values, base, running, distance);
         if (total && !own_total &&
-            tdw_feed_advance(feed, &later, tdw_block_start(blocks, tallied + 1)))
-            TRY(tally_tile(scan, scratch, &later, total));
+            tdw_view_advance(view, &later, tdw_block_start(blocks, swept + 1)))
+            TRY(upsweep_tile(scan, scratch, &later, total));
     }
     if (scan->stream)
         tdw_finish_streaming();

@@ -1,18 +1,19 @@
 /* Scans: four ways to get each block its carry, which all give the same bits.
  *
  * - One thread goes through the blocks in order, once.
- * - Workers or ranks make two passes: they tally the blocks, and write them once the carries are
- *   known.
- * - Workers on plain numbers in their caches stagger those passes, and tally less.
+ * - Workers or ranks make two passes: an upsweep finds the blocks' totals, and a downsweep writes
+ *   them once the carries are known.
+ * - Workers on plain numbers in their caches stagger those passes, and need less of an upsweep.
  * - Workers on more than their caches hold pass the carry along a chain, so memory is read once. */
 #include "base/backoff.h"
 #include "numeric/prefixes.h"
 #include "numeric/ranks.h"
+#include "numeric/segmented_scan.h"
 #include "numeric/shortcut.h"
 
 enum {
     /* A worker in the chain holds two blocks in its L2 cache. */
-    LONGEST_BLOCK_TILES_SHIFT = 4
+    MOST_BLOCK_TILES = 16
 };
 
 typedef struct passes {
@@ -36,12 +37,12 @@ static tdw_status write_in_order(void *context, const tdw_scratch *scratch, int6
     return TDW_OK;
 }
 
-static tdw_status tally_blocks(void *context, const tdw_scratch *scratch, int64_t block,
-                               int64_t end)
+static tdw_status upsweep_blocks(void *context, const tdw_scratch *scratch, int64_t block,
+                                 int64_t end)
 {
     const passes *all = context;
     for (; block < end; block++) {
-        TRY(tdw_scan_tally(&all->scan, scratch, block, scratch->partials[0]));
+        TRY(tdw_scan_upsweep(&all->scan, scratch, block, scratch->partials[0]));
         tdw_partial_copy(&all->job->algebra, tdw_job_slot(all->job, block), scratch->partials[0]);
     }
     return TDW_OK;
@@ -69,15 +70,33 @@ static void turn_totals_into_carries(const tdw_job *job, int64_t block, int64_t 
 
 static tdw_status reserve(tdw_job *job, int64_t slots)
 {
-    TRY(tdw_job_reserve(job, TDW_SLOTS_BY_BLOCK, slots));
+    TRY(tdw_job_reserve(job, slots, job->algebra.partial_size));
     tdw_partial_fall_back(&job->algebra, job->total);
     return TDW_OK;
 }
 
-static tdw_status tally_all(passes *all)
+static tdw_status upsweep_all(passes *all)
 {
     TRY(reserve(all->job, all->scan.blocks.count));
-    return tdw_job_run(all->job, all->scan.blocks.count, tally_blocks, all);
+    return tdw_job_run(all->job, all->scan.blocks.count, upsweep_blocks, all);
+}
+
+/* Agree that all is well, and set the total to all that lower ranks' totals and slots hold. */
+static tdw_status start_after_lower_ranks(tdw_job *job)
+{
+    const tdw_algebra *algebra = &job->algebra;
+    char *mine = job->exchanged[0], *before = job->exchanged[1];
+    if (!job->across_ranks)
+        return TDW_OK;
+    tdw_partial_copy(algebra, mine, job->total);
+    tdw_partial_reset(algebra, before);
+    for (int64_t slot = 0; slot < job->slot_count; slot++)
+        tdw_partial_join(algebra, mine, tdw_job_slot(job, slot));
+    tdw_job_offer_totals(job, mine, 1);
+    TRY(tdw_job_combine_lower(job, before));
+    if (job->runtime->comm.rank > 0)
+        tdw_partial_copy(algebra, job->total, before);
+    return TDW_OK;
 }
 
 /* `status` is this rank's, from its checks. No output is written before the ranks have agreed. */
@@ -85,19 +104,19 @@ static tdw_status scan_in_two_passes(passes *all, tdw_status status)
 {
     tdw_job *job = all->job;
     if (status == TDW_OK)
-        status = tally_all(all);
+        status = upsweep_all(all);
     if (status != TDW_OK)
         return tdw_job_agree(job, status);
-    TRY(tdw_job_start_after_lower_ranks(job));
+    TRY(start_after_lower_ranks(job));
     turn_totals_into_carries(job, 0, job->slot_count);
     if (all->wants_total)
         TRY(tdw_job_take_last_total(job));
     status = tdw_job_run(job, all->scan.blocks.count, write_blocks, all);
-    return tdw_feed_calls_back(&all->scan.feed) ? tdw_job_agree(job, status) : status;
+    return tdw_view_calls_back(&all->scan.view) ? tdw_job_agree(job, status) : status;
 }
 
 /* Staggered passes: the blocks form a head and then a part for each worker. Neither the head nor
- * the last part needs a tally, so one worker writes those while the others make their passes. */
+ * the last part needs an upsweep, so one worker writes those while the others make their passes. */
 typedef struct staggered {
     passes *all;
     int64_t head;
@@ -110,24 +129,24 @@ static int64_t part_start(const staggered *parts, int64_t part)
     return parts->head + (all->scan.blocks.count - parts->head) * part / all->job->workers;
 }
 
-static tdw_status work_on_parts(void *context, const tdw_scratch *scratch, int64_t seat,
+static tdw_status work_on_parts(void *context, const tdw_scratch *scratch, int64_t place,
                                 int64_t end)
 {
     const staggered *parts = context;
     passes *all = parts->all;
-    if (seat == 0)
+    if (place == 0)
         TRY(parts->second_pass
                 ? write_in_order(all, scratch, part_start(parts, all->job->workers - 1),
                                  all->scan.blocks.count)
                 : write_in_order(all, scratch, 0, parts->head));
-    return (parts->second_pass ? write_blocks : tally_blocks)(
-        all, scratch, part_start(parts, TDW_MAX(seat - 1, 0)), part_start(parts, end - 1));
+    return (parts->second_pass ? write_blocks : upsweep_blocks)(
+        all, scratch, part_start(parts, TDW_MAX(place - 1, 0)), part_start(parts, end - 1));
 }
 
 static tdw_status scan_staggered(passes *all)
 {
     tdw_job *job = all->job;
-    /* Writing a block takes about 5 halves of the time of tallying it. */
+    /* Writing a block takes about 5 halves of the time of its upsweep. */
     staggered parts = {all, 2 * all->scan.blocks.count / (5 * job->workers + 2), false};
     TRY(reserve(job, all->scan.blocks.count));
     TRY(tdw_job_run(job, job->workers, work_on_parts, &parts));
@@ -174,7 +193,7 @@ static tdw_status work_on_chain(chain *links, const tdw_scratch *scratch)
     const tdw_scan *scan = &links->all->scan;
     char *total = scratch->partials[1], *base = scratch->partials[2];
     int64_t block = take_block(links);
-    TRY(tdw_scan_tally(scan, scratch, block, total));
+    TRY(tdw_scan_upsweep(scan, scratch, block, total));
     while (block < scan->blocks.count) {
         TRY(pass_carry(links, block, total, base));
         const int64_t next = take_block(links);
@@ -197,7 +216,7 @@ static tdw_status join_chain(void *context, const tdw_scratch *scratch, int64_t 
 static tdw_status scan_locally(passes *all)
 {
     tdw_job *job = all->job;
-    if (job->manner == TDW_SHARED && !all->scan.feed.uncached)
+    if (job->manner == TDW_SHARED && !all->scan.view.uncached)
         return job->evenly ? scan_staggered(all) : scan_in_two_passes(all, TDW_OK);
     TRY(reserve(job, 0));
     if (job->manner != TDW_SHARED)
@@ -211,27 +230,34 @@ static tdw_status plan(passes *all, tdw_scope scope, const tdw_input *input,
     tdw_job *job = all->job;
     tdw_scan *scan = &all->scan;
     TRY(tdw_job_use_monoid(job, monoid, initial));
-    TRY(tdw_feed_init(&scan->feed, input, &job->algebra, scope));
-    if (tdw_algebra_is_exact(&job->algebra))
+    TRY(tdw_view_init(&scan->view, input, &job->algebra, scope));
+    if (job->starts)
+        return tdw_fail(TDW_ERROR_ARGUMENT, "a scan cannot be started: use TDW_SCOPE_RANKS");
+    if (tdw_algebra_has(&job->algebra, TDW_ANY_EXACT))
         return tdw_fail(TDW_ERROR_ARGUMENT, "the reproducible sum has no scan: use TDW_OP_SUM");
-    if (scan->exclusive && !initial && !job->algebra.identity)
+    if (tdw_algebra_has(&job->algebra, TDW_ANY_LOCATED) && !job->algebra.locator)
+        return tdw_fail(TDW_ERROR_ARGUMENT,
+                        "an array or a struct of locations has no scan: scan each on its own");
+    if (scan->exclusive && !initial && !tdw_algebra_has(&job->algebra, TDW_ALL_HAVE_IDENTITY))
         return tdw_fail(TDW_ERROR_ARGUMENT, "an exclusive scan has no first prefix: give an "
                                             "initial value, or a monoid with an identity");
     if (input->count == TDW_UNTIL_END)
         return tdw_fail(TDW_ERROR_ARGUMENT,
                         "a scan needs its source's count, to check the output's length");
     TRY(tdw_scan_use_output(scan, output));
-
-    const int tile = scan->feed.tile_shift;
-    int shift = tdw_blocks_few(&job->algebra, input->count, tile + TDW_BLOCK_TILES_SHIFT).shift;
-    scan->blocks = tdw_blocks_of(input->count, TDW_MIN(shift, tile + LONGEST_BLOCK_TILES_SHIFT));
-    tdw_job_choose_for_feed(job, &scan->feed, scan->blocks.count);
-    if (tdw_algebra_is_plain(&job->algebra) && scan->feed.direct && !scan->feed.uncached &&
-        !input->y && tdw_strided_is_direct(&scan->output, &job->algebra))
-        scan->feed.tile_shift =
-            scan->blocks.shift; /* no buffer limits it, and the bits are the same */
-    job->terms =
+    job->argument_hash =
         (uint64_t)scan->exclusive << 2 | (uint64_t)all->wants_total << 1 | !input->transform;
+    if (input->segments)
+        return TDW_OK;
+
+    const int tile = scan->view.tile_shift;
+    const int64_t size = tdw_blocks_of_tiles(&job->algebra, input->count, tile).size;
+    scan->blocks = tdw_blocks_of(input->count, TDW_MIN(size, (int64_t)MOST_BLOCK_TILES << tile));
+    tdw_job_choose_for_view(job, &scan->view, scan->blocks.count);
+    if (tdw_algebra_is_plain(&job->algebra) && scan->view.direct && !scan->view.uncached &&
+        !input->y && tdw_strided_is_direct(&scan->output, &job->algebra))
+        /* No buffer limits a tile, and the bits are the same. */
+        scan->view.tile_shift = __builtin_ctzll((uint64_t)scan->blocks.size);
     return TDW_OK;
 }
 
@@ -240,22 +266,25 @@ scan_as_job(const char *function, bool exclusive, tdw_runtime *runtime, tdw_scop
             const tdw_input *input, const tdw_monoid *monoid, const void *initial,
             const tdw_output *output, void *total)
 {
-    tdw_job job;
+    tdw_stack_job local;
+    tdw_job *job = &local.job;
     passes all;
-    all.job = &job;
+    all.job = job;
     all.scan.exclusive = exclusive;
     all.wants_total = total != NULL;
-    TRY(tdw_job_begin(&job, function, runtime, scope, TDW_CALL_SCAN));
+    TRY(tdw_job_begin(&local, function, runtime, scope, TDW_CALL_SCAN));
     tdw_status status = plan(&all, scope, input, monoid, initial, output);
+    if (status == TDW_OK && input->segments)
+        return tdw_job_end(job, tdw_segmented_scan(job, &all.scan, total));
     if (status == TDW_OK)
-        TRY(tdw_job_find_offset(&job, input->count, &all.scan.offset));
-    if (job.across_ranks)
+        TRY(tdw_job_find_offset(job, input->count, &all.scan.offset));
+    if (job->across_ranks)
         status = scan_in_two_passes(&all, status);
     else if (status == TDW_OK)
         status = scan_locally(&all);
     if (status == TDW_OK && total)
-        status = tdw_partial_export(&job.algebra, job.total, total);
-    return tdw_job_end(&job, status);
+        status = tdw_partial_export(&job->algebra, job->total, total);
+    return tdw_job_end(job, status);
 }
 
 static tdw_status scan(const char *function, bool exclusive, tdw_runtime *runtime, tdw_scope scope,

@@ -21,9 +21,19 @@
                                          : false)
 
 /* One word at a time: a wider load would stall on the stores that just wrote them. */
-TDW_SHORTCUT bool tdw_all_zero(const int64_t reserved[static 4])
+TDW_SHORTCUT bool tdw_all_zero(const int64_t reserved[static 2])
 {
-    return !reserved[0] && !reserved[1] && !reserved[2] && !reserved[3];
+    return !reserved[0] && !reserved[1];
+}
+
+/* The kernels of a monoid that is a built-in operation on one number, or NULL. */
+TDW_SHORTCUT const tdw_kernels *tdw_shortcut_monoid(tdw_type type, const tdw_monoid *monoid)
+{
+    const tdw_kernel_set *set = atomic_load_explicit(&tdw_chosen_kernels, memory_order_relaxed);
+    if (!set || (unsigned)monoid->operation >= TDW_OPERATIONS || monoid->fold || monoid->identity ||
+        monoid->blocks || monoid->length || monoid->parts || !tdw_all_zero(monoid->reserved))
+        return NULL;
+    return set->kernels[monoid->operation][type];
 }
 
 /* The kernels for the call, or NULL if it is unusual. */
@@ -31,18 +41,15 @@ TDW_SHORTCUT const tdw_kernels *tdw_shortcut_kernels(tdw_type type, const tdw_mo
                                                      tdw_runtime *runtime, tdw_scope scope,
                                                      const tdw_input *input)
 {
-    const tdw_kernel_set *set = atomic_load_explicit(&tdw_chosen_kernels, memory_order_relaxed);
-    if (!set || !input || (unsigned)scope > TDW_SCOPE_SERIAL ||
-        (unsigned)monoid->operation >= TDW_OPERATIONS || monoid->fold || monoid->identity ||
-        !tdw_all_zero(monoid->reserved))
+    if (!input || (unsigned)scope > TDW_SCOPE_SERIAL)
         return NULL;
     if (!input->x || (uint64_t)input->count - 1 >= TDW_TILE_BYTES / tdw_types[type].size ||
         (input->type != type && input->type != TDW_TYPE_DEFAULT) || input->x_stride ||
-        input->y_stride || input->conjugate || input->transform || input->source ||
-        !tdw_all_zero(input->reserved))
+        input->y_stride || input->conjugate || input->transform || input->source || input->parts ||
+        input->segments || !tdw_all_zero(input->reserved))
         return NULL;
     bool may_call = runtime ? tdw_pool_current(runtime->pool) != NULL : scope == TDW_SCOPE_SERIAL;
-    return may_call ? set->kernels[monoid->operation][type] : NULL;
+    return may_call ? tdw_shortcut_monoid(type, monoid) : NULL;
 }
 
 /* result = initial op total. */
@@ -56,7 +63,7 @@ TDW_SHORTCUT void tdw_shortcut_deliver(tdw_type type, const tdw_monoid *monoid,
         kernels->fold(NULL, &joined, total, 1);
         memcpy(total, &joined, tdw_types[type].size);
     }
-    tdw_settle(monoid->operation, type, total->bytes);
+    tdw_canonicalise(monoid->operation, type, total->bytes);
     memcpy(result, total, tdw_types[type].size);
 }
 
@@ -84,7 +91,7 @@ TDW_SHORTCUT bool tdw_shortcut_scan(tdw_type type, const tdw_monoid *monoid, boo
 {
     const tdw_kernels *kernels = tdw_shortcut_kernels(type, monoid, runtime, scope, input);
     if (!kernels || input->y || !output || !output->data || output->count < input->count ||
-        output->stride || output->reserved[0] || output->reserved[1])
+        output->stride || !tdw_all_zero(output->reserved))
         return false;
     const size_t size = tdw_types[type].size, bytes = (size_t)input->count * size;
     const uintptr_t apart = (uintptr_t)output->data - (uintptr_t)input->x;
@@ -100,8 +107,9 @@ TDW_SHORTCUT bool tdw_shortcut_scan(tdw_type type, const tdw_monoid *monoid, boo
                                    .base = &base,
                                    .running = &running,
                                    .exclusive = exclusive});
-    if (tdw_prefixes_are_unsettled(type, base.bytes, running.bytes))
-        tdw_settle_all(monoid->operation, type, output->data, size, input->count);
+    if (tdw_prefixes_may_be_uncanonical(monoid->operation, type, base.bytes, running.bytes))
+        tdw_canonicalise_array(atomic_load_explicit(&tdw_chosen_kernels, memory_order_relaxed),
+                               monoid->operation, type, output->data, output->data, input->count);
     if (total)
         tdw_shortcut_deliver(type, monoid, kernels, &base, &running, total);
     return true;

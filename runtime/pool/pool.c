@@ -292,6 +292,7 @@ void tdw_pool_destroy(tdw_pool *pool)
     for (int32_t k = 0; k < pool->workers; k++) {
         sem_destroy(&pool->worker[k].alarm);
         tdw_free(pool->worker[k].neighbours);
+        tdw_free(pool->worker[k].workspace.memory);
     }
     tdw_source *standing = atomic_load(&pool->standing);
     if (standing)

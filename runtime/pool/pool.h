@@ -14,6 +14,7 @@
 #include "pool/deque.h"
 #include "pool/openmp.h"
 #include "pool/placement.h"
+#include "pool/workspace.h"
 
 #include <fenv.h>
 #include <pthread.h>
@@ -52,6 +53,7 @@ struct tdw_worker {
     uintptr_t loop_met;              /* stands for the last one that it came to as a thief */
     uint64_t mode_version;
     int64_t steals, hand_offs;
+    tdw_workspace workspace;
 
     alignas(TDW_LINE) _Atomic tdw_worker_state state;
     _Atomic bool in_job;

@@ -461,7 +461,7 @@ static void bad_arguments_are_refused_with_a_reason(void **state)
             tdw_reduce(runtime, TDW_SCOPE_THREADS, &cases[k].input, &cases[k].monoid, NULL, result),
             TDW_ERROR_ARGUMENT, cases[k].text);
     assert_fails(tdw_sum(NULL, TDW_SCOPE_THREADS, x, 4, result), TDW_ERROR_ARGUMENT, "runtime");
-    assert_fails(tdw_sum(runtime, 3, x, 4, result), TDW_ERROR_ARGUMENT, "not a scope");
+    assert_fails(tdw_sum(runtime, 4, x, 4, result), TDW_ERROR_ARGUMENT, "not a scope");
     assert_fails(tdw_sum(runtime, 0, x, 4, (double *)NULL), TDW_ERROR_ARGUMENT, "result is NULL");
     assert_fails(tdw_reduce(runtime, 0, NULL, &sum_of_doubles, NULL, result), TDW_ERROR_ARGUMENT,
                  "input is NULL");

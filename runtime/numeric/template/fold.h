@@ -79,6 +79,16 @@ INLINE int64_t fold_skewed_rows(combiner *combine, rounding order, vector *row, 
     return at;
 }
 
+/* Combine a vector's halves until one element is left. */
+INLINE vector fold_lanes(combiner *combine, int size, vector lanes)
+{
+    UNROLLED
+    for (int step = 1; step <= 4; step++)
+        if (VECTOR_BYTES >> step >= size)
+            lanes = combine(lanes, pick(lanes, lanes, offsets() ^ (VECTOR_BYTES >> step)));
+    return lanes;
+}
+
 INLINE void fold(OPERATION, void *accumulator, const char *x, combiner *multiply, const char *y,
                  int64_t count, bool uncached)
 {
@@ -121,23 +131,19 @@ INLINE void fold(OPERATION, void *accumulator, const char *x, combiner *multiply
         int upper = vectors - 1 - v, lower = upper - (1 << (31 - __builtin_clz((unsigned)upper)));
         row[lower] = combine(row[lower], row[upper]);
     }
-    UNROLLED
-    for (int step = 1; step <= 4; step++)
-        if (VECTOR_BYTES >> step >= size)
-            row[0] = combine(row[0], pick(row[0], row[0], offsets() ^ (VECTOR_BYTES >> step)));
-    fold_one(combine, size, accumulator, row[0]);
+    fold_one(combine, size, accumulator, fold_lanes(combine, size, row[0]));
 }
 
 INLINE void combine_arrays(combiner *combine, int size, char *results, const char *x, const char *y,
                            int64_t count)
 {
     const int64_t end = count * size;
-    const vector padding = {0};
     int64_t at = 0;
     for (; at + VECTOR_BYTES <= end; at += VECTOR_BYTES)
         store(results + at, combine(load(x + at), load(y + at)));
-    store_part(results, at, end,
-               combine(load_part(x, at, end, padding), load_part(y, at, end, padding)));
+    /* One by one, as a load cannot take its bytes from a recent masked store. */
+    for (; at < end; at += size)
+        store_first(results + at, combine(repeat(x + at, size), repeat(y + at, size)), size);
 }
 
 #endif

@@ -97,7 +97,7 @@ INLINE vector total_by_halves(combiner *combine, int size, vector *tree)
     return total;
 }
 
-INLINE void tally(OPERATION, void *accumulator, const char *values, int64_t count, bool uncached)
+INLINE void upsweep(OPERATION, void *accumulator, const char *values, int64_t count, bool uncached)
 {
     const int64_t end = count * size;
     vector running = repeat(accumulator, size), tree[2 * GROUP_VECTORS];

@@ -2,6 +2,7 @@
  * KERNEL_SET_NAME, VECTOR_BYTES and TARGET. */
 #include "numeric/template/fold.h"
 #include "numeric/template/scan.h"
+#include "numeric/template/segments.h"
 #include "numeric/template/slices.h"
 
 #include <math.h>
@@ -9,40 +10,57 @@
 /* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types. */
 
 /* Every operation's kernels, with `extra` fields. The identity is `parts` values of `type`. */
-#define KERNELS(name, combine, order, type, parts, first_part, extra)                              \
+#define KERNELS(name, combining, order, type, parts, first_part, extra)                            \
     static const type identity_##name[parts] = {first_part};                                       \
     KERNEL __attribute__((noinline)) void reduce_##name(void *accumulator, const void *x,          \
                                                         int64_t count, bool uncached)              \
     {                                                                                              \
-        fold(combine, identity_##name, sizeof identity_##name, order, accumulator, x, NULL, NULL,  \
-             count, uncached);                                                                     \
+        fold(combining, identity_##name, sizeof identity_##name, order, accumulator, x, NULL,      \
+             NULL, count, uncached);                                                               \
     }                                                                                              \
     KERNEL void fold_##name(void *context, void *accumulator, const void *values, int64_t count)   \
     {                                                                                              \
         (void)context;                                                                             \
         if (count == 1)                                                                            \
-            fold_one(combine, sizeof identity_##name, accumulator,                                 \
+            fold_one(combining, sizeof identity_##name, accumulator,                               \
                      repeat(values, sizeof identity_##name));                                      \
         else                                                                                       \
             reduce_##name(accumulator, values, count, false);                                      \
     }                                                                                              \
-    KERNEL void scan_##name(const tdw_scan_tile *tile)                                             \
+    KERNEL __attribute__((noinline)) void scan_##name(const tdw_scan_tile *tile)                   \
     {                                                                                              \
-        scan(combine, identity_##name, sizeof identity_##name, order, tile);                       \
+        scan(combining, identity_##name, sizeof identity_##name, order, tile);                     \
     }                                                                                              \
-    KERNEL void tally_##name(void *running, const void *values, int64_t count, bool uncached)      \
+    KERNEL void upsweep_##name(void *running, const void *values, int64_t count, bool uncached)    \
     {                                                                                              \
         if (order == EXACT)                                                                        \
             reduce_##name(running, values, count, uncached);                                       \
         else                                                                                       \
-            tally(combine, identity_##name, sizeof identity_##name, order, running, values, count, \
-                  uncached);                                                                       \
+            upsweep(combining, identity_##name, sizeof identity_##name, order, running, values,    \
+                    count, uncached);                                                              \
+    }                                                                                              \
+    KERNEL void combine_##name(void *results, const void *x, const void *y, int64_t count)         \
+    {                                                                                              \
+        combine_arrays(combining, sizeof identity_##name, results, x, y, count);                   \
+    }                                                                                              \
+    KERNEL int64_t reduce_segments_##name(const tdw_segment_tile *tile)                            \
+    {                                                                                              \
+        return reduce_segments(combining, identity_##name, sizeof identity_##name, reduce_##name,  \
+                               tile);                                                              \
+    }                                                                                              \
+    KERNEL int64_t scan_segments_##name(const tdw_segment_tile *tile)                              \
+    {                                                                                              \
+        return scan_segments(combining, identity_##name, sizeof identity_##name, order,            \
+                             scan_##name, tile);                                                   \
     }                                                                                              \
     static const tdw_kernels kernels_##name = {.identity = identity_##name,                        \
                                                .fold = fold_##name,                                \
                                                .reduce = reduce_##name,                            \
                                                .scan = scan_##name,                                \
-                                               .tally = tally_##name,                              \
+                                               .upsweep = upsweep_##name,                          \
+                                               .combine = combine_##name,                          \
+                                               .reduce_segments = reduce_segments_##name,          \
+                                               .scan_segments = scan_segments_##name,              \
                                                extra};
 
 #define REAL_SUM(name, order, type)                                                                \
@@ -55,11 +73,7 @@
     KERNELS(sum_##name, sum_##name, order, type, 1, 0, .dot = dot_##name)
 
 #define PRODUCT(name, order, type, parts)                                                          \
-    KERNEL void multiply_##name(void *products, const void *x, const void *y, int64_t count)       \
-    {                                                                                              \
-        combine_arrays(product_##name, sizeof(type[parts]), products, x, y, count);                \
-    }                                                                                              \
-    KERNELS(product_##name, product_##name, order, type, parts, 1, .multiply = multiply_##name)
+    KERNELS(product_##name, product_##name, order, type, parts, 1, )
 
 #define ORDERED(name, type, lowest, highest)                                                       \
     KERNELS(min_##name, min_##name, EXACT, type, 1, highest, )                                     \
@@ -112,6 +126,26 @@ WIDEN(uint32, uint32_t, uint64_t, 1)
 WIDEN(float, float, double, 1)
 WIDEN(float_complex, float, double, 2)
 
+#define CANONICALISE(type)                                                                         \
+    INLINE vector canonical_##type(vector value, vector sums)                                      \
+    {                                                                                              \
+        const VECTOR_OF(type) real = (VECTOR_OF(type))value;                                       \
+        return choose((vector)(real != real), repeat(&(type){NAN}, sizeof(type)),                  \
+                      value & ~((vector)(real == 0) & sums));                                      \
+    }                                                                                              \
+    KERNEL void canonicalise_##type##s(char *to, const char *from, int64_t bytes, bool sums)       \
+    {                                                                                              \
+        const vector mask = (vector){0} - (int32_t)sums;                                                    \
+        int64_t at = 0;                                                                            \
+        for (; at + VECTOR_BYTES <= bytes; at += VECTOR_BYTES)                                     \
+            store(to + at, canonical_##type(load(from + at), mask));                               \
+        store_part(to, at, bytes,                                                                  \
+                   canonical_##type(load_part(from, at, bytes, (vector){0}), mask));               \
+    }
+
+CANONICALISE(float)  /* NOLINT(misc-redundant-expression): only a NaN differs from itself. */
+CANONICALISE(double) /* NOLINT(misc-redundant-expression) */
+
 /* NOLINTEND(bugprone-macro-parentheses) */
 
 #define INTEGERS(operation, int32, int64)                                                          \
@@ -146,6 +180,9 @@ const tdw_kernel_set KERNEL_SET = {
             [TDW_TYPE_FLOAT] = widen_float,
             [TDW_TYPE_FLOAT_COMPLEX] = widen_float_complex,
         },
+    .canonicalise_floats = canonicalise_floats,
+    .canonicalise_doubles = canonicalise_doubles,
+    .offsets_decrease = offsets_decrease,
     .top_exponent = top_exponent,
     .slice = slice,
 };

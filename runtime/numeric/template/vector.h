@@ -164,22 +164,45 @@ INLINE void store_part(char *memory, int64_t offset, int64_t end, vector value)
     _mm512_mask_storeu_epi32(memory + TDW_MIN(offset, end), words_before(offset, end),
                              (__m512i)value);
 }
+#elif VECTOR_BYTES == 32
+INLINE vector words_before(int64_t offset, int64_t end)
+{
+    return offsets() < (int)(end - offset);
+}
+
+INLINE vector load_part(const char *memory, int64_t offset, int64_t end, vector padding)
+{
+    const vector mask = words_before(offset, end);
+    const int *first = (const int *)(memory + TDW_MIN(offset, end));
+    return (vector)_mm256_maskload_epi32(first, (__m256i)mask) | (~mask & padding);
+}
+
+INLINE void store_part(char *memory, int64_t offset, int64_t end, vector value)
+{
+    if (end > offset)
+        _mm256_maskstore_epi32((int *)(memory + offset), (__m256i)words_before(offset, end),
+                               (__m256i)value);
+}
 #else
 KERNEL __attribute__((noinline)) vector load_part(const char *memory, int64_t offset, int64_t end,
                                                   vector padding)
 {
     if (end - offset >= VECTOR_BYTES)
         return load(memory + offset);
-    if (end > offset)
-        memcpy(&padding, memory + offset, (size_t)(end - offset));
+    UNROLLED
+    for (int word = 0; word < WORDS - 1; word++, offset += WORD)
+        if (offset < end)
+            padding[word] = repeat(memory + offset, WORD)[0];
     return padding;
 }
 
 KERNEL __attribute__((noinline)) void store_part(char *memory, int64_t offset, int64_t end,
                                                  vector value)
 {
-    if (end > offset)
-        memcpy(memory + offset, &value, (size_t)TDW_MIN(end - offset, VECTOR_BYTES));
+    UNROLLED
+    for (int word = 0; word < WORDS; word++, offset += WORD)
+        if (offset < end)
+            memcpy(memory + offset, &(int32_t){value[word]}, WORD);
 }
 #endif
 

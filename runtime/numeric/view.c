@@ -1,7 +1,9 @@
 /* Checking an input, and reading its values. */
-#include "numeric/feed.h"
+#include "numeric/view.h"
 
 #include <inttypes.h>
+
+enum { LOST_COMPONENT = -2 }; /* a type that the Fortran module gives */
 
 tdw_status tdw_strided_init(tdw_strided *array, const void *data, int64_t stride, size_t size,
                             int64_t count, const char *name)
@@ -31,11 +33,18 @@ static tdw_status check_source(const tdw_input *input, tdw_scope scope)
     return TDW_OK;
 }
 
-static tdw_status check_parts(const tdw_input *input, const tdw_algebra *algebra, tdw_scope scope)
+static tdw_status check_fields(const tdw_input *input, const tdw_algebra *algebra, tdw_scope scope)
 {
+    if (input->parts)
+        return tdw_fail(TDW_ERROR_ARGUMENT,
+                        "an input with parts is for tdw_reduce, with no segments");
     if (input->count < 0 && !(input->source && input->count == TDW_UNTIL_END))
         return tdw_fail(TDW_ERROR_ARGUMENT, "the input's count, %" PRId64 ", is negative",
                         input->count);
+    if ((int)input->type == LOST_COMPONENT)
+        return tdw_fail(TDW_ERROR_ARGUMENT,
+                        "this Fortran compiler loses the address of a component: give its first "
+                        "element too, as in tdw_array(p%%x, p(1)%%x)");
     if ((unsigned)input->type >= TDW_TYPES)
         return tdw_fail(TDW_ERROR_ARGUMENT, "the input's type, %d, is not a tdw_type",
                         (int)input->type);
@@ -61,59 +70,67 @@ static bool widens_to(tdw_type narrow, tdw_type wide)
            (narrow == TDW_TYPE_FLOAT_COMPLEX && wide == TDW_TYPE_DOUBLE_COMPLEX);
 }
 
-static tdw_status choose_widening(tdw_feed *feed)
+static tdw_status choose_widening(tdw_input_view *view)
 {
-    const tdw_algebra *algebra = feed->algebra;
-    tdw_type type = feed->input->type;
-    feed->widen = NULL;
-    if (type == TDW_TYPE_DEFAULT || type == algebra->type || feed->input->transform)
+    const tdw_algebra *algebra = view->algebra;
+    tdw_type type = view->input->type;
+    view->widen = NULL;
+    if (type == TDW_TYPE_DEFAULT || type == algebra->type || view->input->transform)
         return TDW_OK;
+    if (algebra->kind == TDW_KIND_STRUCT)
+        return tdw_fail(TDW_ERROR_ARGUMENT,
+                        "elements of %s are not the monoid's structs: give the input parts, or a "
+                        "transform",
+                        tdw_types[type].name);
     if (algebra->operation == TDW_OP_CUSTOM)
-        return tdw_types[type].size == algebra->size
+        return tdw_types[type].size * (size_t)view->numbers == algebra->size
                    ? TDW_OK
                    : tdw_fail(
                          TDW_ERROR_ARGUMENT,
                          "elements of %s are not the monoid's %zu-byte values: add a transform",
                          tdw_types[type].name, algebra->size);
-    if (feed->input->source || !widens_to(type, algebra->type))
+    if (view->input->source || !widens_to(type, algebra->type))
         return tdw_fail(TDW_ERROR_ARGUMENT,
                         "elements of %s cannot be accumulated as %s: convert them in a callback",
                         tdw_types[type].name, tdw_types[algebra->type].name);
-    feed->widen = algebra->set->widen[type];
+    view->widen = algebra->set->widen[type];
     return TDW_OK;
 }
 
 /* A transform alone knows how large its elements are, unless the input gives a type or no stride.
  */
-static tdw_status describe_array(const tdw_feed *feed, tdw_strided *array, const void *data,
+static tdw_status describe_array(const tdw_input_view *view, tdw_strided *array, const void *data,
                                  int64_t stride, const char *name)
 {
-    const tdw_input *input = feed->input;
-    size_t size = input->type != TDW_TYPE_DEFAULT ? tdw_types[input->type].size
+    const tdw_input *input = view->input;
+    const size_t numbers = input->transform ? 1 : (size_t)view->numbers;
+    size_t size = input->type != TDW_TYPE_DEFAULT ? tdw_types[input->type].size * numbers
                   : input->transform && stride    ? 1
-                                                  : feed->algebra->value_size;
-    return tdw_strided_init(array, data, stride, size, feed->count, name);
+                                                  : view->algebra->value_size;
+    return tdw_strided_init(array, data, stride, size, view->count, name);
 }
 
-tdw_status tdw_feed_init(tdw_feed *feed, const tdw_input *input, const tdw_algebra *algebra,
+tdw_status tdw_view_init(tdw_input_view *view, const tdw_input *input, const tdw_algebra *algebra,
                          tdw_scope scope)
 {
     if (!input)
         return tdw_fail(TDW_ERROR_ARGUMENT, "the input is NULL");
     TRY(tdw_check_reserved(input->reserved, TDW_COUNT(input->reserved), "tdw_input"));
-    TRY(check_parts(input, algebra, scope));
-    feed->input = input;
-    feed->algebra = algebra;
-    feed->count = input->count == TDW_UNTIL_END ? INT64_MAX : input->count;
-    TRY(choose_widening(feed));
-    TRY(describe_array(feed, &feed->x, input->x, input->x_stride, "x"));
-    TRY(describe_array(feed, &feed->y, input->y, input->y_stride, "y"));
+    TRY(check_fields(input, algebra, scope));
+    view->input = input;
+    view->algebra = algebra;
+    view->count = input->count == TDW_UNTIL_END ? INT64_MAX : input->count;
+    view->numbers = algebra->kind == TDW_KIND_ARRAY ? algebra->length : 1;
+    view->uncached = false;
+    TRY(choose_widening(view));
+    TRY(describe_array(view, &view->x, input->x, input->x_stride, "x"));
+    TRY(describe_array(view, &view->y, input->y, input->y_stride, "y"));
 
     int size_shift = 63 - __builtin_clzll(2 * algebra->result_size - 1); /* rounded up */
-    feed->tile_shift = TDW_MAX(__builtin_ctz(TDW_TILE_BYTES) - size_shift, 0);
-    feed->direct = !tdw_feed_calls_back(feed) && !feed->widen &&
-                   tdw_strided_is_direct(&feed->x, algebra) &&
-                   tdw_strided_is_direct(&feed->y, algebra);
+    view->tile_shift = TDW_MAX(__builtin_ctz(TDW_TILE_BYTES) - size_shift, 0);
+    view->direct = !tdw_view_calls_back(view) && !view->widen &&
+                   tdw_strided_is_direct(&view->x, algebra) &&
+                   tdw_strided_is_direct(&view->y, algebra);
     return TDW_OK;
 }
 
@@ -140,13 +157,17 @@ void tdw_copy_strided(char *to, ptrdiff_t to_stride, const char *from, ptrdiff_t
 }
 
 /* Make an array's elements contiguous values, in `buffer` if they are not that already. */
-static const char *gather(const tdw_feed *feed, const tdw_strided *array, const tdw_values *values,
-                          char *buffer)
+static const char *gather(const tdw_input_view *view, const tdw_strided *array,
+                          const tdw_values *values, char *buffer)
 {
     const char *first = tdw_strided_at(array, values->first);
-    if (feed->widen)
-        feed->widen(buffer, first, array->stride, values->count);
-    else if (tdw_strided_is_direct(array, feed->algebra))
+    if (view->widen && view->numbers == 1)
+        view->widen(buffer, first, array->stride, values->count);
+    else if (view->widen)
+        for (int64_t k = 0; k < values->count; k++)
+            view->widen(buffer + (size_t)k * view->algebra->value_size, first + k * array->stride,
+                        (ptrdiff_t)array->size / view->numbers, view->numbers);
+    else if (tdw_strided_is_direct(array, view->algebra))
         return first;
     else
         tdw_copy_strided(buffer, (ptrdiff_t)array->size, first, array->stride, array->size,
@@ -168,39 +189,41 @@ static const char *conjugate(tdw_type type, const char *values, int64_t count, c
     return buffer;
 }
 
-static void read_arrays(const tdw_feed *feed, const tdw_scratch *scratch, tdw_values *values)
+static void read_arrays(const tdw_input_view *view, const tdw_scratch *scratch, tdw_values *values)
 {
-    const tdw_algebra *algebra = feed->algebra;
-    const char *x = gather(feed, &feed->x, values, scratch->buffers[0]);
-    if (!feed->y.data) {
+    const tdw_algebra *algebra = view->algebra;
+    const char *x = gather(view, &view->x, values, scratch->buffers[0]);
+    if (!view->y.data) {
         values->data = x;
         return;
     }
-    if (feed->input->conjugate)
-        x = conjugate(algebra->type, x, values->count, scratch->buffers[0]);
-    algebra->set->kernels[TDW_OP_PRODUCT][algebra->type]->multiply(
-        scratch->buffers[0], x, gather(feed, &feed->y, values, scratch->buffers[1]), values->count);
+    const int64_t numbers = values->count * view->numbers;
+    if (view->input->conjugate)
+        x = conjugate(algebra->type, x, numbers, scratch->buffers[0]);
+    algebra->set->kernels[TDW_OP_PRODUCT][algebra->type]->combine(
+        scratch->buffers[0], x, gather(view, &view->y, values, scratch->buffers[1]), numbers);
 }
 
-static tdw_status read_transform(const tdw_feed *feed, const tdw_scratch *scratch,
+static tdw_status read_transform(const tdw_input_view *view, const tdw_scratch *scratch,
                                  tdw_values *values)
 {
-    const tdw_input *input = feed->input;
+    const tdw_input *input = view->input;
     tdw_span span = {values->first, 1, values->count, scratch->worker, scratch->depth};
-    if (input->transform(input->context, &span, tdw_strided_at(&feed->x, span.first),
-                         tdw_strided_at(&feed->y, span.first), scratch->buffers[0]) != 0)
+    if (input->transform(input->context, &span, tdw_strided_at(&view->x, span.first),
+                         tdw_strided_at(&view->y, span.first), scratch->buffers[0]) != 0)
         return tdw_fail(TDW_CANCELLED, "a transform returned non-zero");
     return TDW_OK;
 }
 
 /* Fill the whole tile, so that results do not depend on how much the source gives at a time. */
-static tdw_status read_source(const tdw_feed *feed, const tdw_scratch *scratch, tdw_values *values)
+static tdw_status read_source(const tdw_input_view *view, const tdw_scratch *scratch,
+                              tdw_values *values)
 {
-    const tdw_input *input = feed->input;
+    const tdw_input *input = view->input;
     int64_t filled = 0;
     for (int64_t given = 1; given > 0 && filled < values->count; filled += given) {
         int64_t room = given = values->count - filled;
-        char *next = scratch->buffers[0] + (size_t)filled * feed->algebra->value_size;
+        char *next = scratch->buffers[0] + (size_t)filled * view->algebra->value_size;
         if (input->source(input->context, next, &given) != 0)
             return tdw_fail(TDW_CANCELLED, "a source returned non-zero");
         if (given < 0 || given > room)
@@ -216,13 +239,14 @@ static tdw_status read_source(const tdw_feed *feed, const tdw_scratch *scratch, 
     return TDW_OK;
 }
 
-tdw_status tdw_feed_stage(const tdw_feed *feed, const tdw_scratch *scratch, tdw_values *values)
+tdw_status tdw_view_stage(const tdw_input_view *view, const tdw_scratch *scratch,
+                          tdw_values *values)
 {
     values->data = scratch->buffers[0];
-    if (feed->input->source)
-        return read_source(feed, scratch, values);
-    if (feed->input->transform)
-        return read_transform(feed, scratch, values);
-    read_arrays(feed, scratch, values);
+    if (view->input->source)
+        return read_source(view, scratch, values);
+    if (view->input->transform)
+        return read_transform(view, scratch, values);
+    read_arrays(view, scratch, values);
     return TDW_OK;
 }
