@@ -9,7 +9,7 @@ tidy() {
     shift
     includes=$(mpicc --showme:compile | sed 's/-I/-isystem /g')
     (($#)) || return 0
-    printf '%s\0' "${@/#/$PWD/}" | (cd "$folder" && xargs -0 -P "${jobs:?}" -I FILE \
+    printf '%s\0' "${@/#/$PWD/}" | (cd "${folder:?}" && xargs -0 -P "${jobs:?}" -I FILE \
         sh -c "clang-tidy --quiet \"\$0\" -- -fopenmp $includes $flags 2>&1" FILE) |
         sed '/^[0-9]* warnings\? generated/d'
 }

@@ -18,7 +18,7 @@ enum { ADDRESS_SPACE_DIVISOR = 8 };
 /* The thread's descriptor, glibc's spare thread-local room, and the runtime's own frames. */
 enum { OVERHEAD_BYTES = 64 << 10 };
 
-static int64_t soft_limit(int resource)
+static int64_t soft_limit(unsigned resource)
 {
     struct rlimit limit;
     return getrlimit(resource, &limit) == 0 && limit.rlim_cur < INT64_MAX ? (int64_t)limit.rlim_cur

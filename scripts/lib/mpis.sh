@@ -25,7 +25,7 @@ install_intel() {
     export PATH=$links/bin:$PATH LD_LIBRARY_PATH=$links/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
     # conda's settings would hide the system's headers and libraries. The warning is about -fopenmp.
     echo -Wno-recommended-option >"$links/icx.cfg"
-    export {ICX,ICPX}CFG=$links/icx.cfg IFXCFG=/dev/null
+    export ICXCFG=$links/icx.cfg ICPXCFG=$links/icx.cfg IFXCFG=/dev/null
     [[ $1 == openmpi4 ]] || return 0
     install_build_packages
     # shellcheck disable=SC2046 # Each flag is a word.

@@ -24,10 +24,10 @@ test_json_lists_the_ranks_in_order() {
 }
 
 test_a_rank_bound_to_one_core_is_told_the_flags_and_a_free_one_is_not() {
-    run_ranks 1 "$executable" --json >out 2>err
+    run_ranks 1 env -u TIDEWAY_THREADS "$executable" --json >out 2>err
     local cores first
     cores=$(field host_cores) first=$(field processors | grep -oP '^"\K[0-9]+')
-    ((cores > 1 && cores == $(field cores))) || return 0
+    ((cores > 1 && cores == $(field workers) && cores == $(field cores))) || return 0
     says '"advice":\[\]'
     run_ranks 1 taskset -c "$first" "$executable" >out 2>err
     says "^Rank 0 is bound to 1 core, but .* has $cores for each"

@@ -44,9 +44,10 @@ test_every_name_of_a_file_sees_the_new_text() {
 test_a_log_that_is_open_grows() {
     local solve=(env OMPI_MCA_ess_singleton_isolated=1 timeout 120 "$executable" --grid 2 --json)
     echo earlier >log
-    "${solve[@]}" --output /dev/stdout >>log
-    # shellcheck disable=SC2094 # Naming the open log is the test.
-    "${solve[@]}" --output log >>log
+    local name
+    for name in /dev/stdout log; do
+        "${solve[@]}" --output "$name" >>log
+    done
     "${solve[@]}" --output /dev/fd/7 7>>log >out
     [[ $(head -1 log) == earlier && $(wc -l <log) == $((1 + 11 + 11 + 10)) ]] || fail "$(<log)"
 }

@@ -104,8 +104,12 @@ static void default_workers_have_a_core_each_and_the_caller_stays_free(void **st
     const struct visit *visit = visit_workers(runtime);
     assert_true(CPU_EQUAL(&visit->seen[0].affinity, &before));
     assert_in_range(tdw_runtime_workers(runtime), 1, CPU_COUNT(&before));
+    /* Workers that a CPU quota keeps from using every core are not pinned. */
+    tdw_runtime_info info;
+    assert_ok(tdw_runtime_describe(runtime, &info));
+    bool pinned = info.quota_cores == 0 || info.quota_cores >= info.cores;
     CPU_ZERO(&used);
-    for (int32_t k = 1; k < tdw_runtime_workers(runtime); k++) {
+    for (int32_t k = 1; pinned && k < tdw_runtime_workers(runtime); k++) {
         CPU_AND(&both, &used, &visit->seen[k].affinity);
         assert_int_equal(CPU_COUNT(&both), 0);
         CPU_OR(&used, &used, &visit->seen[k].affinity);

@@ -35,9 +35,10 @@ static int descend(void *context, const tdw_span *span)
         return 0;
     volatile char *locals = __builtin_alloca((size_t)descent->bytes);
     thread_local_data[0] = 1;
-    for (int64_t place = descent->bytes - 1; place >= 0; place -= PAGE)
+    for (int64_t place = descent->bytes - 1; place >= 0; place -= PAGE) {
         locals[place] = thread_local_data[0];
-    descent->touched += descent->bytes * locals[PAGE - 1];
+        descent->touched += (int64_t)PAGE * locals[place];
+    }
     return 0;
 }
 
@@ -177,20 +178,21 @@ static void topology_from_a_file_keeps_the_real_mask(void **state)
     hwloc_topology_init(&topology);
     hwloc_topology_load(topology);
     assert_int_equal(hwloc_topology_export_xml(topology, "host.xml", 0), 0);
-    hwloc_topology_destroy(topology);
 
-    cpu_set_t before, one;
+    /* All threads are bound, as a sanitizer has one of its own. */
+    hwloc_bitmap_t before = hwloc_bitmap_alloc(), one = hwloc_bitmap_alloc();
     char processor[16];
-    size_t here = (size_t)sched_getcpu();
-    snprintf(processor, sizeof processor, "%zu", here);
-    CPU_ZERO(&one);
-    CPU_SET(here, &one);
-    sched_getaffinity(0, sizeof before, &before);
-    sched_setaffinity(0, sizeof one, &one);
+    hwloc_get_cpubind(topology, before, HWLOC_CPUBIND_PROCESS);
+    hwloc_bitmap_only(one, (unsigned)hwloc_bitmap_last(before));
+    hwloc_bitmap_list_snprintf(processor, sizeof processor, one);
+    hwloc_set_cpubind(topology, one, HWLOC_CPUBIND_PROCESS);
     setenv("HWLOC_XMLFILE", "host.xml", 1);
     tdw_runtime *runtime = new_runtime(0, 0);
     unsetenv("HWLOC_XMLFILE");
-    sched_setaffinity(0, sizeof before, &before);
+    hwloc_set_cpubind(topology, before, HWLOC_CPUBIND_PROCESS);
+    hwloc_bitmap_free(before);
+    hwloc_bitmap_free(one);
+    hwloc_topology_destroy(topology);
 
     tdw_runtime_info info;
     assert_ok(tdw_runtime_describe(runtime, &info));
