@@ -22,9 +22,8 @@ for sanitizer in ${1:-address thread}; do
     esac
     echo "== $flags"
     flags="-O1 -g1 $flags"
-    # gfortran describes a class(*) array as one of pointers, and then finds it misaligned.
     configure_in "build/$sanitizer" "${options[@]}" CFLAGS="$flags" CXXFLAGS="$flags" \
-        FCFLAGS="$flags -fno-sanitize=alignment"
+        FCFLAGS="$flags"
     if (($# > 1)); then
         check_programs "build/$sanitizer" "${@:2}"
     else

@@ -83,6 +83,8 @@ procedure(takes_handle), bind(c, name='tdw_graph_begin') :: c_graph_begin
 procedure(takes_handle), bind(c, name='tdw_graph_cancel') :: c_graph_cancel
 procedure(takes_handle), bind(c, name='tdw_graph_end') :: c_graph_end
 procedure(clears_handle), bind(c, name='tdw_runtime_destroy') :: c_runtime_destroy
+procedure(clears_handle), bind(c, name='tdw_runtime_abandon') :: c_runtime_abandon
+procedure(clears_handle), bind(c, name='tdw_graph_abandon') :: c_graph_abandon
 procedure(clears_handle), bind(c, name='tdw_graph_destroy') :: c_graph_destroy
 procedure(fills_buffer), bind(c, name='tdw_runtime_describe') :: c_runtime_describe
 procedure(fills_buffer), bind(c, name='tdw_graph_describe') :: c_graph_describe
@@ -99,10 +101,11 @@ interface
         type(c_ptr), value :: text
     end function
 
-    integer(c_int) function c_runtime_create(communicator, options, runtime) &
+    integer(c_int) function c_runtime_create(communicator, predefined, options, runtime) &
             bind(c, name='tdw_fortran_runtime_create')
         import
         integer(c_int), value :: communicator
+        integer(c_int), intent(in) :: predefined(3)
         type(c_ptr), value :: options
         type(c_ptr), intent(out) :: runtime
     end function

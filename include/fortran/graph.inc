@@ -111,6 +111,12 @@ recursive integer(c_int) function tdw_graph_destroy(graph) result(status)
     if (.not. c_associated(graph%handle)) graph = tdw_graph()
 end function
 
+recursive integer(c_int) function tdw_graph_abandon(graph) result(status)
+    type(tdw_graph), intent(inout) :: graph
+    status = c_graph_abandon(graph%handle)
+    graph = tdw_graph()
+end function
+
 recursive integer(c_int) function tdw_graph_describe(graph, info) result(status)
     type(tdw_graph), intent(in) :: graph
     type(tdw_graph_info), intent(out), target :: info

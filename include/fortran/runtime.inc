@@ -63,13 +63,15 @@ recursive integer(c_int) function create_on_handle(communicator, runtime, option
     character(*), intent(in), optional :: trace
     type(tdw_runtime_options), target :: chosen
     character(kind=c_char), allocatable, target :: path(:)
+    integer(c_int) :: predefined(3)
     if (present(options)) chosen = options
     if (present(trace)) then
         allocate (path(len_trim(trace) + 1))
         path(:) = transfer(trim(trace)//c_null_char, path)
         chosen%trace = c_loc(path(1))
     end if
-    status = c_runtime_create(int(communicator, c_int), c_loc(chosen), runtime%handle)
+    predefined = [MPI_COMM_SELF%MPI_VAL, MPI_COMM_WORLD%MPI_VAL, MPI_COMM_NULL%MPI_VAL]
+    status = c_runtime_create(int(communicator, c_int), predefined, c_loc(chosen), runtime%handle)
 end function
 
 recursive integer(c_int) function create_on_f08(communicator, runtime, options, trace) &
@@ -84,6 +86,11 @@ end function
 recursive integer(c_int) function tdw_runtime_destroy(runtime) result(status)
     type(tdw_runtime), intent(inout) :: runtime
     status = c_runtime_destroy(runtime%handle)
+end function
+
+recursive integer(c_int) function tdw_runtime_abandon(runtime) result(status)
+    type(tdw_runtime), intent(inout) :: runtime
+    status = c_runtime_abandon(runtime%handle)
 end function
 
 recursive integer(c_int) function tdw_runtime_defer_error(runtime, status, message) &

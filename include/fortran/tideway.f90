@@ -7,7 +7,7 @@
 ! Every procedure is recursive, as several threads may be inside it at once.
 module tideway
     use, intrinsic :: iso_c_binding
-    use mpi_f08, only: MPI_Comm
+    use mpi_f08, only: MPI_Comm, MPI_COMM_NULL, MPI_COMM_SELF, MPI_COMM_WORLD
     implicit none
     private
 
@@ -20,7 +20,7 @@ module tideway
     public :: tdw_last_error, tdw_status_name, tdw_version, tdw_string
     public :: tdw_runtime_create, tdw_runtime_destroy, tdw_runtime_describe, tdw_transport_name
     public :: tdw_runtime_rank, tdw_runtime_ranks, tdw_runtime_workers, tdw_runtime_statistics
-    public :: tdw_runtime_defer_error
+    public :: tdw_runtime_defer_error, tdw_runtime_abandon, tdw_graph_abandon
 
     public :: tdw_loop_run, tdw_loop_tiles, tdw_range_block, tdw_span_last
 

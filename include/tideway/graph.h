@@ -143,6 +143,14 @@ TDW_API tdw_status tdw_graph_reverse(const tdw_graph *graph, tdw_graph **reverse
 /** Free a graph and set the handle to NULL, which it may already be. Collective. */
 TDW_API tdw_status tdw_graph_destroy(tdw_graph **graph);
 
+/**
+ * Like tdw_graph_destroy(), without the other ranks, none of which may then run the graph.
+ *
+ * Local, on any thread, while no call is using the graph. In a forked child, it only clears the
+ * handle.
+ */
+TDW_API tdw_status tdw_graph_abandon(tdw_graph **graph);
+
 /** The slot of each entry of `after`, for the graph's lifetime. Local, on any thread. */
 TDW_API const int32_t *tdw_graph_slots(const tdw_graph *graph);
 

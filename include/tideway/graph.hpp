@@ -28,7 +28,7 @@ template <class Container> const int64_t *widen(const Container &given, std::vec
 
 template <class Body, class... After> void check_node_parameter()
 {
-    static_assert(!truncates<IntegerParameter<Body, List<>, List<After...>>, int32_t>(),
+    static_assert(!truncates<int32_t, Body, List<>, List<After...>>(),
                   "a node, a row or a slot needs a parameter of at least 32 bits");
 }
 
@@ -47,7 +47,7 @@ template <class Pack, class Unpack> struct Packing {
     static_assert(std::is_trivially_copyable_v<Payload>, "a payload is copied as bytes");
     static_assert(!std::is_pointer_v<Payload>,
                   "an address means nothing on another rank: return the values, as a std::array");
-    static_assert(!truncates<IntegerParameter<Unpack, List<int32_t &>>, Payload>(),
+    static_assert(!truncates<Payload, Unpack, List<int32_t &>>(),
                   "unpack takes a narrower type than pack returns");
 
     Pack pack;
@@ -81,7 +81,12 @@ template <class Pack, class Unpack> struct Packing {
 
 } // namespace detail
 
-/** The owner of a tdw_graph. It can be moved. Creating and destroying it are collective. */
+/**
+ * The owner of a tdw_graph. It can be moved.
+ *
+ * Creating and destroying it are collective. If it is destroyed while an exception unwinds, on
+ * another thread or in a forked child, that is tdw_graph_abandon() instead.
+ */
 class Graph {
 public:
     /** tdw_graph_create(). */
@@ -274,7 +279,9 @@ private:
                 tdw_graph_cancel(handle);
                 tdw_graph_end(handle);
             }
-            tdw_graph_destroy(&handle);
+            if (std::uncaught_exceptions() == 0)
+                tdw_graph_destroy(&handle);
+            tdw_graph_abandon(&handle);
         }
     };
 

@@ -56,18 +56,24 @@ template <class Element, class Read>
 void convert_span(const tdw_span &span, Element *values, const Read &read)
 {
     const int64_t first = span.first, length = span.count;
-    bool all_fit = true;
+    using Value = std::decay_t<decltype(read(first))>;
+    std::conditional_t<(sizeof(Value) > 4), uint64_t, uint32_t> misfits = 0;
     for (int64_t k = 0; k < length; k++) {
-        if constexpr (std::is_arithmetic_v<Element>) {
-            const auto value = read(first + k);
+        if constexpr (!std::is_arithmetic_v<Element>) {
+            ::new (static_cast<void *>(values + k)) Element(read(first + k));
+        } else if constexpr (std::is_integral_v<Value> && sizeof(Value) <= 8 &&
+                             std::is_integral_v<Element> && !std::is_same_v<Element, bool>) {
+            const Value value = read(first + k);
+            values[k] = static_cast<Element>(value);
+            misfits |= excess_bits<Element>(value);
+        } else {
+            const Value value = read(first + k);
             const bool does_fit = fits<Element>(value);
             values[k] = does_fit ? static_cast<Element>(value) : Element();
-            all_fit &= does_fit;
-        } else {
-            ::new (static_cast<void *>(values + k)) Element(read(first + k));
+            misfits |= !does_fit;
         }
     }
-    if (!all_fit)
+    if (misfits != 0)
         throw Error(TDW_ERROR_ARGUMENT, "an element has a fraction, a sign or a size that the "
                                         "result's integer type cannot hold");
 }

@@ -70,8 +70,8 @@ template <class T> struct Reserve {
 
 template <class T, class Combine> struct Custom {
     static_assert(std::is_trivially_copyable_v<T>, "a reducer's values are copied as bytes");
-    static_assert(!truncates<IntegerParameter<const Combine, List<>, List<const T &>>, T>() &&
-                      !truncates<IntegerParameter<const Combine, List<T &>>, T>(),
+    static_assert(!truncates<T, const Combine, List<>, List<const T &>>() &&
+                      !truncates<T, const Combine, List<T &>>(),
                   "combine(left, right) takes a narrower type than the result has");
 
     Kept<T> identity;

@@ -75,8 +75,10 @@ typedef struct tdw_runtime_info {
  * Start a runtime on a duplicate of @p communicator.
  *
  * Collective over @p communicator. MPI_THREAD_FUNNELED is enough. Under MPI_THREAD_SINGLE the
- * runtime has one worker. In a process that never starts MPI, @p communicator is ignored and the
- * runtime has one rank. @p options may be NULL.
+ * runtime has one worker. The communicator may come from an MPI session. @p options may be NULL.
+ *
+ * Before MPI starts, the runtime has one rank. If MPI then starts with more, collective calls
+ * return TDW_ERROR_USAGE, unless @p communicator was MPI_COMM_SELF.
  */
 TDW_API tdw_status tdw_runtime_create(MPI_Comm communicator, const tdw_runtime_options *options,
                                       tdw_runtime **runtime);
@@ -87,10 +89,22 @@ TDW_API tdw_status tdw_runtime_create(MPI_Comm communicator, const tdw_runtime_o
  * Collective.
  *
  * @retval TDW_ERROR_USAGE if one of its graphs still exists, in which case the runtime is kept, or
- * if MPI was finalised first, in which case it is freed all the same.
+ * if MPI was finalised first or another rank has left, in which case it is freed all the same.
  * @retval TDW_ERROR_SYSTEM if its trace could not be written. It is freed all the same.
  */
 TDW_API tdw_status tdw_runtime_destroy(tdw_runtime **runtime);
+
+/**
+ * Like tdw_runtime_destroy(), for a rank that cannot count on the others to join it.
+ *
+ * Local, on any thread, while no call is using the runtime. The other ranks' next collective call
+ * returns TDW_ERROR_USAGE, as do all later ones. With several ranks, no trace or statistics are
+ * written, and MPI's objects last until the same ranks create another runtime, or MPI ends. In a
+ * forked child, this only clears the handle.
+ *
+ * @retval TDW_ERROR_USAGE if it still has a graph or a started reduction. It is then kept.
+ */
+TDW_API tdw_status tdw_runtime_abandon(tdw_runtime **runtime);
 
 /**
  * Make the runtime's next collective call return @p status and @p message on every rank.

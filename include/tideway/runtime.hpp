@@ -60,7 +60,8 @@ struct Statistics {
 /**
  * A shared handle to a tdw_runtime. Graphs hold one too, so they may be destroyed in any order.
  *
- * Creating it is collective, and so is destroying the last handle, unless MPI is finalised by then.
+ * Creating it is collective, and so is destroying the last handle. If that happens while an
+ * exception unwinds, on another thread or in a forked child, it is tdw_runtime_abandon() instead.
  */
 class Runtime {
 public:
@@ -124,7 +125,12 @@ private:
     struct Owner {
         tdw_runtime *handle = nullptr;
 
-        ~Owner() { tdw_runtime_destroy(&handle); }
+        ~Owner()
+        {
+            if (std::uncaught_exceptions() == 0)
+                tdw_runtime_destroy(&handle);
+            tdw_runtime_abandon(&handle);
+        }
     };
 
     std::shared_ptr<Owner> owner_;

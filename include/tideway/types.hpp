@@ -5,6 +5,7 @@
 #ifndef TIDEWAY_TYPES_HPP
 #define TIDEWAY_TYPES_HPP
 
+#include <algorithm>
 #include <cmath>
 #include <limits>
 #include <optional>
@@ -46,12 +47,27 @@ using IntegerParameter = typename FirstTaken<
     List<int64_t, uint64_t, int32_t, uint32_t, int16_t, uint16_t, int8_t, uint8_t>>::Type;
 
 /* Whether that parameter would cut off a T's fraction or high bits. */
-template <class Parameter, class T> constexpr bool truncates()
+template <class T, class Body, class Before, class After = List<>> constexpr bool truncates()
 {
-    if constexpr (std::is_integral_v<Parameter> && std::is_arithmetic_v<T>)
-        return std::is_floating_point_v<T> || sizeof(Parameter) < sizeof(T);
+    if constexpr (std::is_arithmetic_v<T>) {
+        using Parameter = IntegerParameter<Body, Before, After>;
+        if constexpr (std::is_integral_v<Parameter>)
+            return std::is_floating_point_v<T> || sizeof(Parameter) < sizeof(T);
+    }
+    return false;
+}
+
+/* Zero if one integer fits another type. With no comparison, a loop over these vectorises. */
+template <class To, class From> auto excess_bits(From value)
+{
+    using Bits = std::make_unsigned_t<decltype(+value)>;
+    constexpr bool both_signed = std::is_signed_v<To> && std::is_signed_v<From>;
+    constexpr int digits =
+        std::min(std::numeric_limits<To>::digits, std::numeric_limits<From>::digits);
+    if constexpr (digits + both_signed >= std::numeric_limits<Bits>::digits)
+        return Bits();
     else
-        return false;
+        return Bits((Bits(value) + (Bits(both_signed) << digits)) >> (digits + both_signed));
 }
 
 /* Whether a To keeps the value. Rounding to a floating-point type counts as keeping it. */
@@ -65,9 +81,7 @@ template <class To, class From> bool fits(const From &value)
         return value >= From(Limits::min()) && value < std::ldexp(From(1), Limits::digits) &&
                From(To(value)) == value;
     } else {
-        const auto converted = To(value);
-        return std::common_type_t<To, From>(converted) == std::common_type_t<To, From>(value) &&
-               (converted > To()) == (value > From());
+        return excess_bits<To>(value) == 0;
     }
 }
 

@@ -8,6 +8,9 @@
  * then started n - k, and so closed n - 2k, whose place is therefore free. */
 enum { RING = 2 * TDW_MOST_OPEN_AGREEMENTS };
 
+/* The status of a rank that leaves, which is graver than any error. */
+#define NOTICE ((tdw_status)(TDW_ERROR_SYSTEM + 1))
+
 enum { HEADER_BYTES = offsetof(tdw_agreement_record, enclosed) };
 
 /* One rank's. */
@@ -156,6 +159,8 @@ static tdw_status post(tdw_comm *comm, tdw_agreement *agreement)
     agreement->open = false;
     if (oldest && comm->agreements - oldest->number + 1 >= TDW_MOST_OPEN_AGREEMENTS)
         TRY(tdw_agreement_wait(comm, oldest));
+    if (agreement->mine.least_call < TDW_CALL_FINALIZE)
+        TRY(tdw_comm_check_departure(comm));
     agreement->number = ++comm->agreements;
     agreement->mine.number = (uint32_t)agreement->number;
     if (comm->ranks == 1) {
@@ -207,6 +212,33 @@ tdw_status tdw_agreement_start_with(tdw_comm *comm, tdw_agreement *agreement, td
     return post(comm, agreement);
 }
 
+/* Other ranks may have started as many agreements as can be open, from the `first` notice on. MPI
+ * cannot cancel those, so every rank goes that far. */
+static tdw_status post_notices(tdw_comm *comm, uint64_t first, tdw_call call)
+{
+    while (comm->agreements + 1 - first < TDW_MOST_OPEN_AGREEMENTS)
+        TRY(tdw_agreement_start(comm, &comm->notices[comm->agreements + 1 - first], NOTICE, call, 0,
+                                false));
+    return TDW_OK;
+}
+
+tdw_status tdw_agreement_depart(tdw_comm *comm, tdw_call call)
+{
+    return post_notices(comm, comm->agreements + 1, call);
+}
+
+static tdw_status heed_departure(tdw_comm *comm, const tdw_agreement *agreement)
+{
+    const tdw_agreement_record *all = &agreement->all;
+    bool all_finalise =
+        all->least_call == TDW_CALL_FINALIZE && all->greatest_call == TDW_CALL_FINALIZE;
+    if (all->status != NOTICE || all_finalise || comm->departure)
+        return TDW_OK;
+    comm->departure = agreement->number;
+    comm->departed_rank = all->failed_rank;
+    return post_notices(comm, agreement->number, TDW_CALL_ABANDON);
+}
+
 /* Where MPI fails, the agreement closes as a failure, so that no later one waits behind it. */
 static tdw_status test_oldest(tdw_comm *comm)
 {
@@ -229,7 +261,8 @@ static tdw_status test_oldest(tdw_comm *comm)
         tdw_user_op_unlist(&agreement->op);
     if (enclosure->agreed && has_valid_value(&agreement->all))
         enclosure->agreed(enclosure->context);
-    return status;
+    TRY(status);
+    return heed_departure(comm, agreement);
 }
 
 tdw_status tdw_agreement_test(tdw_comm *comm, tdw_agreement *agreement)
@@ -260,6 +293,8 @@ static const char *call_name(uint8_t call)
         [TDW_CALL_GRAPH_WRITE] = "tdw_graph_write_dot",
         [TDW_CALL_STEP] = "a collective call",
         [TDW_CALL_DEFERRED] = "a collective call",
+        [TDW_CALL_FINALIZE] = "MPI_Finalize",
+        [TDW_CALL_ABANDON] = "tdw_runtime_abandon",
     };
     return names[call];
 }
@@ -318,6 +353,8 @@ tdw_status tdw_agreement_result(tdw_comm *comm, const tdw_agreement *agreement, 
 {
     const tdw_agreement_record *all = &agreement->all;
     TDW_ASSERT(!agreement->open);
+    if (agreement->number >= comm->departure)
+        TRY(tdw_comm_check_departure(comm));
     /* A rank that was busy must have stopped before any other moves on, and sends it more. It waits
      * for that in the next agreement, which this rank may have started already. */
     if (records_failure(all) && all->busy && comm->agreements == agreement->number)

@@ -67,6 +67,11 @@ tdw_status tdw_agreement_start_with(tdw_comm *comm, tdw_agreement *agreement, td
                                     tdw_call call, uint64_t argument_hash,
                                     const tdw_enclosure *enclosure);
 
+/* With none open, give notice that this rank leaves, as TDW_CALL_ABANDON or TDW_CALL_FINALIZE. It
+ * does not wait. Once the notice closes, `comm->departure` is set on every rank and no agreement
+ * can start, unless all ranks were finalising. */
+tdw_status tdw_agreement_depart(tdw_comm *comm, tdw_call call);
+
 /* Close the agreement, and those before it, if every rank has contributed. With NULL, close all
  * that can be: a long wait should do that now and then. */
 tdw_status tdw_agreement_test(tdw_comm *comm, tdw_agreement *agreement);

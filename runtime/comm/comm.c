@@ -1,6 +1,7 @@
 /* The duplicate communicator, waiting on it, and its small collectives. */
 #include "comm/comm.h"
 
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -25,22 +26,76 @@ static bool mpi_says(int (*question)(int *))
     return answer != 0;
 }
 
-bool tdw_comm_finalised(const tdw_comm *comm)
+/* No call says whether there is a session. But without MPI_Init, only a session can have made a
+ * communicator. */
+static tdw_mpi_model find_model(MPI_Comm user)
 {
-    return comm->uses_mpi && mpi_says(MPI_Finalized);
+    if (mpi_says(MPI_Initialized))
+        return TDW_MPI_WORLD;
+    if (user == MPI_COMM_SELF)
+        return TDW_MPI_NONE;
+    bool predefined = user == MPI_COMM_WORLD || user == MPI_COMM_NULL || !user;
+    return TDW_HAS_SESSIONS && !predefined ? TDW_MPI_SESSION : TDW_MPI_NOT_YET;
 }
 
-tdw_status tdw_comm_check(MPI_Comm user)
+bool tdw_comm_finalised(const tdw_comm *comm)
 {
+    return comm->model == TDW_MPI_ENDED ||
+           (comm->model == TDW_MPI_WORLD && mpi_says(MPI_Finalized));
+}
+
+tdw_status tdw_comm_check_departure(const tdw_comm *comm)
+{
+    if (comm->departure)
+        return tdw_fail(TDW_ERROR_USAGE,
+                        "rank %d has left: it abandoned the runtime, as a C++ exception does, or "
+                        "ended MPI. The runtime can now only be destroyed",
+                        comm->departed_rank);
+    return TDW_OK;
+}
+
+static bool world_has_other_ranks(void)
+{
+    int ranks = 0;
     if (!mpi_says(MPI_Initialized))
-        return TDW_OK;
+        return false;
+    if (!mpi_says(MPI_Finalized))
+        MPI_Comm_size(MPI_COMM_WORLD, &ranks);
+    return ranks != 1;
+}
+
+tdw_status tdw_comm_check_usable(const tdw_comm *comm, const char *function)
+{
+    if (tdw_comm_finalised(comm))
+        return tdw_fail(TDW_ERROR_USAGE, "%s was called after MPI_Finalize", function);
+    if (comm->model == TDW_MPI_NOT_YET && world_has_other_ranks())
+        return tdw_fail(TDW_ERROR_USAGE,
+                        "%s cannot reach the other ranks, as the runtime was created before MPI "
+                        "started. Create it after MPI_Init_thread, or on MPI_COMM_SELF",
+                        function);
+    return tdw_comm_check_departure(comm);
+}
+
+static tdw_status check_world(void)
+{
     if (mpi_says(MPI_Finalized))
         return tdw_fail(TDW_ERROR_USAGE, "tdw_runtime_create was called after MPI_Finalize");
-    int level, inter;
+    int level;
     MPI_Query_thread(&level);
     if (level <= MPI_THREAD_FUNNELED && !mpi_says(MPI_Is_thread_main))
         return tdw_fail(TDW_ERROR_USAGE, "tdw_runtime_create was called on a thread that may not "
                                          "call MPI. Use the one that called MPI_Init_thread");
+    return TDW_OK;
+}
+
+tdw_status tdw_comm_check(MPI_Comm user)
+{
+    tdw_mpi_model model = find_model(user);
+    int inter;
+    if (model == TDW_MPI_WORLD)
+        TRY(check_world());
+    else if (model != TDW_MPI_SESSION)
+        return TDW_OK;
     if (user == MPI_COMM_NULL)
         return tdw_fail(TDW_ERROR_ARGUMENT, "tdw_runtime_create was given MPI_COMM_NULL");
     TRY(TDW_MPI(MPI_Comm_test_inter(user, &inter)));
@@ -63,19 +118,58 @@ static tdw_status wait_for(tdw_comm *comm, int count, MPI_Request *requests, con
     return TDW_OK;
 }
 
+/* A communicator does not lead to its session, so that one's thread level is unknown. */
+static tdw_status start_session(tdw_comm *comm)
+{
+    comm->thread_level = MPI_THREAD_FUNNELED;
+    tdw_status status = TDW_MPI(tdw_session_start(&comm->session));
+    if (status != TDW_OK)
+        comm->model = TDW_MPI_ENDED;
+    return status;
+}
+
+void tdw_comm_end_session(tdw_comm *comm)
+{
+    tdw_session_end(&comm->session);
+    comm->model = TDW_MPI_ENDED;
+}
+
+/* Rank 0 numbers the communicators that it leads. */
+static tdw_status count_hosts_and_number(tdw_comm *comm)
+{
+    static _Atomic int64_t opened;
+    enum { HOSTS, SERIAL, SUMS };
+    int64_t sum[SUMS] = {comm->host_rank == 0, comm->rank == 0 ? ++opened : 0};
+    TRY(tdw_comm_combine(comm, sum, SUMS, MPI_SUM));
+    comm->hosts = (int)sum[HOSTS];
+    comm->serial = sum[SERIAL];
+    return TDW_OK;
+}
+
 tdw_status tdw_comm_open(tdw_comm *comm, MPI_Comm user)
 {
     comm->all = comm->started = comm->host = MPI_COMM_NULL;
     comm->ranks = comm->host_ranks = comm->hosts = 1;
     comm->thread_level = MPI_THREAD_MULTIPLE;
-    comm->uses_mpi = mpi_says(MPI_Initialized);
-    if (!comm->uses_mpi)
+    comm->model = find_model(user);
+    if (comm->model == TDW_MPI_WORLD) {
+        MPI_Query_thread(&comm->thread_level);
+        MPI_Comm_rank(MPI_COMM_WORLD, &comm->world_rank);
+    } else if (comm->model == TDW_MPI_SESSION) {
+        TRY(start_session(comm));
+        comm->world_rank = tdw_session_world_rank(comm->session);
+    } else {
         return TDW_OK;
-    MPI_Query_thread(&comm->thread_level);
+    }
     TRY(TDW_MPI(MPI_Comm_rank(user, &comm->rank)));
     TRY(TDW_MPI(MPI_Comm_size(user, &comm->ranks)));
-    if (comm->ranks == 1)
+    if (comm->ranks == 1) {
+        if (comm->model == TDW_MPI_SESSION) { /* MPI is not needed again */
+            tdw_session_end(&comm->session);
+            comm->model = TDW_MPI_NONE;
+        }
         return TDW_OK;
+    }
 
     /* Duplicating blocks, so it could not report a rank that never comes. */
     MPI_Request gathered;
@@ -88,10 +182,7 @@ tdw_status tdw_comm_open(tdw_comm *comm, MPI_Comm user)
         MPI_Comm_split_type(comm->all, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &comm->host)));
     MPI_Comm_rank(comm->host, &comm->host_rank);
     MPI_Comm_size(comm->host, &comm->host_ranks);
-    int64_t hosts = comm->host_rank == 0;
-    TRY(tdw_comm_combine(comm, &hosts, 1, MPI_SUM));
-    comm->hosts = (int)hosts;
-    return TDW_OK;
+    return count_hosts_and_number(comm);
 }
 
 void tdw_comm_close(tdw_comm *comm)
@@ -108,6 +199,8 @@ void tdw_comm_close(tdw_comm *comm)
         MPI_Comm_free(&comm->host);
     if (comm->all != MPI_COMM_NULL)
         MPI_Comm_free(&comm->all);
+    if (comm->model == TDW_MPI_SESSION)
+        tdw_comm_end_session(comm);
 }
 
 bool tdw_comm_pause(tdw_comm *comm, tdw_wait *wait)
@@ -184,14 +277,6 @@ tdw_status tdw_comm_receive(tdw_comm *comm, void *data, int bytes, int from)
     MPI_Request request;
     TRY(TDW_MPI(MPI_Irecv(data, bytes, MPI_BYTE, from, TDW_TAG_PLAIN, comm->all, &request)));
     return tdw_comm_wait(comm, 1, &request);
-}
-
-int tdw_comm_world_rank(const tdw_comm *comm)
-{
-    int rank = 0;
-    if (comm->uses_mpi)
-        MPI_Comm_rank(MPI_COMM_WORLD, &rank);
-    return rank;
 }
 
 tdw_status tdw_comm_any_on_host(tdw_comm *comm, bool mine, bool *any)

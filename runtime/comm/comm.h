@@ -4,19 +4,31 @@
 
 #include "base/backoff.h"
 #include "base/error.h"
+#include "comm/session.h"
 
 #include <tideway/runtime.h>
+
+/* How MPI was started. */
+typedef enum tdw_mpi_model {
+    TDW_MPI_NONE,    /* it does not matter: there is one rank for good */
+    TDW_MPI_NOT_YET, /* it had not been, and the communicator may come to have more ranks */
+    TDW_MPI_WORLD,   /* by MPI_Init */
+    TDW_MPI_SESSION, /* by MPI_Session_init alone */
+    TDW_MPI_ENDED    /* likewise, but the process is exiting and MPI may have stopped */
+} tdw_mpi_model;
 
 typedef struct tdw_comm {
     MPI_Comm all;     /* the duplicate; errors return */
     MPI_Comm started; /* another, for the large values of started reductions */
     MPI_Comm host;    /* the ranks that share memory with this one */
     int rank, ranks;
+    int world_rank; /* in MPI_COMM_WORLD, or mpi://WORLD */
     int host_rank, host_ranks, hosts;
     int thread_level; /* MPI_THREAD_MULTIPLE if MPI is not running */
-    bool uses_mpi;    /* MPI was running at creation */
     bool crowded;     /* threads compete for cores, so waits yield at once */
     int64_t stall_ns; /* report waits this long; zero for never */
+    tdw_mpi_model model;
+    tdw_session session; /* keeps MPI running, as nothing tells when the user's session ends */
 
     tdw_transport requested, on_host, between;
     size_t ring_bytes;
@@ -34,6 +46,15 @@ typedef struct tdw_comm {
      * here. It says whether anything moved. */
     bool (*progress)(void *context);
     void *progress_context;
+
+    uint64_t departure; /* the agreement in which a rank left, or zero */
+    int departed_rank;
+    struct tdw_agreement *notices; /* the last agreements: see tdw_agreement_depart() */
+
+    /* For comm/departure.c. */
+    struct tdw_comm *next_listed;
+    int64_t serial; /* tells apart those that have the same ranks */
+    bool abandoned, has_posted_notice, reclaiming;
 } tdw_comm;
 
 /* Tags on the runtime's communicator. */
@@ -59,8 +80,10 @@ typedef enum tdw_call {
     TDW_CALL_SCAN,
     TDW_CALL_STATISTICS,
     TDW_CALL_GRAPH_WRITE,
-    TDW_CALL_STEP,    /* a later step of a call on which the ranks have already agreed */
-    TDW_CALL_DEFERRED /* any call, on a rank that has a failure to report: it matches all others */
+    TDW_CALL_STEP,     /* a later step of a call on which the ranks have already agreed */
+    TDW_CALL_DEFERRED, /* any call, on a rank that has a failure to report: it matches all others */
+    TDW_CALL_FINALIZE, /* notices of departure, which are above all calls */
+    TDW_CALL_ABANDON
 } tdw_call;
 
 tdw_status tdw_comm_check(MPI_Comm user);
@@ -71,6 +94,15 @@ void tdw_comm_close(tdw_comm *comm);
 
 /* Whether MPI has been finalised under the runtime. */
 bool tdw_comm_finalised(const tdw_comm *comm);
+
+/* Let go of MPI under TDW_MPI_SESSION. It stops unless the user still has a session. */
+void tdw_comm_end_session(tdw_comm *comm);
+
+/* Fail if a rank has left. */
+tdw_status tdw_comm_check_departure(const tdw_comm *comm);
+
+/* Fail if a collective call can no longer reach every rank of the user's communicator. */
+tdw_status tdw_comm_check_usable(const tdw_comm *comm, const char *function);
 
 /* Turn MPI's return code into a status, with a message that names the function. */
 tdw_status tdw_mpi_status(int code, const char *call);
@@ -103,9 +135,6 @@ tdw_status tdw_comm_receive(tdw_comm *comm, void *data, int bytes, int from);
 
 /* Collective. Replace a time from tdw_now() with what this rank's clock said at rank 0's. */
 tdw_status tdw_comm_synchronise_clocks(tdw_comm *comm, int64_t *moment);
-
-/* This rank's number in MPI_COMM_WORLD. */
-int tdw_comm_world_rank(const tdw_comm *comm);
 
 /* Collective over the host. */
 tdw_status tdw_comm_any_on_host(tdw_comm *comm, bool mine, bool *any);

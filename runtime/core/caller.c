@@ -1,13 +1,39 @@
-/* Checking that a call is made on the right thread, at the right time, and with no failure pending.
- */
+/* Checking that a call is made by the right thread, at the right time, with no error pending. */
 #include "core/runtime.h"
 
 #include <stdio.h>
+
+static uint64_t forks; /* written only in a new child, which has one thread */
+
+static void count_fork(void)
+{
+    forks++;
+}
+
+static void watch_forks(void)
+{
+    pthread_atfork(NULL, NULL, count_fork);
+}
+
+uint64_t tdw_forks(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, watch_forks);
+    return forks;
+}
+
+bool tdw_runtime_is_inherited(const tdw_runtime *runtime)
+{
+    return runtime->forks != forks;
+}
 
 tdw_status tdw_runtime_worker(tdw_runtime *runtime, const char *function, tdw_worker **worker)
 {
     if (!runtime)
         return tdw_fail(TDW_ERROR_ARGUMENT, "%s: the runtime is NULL", function);
+    if (tdw_runtime_is_inherited(runtime))
+        return tdw_fail(TDW_ERROR_USAGE, "%s was called in a forked child of the runtime's process",
+                        function);
     if (!(*worker = tdw_pool_current(runtime->pool)))
         return tdw_fail(TDW_ERROR_USAGE,
                         "%s was called on a thread that neither created the runtime nor is one of "
@@ -30,9 +56,7 @@ tdw_status tdw_runtime_check_creator(tdw_runtime *runtime, const char *function)
 
 tdw_status tdw_runtime_check_mpi(const tdw_runtime *runtime, const char *function)
 {
-    if (tdw_comm_finalised(&runtime->comm))
-        return tdw_fail(TDW_ERROR_USAGE, "%s was called after MPI_Finalize", function);
-    return TDW_OK;
+    return tdw_comm_check_usable(&runtime->comm, function);
 }
 
 tdw_status tdw_runtime_check_collective(tdw_runtime *runtime, const char *function)

@@ -22,7 +22,7 @@ static void choose_trace_suffix(const tdw_comm *comm, const char *path, char *su
 {
     static _Atomic int named_by_setting;
     const char *setting = getenv("TIDEWAY_TRACE");
-    int first = tdw_comm_world_rank(comm);
+    int first = comm->world_rank;
     int earlier = setting && strcmp(path, setting) == 0 ? named_by_setting++ : 0;
     if (earlier > 0)
         snprintf(suffix, size, ".%d.%d", first, earlier + 1);

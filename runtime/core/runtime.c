@@ -2,6 +2,7 @@
 #include "core/runtime.h"
 
 #include "base/memory.h"
+#include "comm/departure.h"
 #include "comm/transport.h"
 #include "core/options.h"
 #include "pool/launcher.h"
@@ -64,18 +65,56 @@ static tdw_status start_pool(tdw_runtime *runtime, const tdw_runtime_options *op
                           tdw_pool_create(placement, threads, comm->crowded, NULL, &runtime->pool));
 }
 
-static void release(tdw_runtime *runtime)
+/* The part of freeing a runtime that needs no other rank. */
+static void stop_workers(tdw_runtime *runtime)
 {
     tdw_observer_free(runtime);
     tdw_pool_destroy(runtime->pool);
     tdw_placement_close(&runtime->placement);
+}
+
+/* The rest, which is collective while MPI runs. */
+static void close_and_free(tdw_runtime *runtime)
+{
+    tdw_departure_unlist(&runtime->comm);
     tdw_transport_close(&runtime->comm);
     tdw_comm_close(&runtime->comm);
     tdw_free(runtime);
 }
 
+static void release(tdw_runtime *runtime)
+{
+    stop_workers(runtime);
+    close_and_free(runtime);
+}
+
+static void release_alone(tdw_runtime *runtime, bool on_creating_thread)
+{
+    stop_workers(runtime);
+    if (runtime->comm.ranks == 1 || tdw_comm_finalised(&runtime->comm))
+        close_and_free(runtime);
+    else
+        tdw_departure_abandon(&runtime->comm, on_creating_thread);
+}
+
+/* MPI has room for only so many communicators and windows. */
+static tdw_status free_abandoned_runtimes(tdw_comm *comm)
+{
+    for (tdw_comm *abandoned;;) {
+        TRY(tdw_departure_reclaim(comm, &abandoned));
+        if (!abandoned)
+            return TDW_OK;
+        close_and_free((tdw_runtime *)((char *)abandoned - offsetof(tdw_runtime, comm)));
+    }
+}
+
 static tdw_status start(tdw_runtime *runtime, const tdw_runtime_options *options)
 {
+    runtime->forks = tdw_forks();
+    if (runtime->comm.ranks > 1) {
+        tdw_departure_list(&runtime->comm, runtime->notices);
+        TRY(free_abandoned_runtimes(&runtime->comm));
+    }
     TRY(share_cores(runtime));
     TRY(start_pool(runtime, options));
     TRY(tdw_transport_choose(&runtime->comm));
@@ -115,21 +154,52 @@ tdw_status tdw_runtime_create(MPI_Comm communicator, const tdw_runtime_options *
     return status;
 }
 
+static tdw_status check_unused(const tdw_runtime *runtime, const char *function)
+{
+    if (runtime->graphs_alive > 0)
+        return tdw_fail(TDW_ERROR_USAGE, "%s: destroy the runtime's graphs first", function);
+    if (runtime->reductions_started > 0 && !tdw_comm_finalised(&runtime->comm))
+        return tdw_fail(TDW_ERROR_USAGE, "%s: wait for the started reductions first", function);
+    return TDW_OK;
+}
+
 tdw_status tdw_runtime_destroy(tdw_runtime **runtime)
 {
     if (!runtime || !*runtime)
         return TDW_OK;
     TRY(tdw_runtime_check_creator(*runtime, __func__));
-    tdw_status late = tdw_runtime_check_mpi(*runtime, __func__), status = TDW_OK;
-    if ((*runtime)->reductions_started > 0 && late == TDW_OK)
-        status = tdw_fail(TDW_ERROR_USAGE, "%s: wait for the started reductions first", __func__);
-    if ((*runtime)->graphs_alive > 0)
-        status = tdw_fail(TDW_ERROR_USAGE, "%s: destroy the runtime's graphs first", __func__);
-    TRY(late == TDW_OK
-            ? tdw_comm_agree_on(&(*runtime)->comm, status, TDW_CALL_RUNTIME_DESTROY, 0, "")
-            : status);
-    status = late == TDW_OK ? tdw_observer_finish(*runtime) : late;
-    release(*runtime);
+    tdw_comm *comm = &(*runtime)->comm;
+    tdw_status status = TDW_OK;
+    if (!tdw_comm_finalised(comm))
+        status = tdw_comm_agree_on(comm, check_unused(*runtime, __func__), TDW_CALL_RUNTIME_DESTROY,
+                                   0, "");
+    if (tdw_comm_finalised(comm) || comm->departure) {
+        TRY(check_unused(*runtime, __func__));
+        status = tdw_runtime_check_mpi(*runtime, __func__);
+        release_alone(*runtime, true);
+    } else {
+        TRY(status);
+        status = tdw_observer_finish(*runtime);
+        release(*runtime);
+    }
+    *runtime = NULL;
+    return status;
+}
+
+tdw_status tdw_runtime_abandon(tdw_runtime **runtime)
+{
+    if (!runtime || !*runtime)
+        return TDW_OK;
+    tdw_status status = TDW_OK;
+    if (!tdw_runtime_is_inherited(*runtime)) {
+        const tdw_worker *worker = tdw_pool_current((*runtime)->pool);
+        if (worker && (worker->index != 0 || worker->depth > 0))
+            return tdw_fail(TDW_ERROR_USAGE, "%s was called from a callback", __func__);
+        TRY(check_unused(*runtime, __func__));
+        if ((*runtime)->comm.ranks == 1)
+            status = tdw_observer_finish(*runtime);
+        release_alone(*runtime, worker != NULL);
+    }
     *runtime = NULL;
     return status;
 }

@@ -22,7 +22,7 @@ struct tdw_runtime {
     tdw_pool *pool;
     tdw_placement placement;
     tdw_observer observer;
-    int64_t graphs_alive;
+    _Atomic int64_t graphs_alive; /* any thread may abandon one */
     uint64_t graphs_created;
     bool run_begun; /* between tdw_graph_begin() and tdw_graph_end() */
 
@@ -31,7 +31,16 @@ struct tdw_runtime {
 
     int32_t reductions_started;
     tdw_started_reduction started[TDW_MAX_STARTED];
+
+    uint64_t forks; /* tdw_forks() at creation */
+    tdw_agreement notices[TDW_MOST_OPEN_AGREEMENTS];
 };
+
+/* A number that is different in a forked child, from the first call on. */
+uint64_t tdw_forks(void);
+
+/* Whether this process is a forked child of the runtime's, with none of its workers or ranks. */
+bool tdw_runtime_is_inherited(const tdw_runtime *runtime);
 
 /* Find the calling thread's worker, or fail: it is neither the creator nor in a callback. */
 tdw_status tdw_runtime_worker(tdw_runtime *runtime, const char *function, tdw_worker **worker);
@@ -39,7 +48,7 @@ tdw_status tdw_runtime_worker(tdw_runtime *runtime, const char *function, tdw_wo
 /* Check that this is the creating thread, outside any callback or run. */
 tdw_status tdw_runtime_check_creator(tdw_runtime *runtime, const char *function);
 
-/* Check that MPI has not been finalised. */
+/* Check that MPI has not been finalised, and that the runtime still reaches every rank. */
 tdw_status tdw_runtime_check_mpi(const tdw_runtime *runtime, const char *function);
 
 /* Check that this thread may make a collective call now. If not, it must return without

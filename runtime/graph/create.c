@@ -244,12 +244,37 @@ tdw_status tdw_graph_destroy(tdw_graph **graph)
         return TDW_OK;
     TRY(tdw_graph_check_idle(*graph, __func__));
     tdw_runtime *runtime = (*graph)->runtime;
-    tdw_status late = tdw_runtime_check_mpi(runtime, __func__);
-    if (late == TDW_OK)
-        TRY(tdw_comm_agree_on(&runtime->comm, TDW_OK, TDW_CALL_GRAPH_DESTROY, (*graph)->serial,
-                              "the graph"));
+    tdw_comm *comm = &runtime->comm;
+    tdw_status status = tdw_comm_finalised(comm)
+                            ? tdw_runtime_check_mpi(runtime, __func__)
+                            : tdw_comm_agree_on(comm, TDW_OK, TDW_CALL_GRAPH_DESTROY,
+                                                (*graph)->serial, "the graph");
+    if (tdw_comm_finalised(comm) || comm->departure) {
+        tdw_graph_abandon(graph);
+        return status;
+    }
+    TRY(status);
     tdw_graph_release(*graph);
     *graph = NULL;
     runtime->graphs_alive--;
-    return late;
+    return TDW_OK;
+}
+
+tdw_status tdw_graph_abandon(tdw_graph **graph)
+{
+    if (!graph || !*graph)
+        return TDW_OK;
+    tdw_runtime *runtime = (*graph)->runtime;
+    if (!tdw_runtime_is_inherited(runtime)) {
+        if ((*graph)->run.driven)
+            runtime->run_begun = false;
+        /* Closing the channels would take the other ranks. */
+        memset((*graph)->notices.channels.opened, 0, sizeof(*graph)->notices.channels.opened);
+        /* MPI may yet write to an open agreement. */
+        if (!(*graph)->run.ballot.open)
+            tdw_graph_release(*graph);
+        runtime->graphs_alive--;
+    }
+    *graph = NULL;
+    return TDW_OK;
 }

@@ -97,7 +97,8 @@ tdw_status tdw_reduce_wait(tdw_runtime *runtime, void *result)
 {
     /* A wait makes no agreement of its own, so a deferred failure is left for the next call. */
     TRY(tdw_runtime_check_creator(runtime, __func__));
-    TRY(tdw_runtime_check_mpi(runtime, __func__));
+    if (tdw_comm_finalised(&runtime->comm)) /* a rank that has left still lets it end */
+        return tdw_runtime_check_mpi(runtime, __func__);
     tdw_started_reduction *oldest = NULL;
     for (tdw_started_reduction *place = runtime->started;
          place < runtime->started + TDW_MAX_STARTED; place++)

@@ -25,11 +25,11 @@ void ranges_of_mixed_signedness_keep_every_index(void ** /*state*/)
 {
     using Found = std::array<int64_t, 2>;
     const Runtime runtime = threaded_runtime();
-    assert_true((visit(runtime, Range(-2, size_t(1002))) == Found{1004, 1001 * 501 - 3}));
+    assert_true((visit(runtime, Range(-2, size_t(1002))) == Found{1004, 501498}));
     assert_true((visit(runtime, Range(-500, 500U)) == Found{1000, -500}));
     assert_true((visit(runtime, Range(size_t(3), -2, -1)) == Found{5, 5}));
     assert_true((visit(runtime, Range<unsigned>(9, -3, -3)) == Found{4, 18}));
-    assert_true((visit(runtime, Range<uint8_t>(0, 256)) == Found{256, 255 * 128}));
+    assert_true((visit(runtime, Range<uint8_t>(0, 256)) == Found{256, 32640}));
     assert_true((visit(runtime, Range<int>(INT_MAX, INT_MAX + int64_t(1))) == Found{1, INT_MAX}));
     assert_true((visit(runtime, Range<unsigned>(-1, -1)) == Found{0, 0}));
 

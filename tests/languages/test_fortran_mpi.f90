@@ -194,9 +194,23 @@ program test_fortran_mpi
     call scans_and_exact_sums_span_the_ranks()
 
     call ok(tdw_runtime_destroy(runtime))
+    call a_rank_can_report_an_error_or_leave()
     call MPI_Finalize()
 
 contains
+
+    subroutine a_rank_can_report_an_error_or_leave()
+        type(tdw_graph) :: graph
+        call ok(tdw_runtime_create(MPI_COMM_WORLD, runtime, tdw_runtime_options(threads=1)))
+        call ok(tdw_graph_generate(runtime, tdw_graph_spec(length), count_rows, fill_rows, graph))
+        if (rank == 0) &
+            call refused(tdw_runtime_defer_error(runtime, TDW_ERROR_ARGUMENT, 'bad mesh  '), 'mesh')
+        call refused(tdw_runtime_statistics(runtime), 'bad mesh')
+        if (rank > 0) call expect(tdw_runtime_statistics(runtime) == TDW_ERROR_USAGE, 'rank 0 left')
+        call ok(tdw_graph_abandon(graph))
+        call ok(tdw_runtime_abandon(runtime))
+        call expect(.not. c_associated(runtime%handle), 'the handle is cleared')
+    end subroutine
 
     subroutine a_runtime_works_before_mpi_starts()
         call ok(tdw_runtime_create(MPI_COMM_WORLD, runtime, tdw_runtime_options(threads=1)))
