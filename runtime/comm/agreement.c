@@ -267,7 +267,7 @@ static tdw_status test_oldest(tdw_comm *comm)
 
 tdw_status tdw_agreement_test(tdw_comm *comm, tdw_agreement *agreement)
 {
-    while (agreement ? agreement->open : comm->oldest_open != NULL) {
+    while (comm->oldest_open && (!agreement || agreement->open)) {
         const tdw_agreement *oldest = comm->oldest_open;
         TRY(test_oldest(comm));
         if (comm->oldest_open == oldest)

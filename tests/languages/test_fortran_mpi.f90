@@ -210,6 +210,9 @@ contains
         call ok(tdw_graph_abandon(graph))
         call ok(tdw_runtime_abandon(runtime))
         call expect(.not. c_associated(runtime%handle), 'the handle is cleared')
+        ! This one frees the communicators of the last.
+        call ok(tdw_runtime_create(MPI_COMM_WORLD, runtime, tdw_runtime_options(threads=1)))
+        call ok(tdw_runtime_destroy(runtime))
     end subroutine
 
     subroutine a_runtime_works_before_mpi_starts()
