@@ -21,17 +21,18 @@ install_intel() {
     # Only these are taken, as the prefixes also hold another hwloc and another C++ library.
     mkdir -p "$links"/{bin,lib,include}
     ln -sf "$root"/icx/bin/{icx,icpx} "$root/ifx/bin/ifx" "$links/bin"
-    ln -sf "$root"/ifx/lib/lib{if,imf,intlc,iomp,irc,irng,svml}*.so* "$links/lib"
+    ln -sf "$root"/ifx/lib/lib{if,imf,intlc,iomp,irc,irng,omp,svml}*.so* "$links/lib"
     export PATH=$links/bin:$PATH LD_LIBRARY_PATH=$links/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
-    # conda's settings would hide the system's headers and libraries. The warning is about -fopenmp.
-    echo -Wno-recommended-option >"$links/icx.cfg"
+    # conda's own settings would hide the system's headers and libraries, and its icx has no omp.h.
+    ln -sf "$root/ifx/include/omp.h" "$links/include"
+    echo "-isystem $links/include" >"$links/icx.cfg"
     export ICXCFG=$links/icx.cfg ICPXCFG=$links/icx.cfg IFXCFG=/dev/null
     [[ $1 == openmpi4 ]] || return 0
     install_build_packages
     # shellcheck disable=SC2046 # Each flag is a word.
     ifx -shared -fPIC $(mpicc --showme:compile) -module "$links/include" \
         -o "$links/lib/libmpi_f08.so" scripts/lib/mpi_f08.f90
-    options+=(FCFLAGS="-O2 -I$links/include" LIBS="-L$links/lib -lmpi_f08")
+    options+=(FCFLAGS="-O2 -I$links/include" {LIBS,LDFLAGS}"=-L$links/lib -lmpi_f08")
 }
 
 # use_mpi openmpi4|openmpi5|mpich gcc|clang|intel: install them, and configure a build named in

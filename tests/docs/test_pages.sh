@@ -27,7 +27,8 @@ for program in "${programs[@]}"; do
     if grep -Eq '^ *(#pragma |!\$)omp' "$program"; then
         # ThreadSanitizer cannot see how OpenMP's runtime synchronises.
         [[ $TEST_CC != *-fsanitize=thread* ]] || continue
-        flags+=(-fopenmp)
+        # Intel's compilers warn of GNU's flag.
+        [[ $("${compiler[0]}" --version) == *Intel* ]] && flags+=(-qopenmp) || flags+=(-fopenmp)
     fi
     build "$program" "${flags[@]}" || fail "$program does not build"
     ranks=2
