@@ -19,6 +19,7 @@
 #include <tideway/monoid.h>
 #include <tideway/numeric.h>
 #include <tideway/runtime.h>
+#include <tideway/sparse.h>
 #include <tideway/status.h>
 
 #endif

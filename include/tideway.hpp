@@ -13,5 +13,6 @@
 #include <tideway/numeric.hpp>
 #include <tideway/reducer.hpp>
 #include <tideway/runtime.hpp>
+#include <tideway/sparse.hpp>
 
 #endif

@@ -6,7 +6,7 @@ integer(c_int), parameter, public :: &
 integer(c_int), parameter, public :: &
     TDW_OK = 0, TDW_CANCELLED = 1, TDW_ERROR_ARGUMENT = 2, TDW_ERROR_CYCLE = 3, &
     TDW_ERROR_USAGE = 4, TDW_ERROR_LIMIT = 5, TDW_ERROR_UNSUPPORTED = 6, TDW_ERROR_MEMORY = 7, &
-    TDW_ERROR_SYSTEM = 8
+    TDW_ERROR_SYSTEM = 8, TDW_ERROR_PIVOT = 9
 
 integer(c_int), parameter, public :: &
     TDW_BIND_DEFAULT = 0, TDW_BIND_AUTO = 1, TDW_BIND_CORES = 2, TDW_BIND_NONE = 3

@@ -3,6 +3,8 @@
 #
 # A template starts at a line `@for LIST NAME[=OPERATION]...` and makes the generic tdw_NAME. LIST is
 # `types`, or `pairs`: each type of element with each type of result that can accumulate it.
+# For sparse.in it is `scalars`, or `matrices`: each of those with the types of columns and offsets.
+# An operation in lower case instead names a further set of specifics for the generic.
 
 BEGIN {
     declaration["int32"] = "integer(c_int32_t)"
@@ -13,13 +15,16 @@ BEGIN {
     declaration["double_complex"] = "complex(c_double_complex)"
     list["types"] = "int32 int64 float double float_complex double_complex"
     list["pairs"] = list["types"] " int32:int64 float:double float_complex:double_complex"
+    list["scalars"] = "float double float_complex double_complex"
+    list["matrices"] = list["scalars"]
+    gsub(/[a-z_]+/, "&:int32:int32 &:int32:int64 &:int64:int64", list["matrices"])
 }
 
 function write_specific(name, operation, types,    type, text, specific) {
     if (split(types, type, ":") == 1)
         type[2] = type[1]
-    specific = name "_" types
-    sub(/:/, "_in_", specific)
+    specific = name "_" (operation ~ /^[a-z]/ ? operation "_" : "") types
+    gsub(/:/, "_in_", specific)
     text = part == "generics" ? "    module procedure @SPECIFIC@\n" : template
     gsub(/@SPECIFIC@/, specific, text)
     gsub(/@OPERATION@/, "TDW_OP_" operation, text)
@@ -27,6 +32,9 @@ function write_specific(name, operation, types,    type, text, specific) {
     gsub(/@ELEMENT_TYPE@/, "TDW_TYPE_" toupper(type[1]), text)
     gsub(/@RESULT@/, declaration[type[2]], text)
     gsub(/@RESULT_TYPE@/, "TDW_TYPE_" toupper(type[2]), text)
+    gsub(/@TYPE@/, type[1], text)
+    gsub(/@COLUMN@/, declaration[type[2]], text)
+    gsub(/@OFFSET@/, declaration[type[3]], text)
     printf "%s", text
 }
 

@@ -15,6 +15,7 @@ module tideway
     include 'types.inc'
     include 'callbacks.inc'
     include 'c_functions.inc'
+    include 'sparse_types.inc'
     include 'typed_generics.inc'
 
     public :: tdw_last_error, tdw_status_name, tdw_version, tdw_string
@@ -63,6 +64,7 @@ contains
     include 'loop.inc'
     include 'graph.inc'
     include 'numeric.inc'
+    include 'sparse.inc'
     include 'typed_procedures.inc'
 
 end module tideway

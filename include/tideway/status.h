@@ -25,7 +25,8 @@ typedef enum tdw_status {
     TDW_ERROR_LIMIT = 5,       /**< The input is past a documented limit. */
     TDW_ERROR_UNSUPPORTED = 6, /**< This MPI or machine cannot do what was asked. */
     TDW_ERROR_MEMORY = 7,      /**< An allocation failed. */
-    TDW_ERROR_SYSTEM = 8       /**< MPI, hwloc or the operating system reported a failure. */
+    TDW_ERROR_SYSTEM = 8,      /**< MPI, hwloc or the operating system reported a failure. */
+    TDW_ERROR_PIVOT = 9        /**< A matrix lacks a diagonal entry, or has a zero pivot. */
 } tdw_status;
 
 /**

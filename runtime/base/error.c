@@ -46,6 +46,7 @@ const char *tdw_status_name(tdw_status status)
         [TDW_ERROR_UNSUPPORTED] = "TDW_ERROR_UNSUPPORTED",
         [TDW_ERROR_MEMORY] = "TDW_ERROR_MEMORY",
         [TDW_ERROR_SYSTEM] = "TDW_ERROR_SYSTEM",
+        [TDW_ERROR_PIVOT] = "TDW_ERROR_PIVOT",
     };
     return (size_t)status < TDW_COUNT(names) ? names[status] : "unknown status";
 }

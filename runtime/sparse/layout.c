@@ -1,0 +1,222 @@
+/* A tile whose rows mostly repeat the shape before them keeps its order, and needs next to no
+ * indices. Any other is sorted so that independent rows of one length lie side by side: the
+ * processor then overlaps them, and seldom mispredicts where a row ends. */
+#include "sparse/layout.h"
+
+#include "sparse/parallel.h"
+
+#include <stdlib.h>
+
+enum { SHORTEST_MEAN_STENCIL = 4 };
+
+/* Rows that may share a segment are of one class: their length, or one of the two after that. */
+enum {
+    LONG_CLASS = LONGEST_UNROLLED + 1,
+    GHOSTED_CLASS,
+    CLASS_BITS = 5,
+    CLASSES = 1 << CLASS_BITS
+};
+
+struct laying {
+    const struct shape *const *shape;
+    struct tiling *tiling;
+    struct triangle *triangle;
+    enum side side;
+    int32_t *turn; /* per row of a sorted tile: a round, above the row's class */
+};
+
+/* How many of `count` rows make a stencil, which is at least one. */
+static int32_t stencil_rows(const struct laying *laying, const int32_t *rows, int32_t count)
+{
+    int32_t step = count > 1 && rows[1] < rows[0] ? -1 : 1, alike = 1;
+    while (alike < count && rows[alike] == rows[0] + alike * step &&
+           laying->shape[rows[alike]] == laying->shape[rows[0]])
+        alike++;
+    return alike;
+}
+
+static bool is_made_of_stencils(const struct laying *laying, const int32_t *rows, int32_t count)
+{
+    int32_t allowed = (count + SHORTEST_MEAN_STENCIL - 1) / SHORTEST_MEAN_STENCIL;
+    for (int32_t k = 0; k < count && allowed >= 0; allowed--)
+        k += stencil_rows(laying, rows + k, count - k);
+    return allowed >= 0;
+}
+
+/* Classes take turns, round after round, and a row takes its class's first turn after those of its
+ * predecessors in the tile. Return the number of rounds. */
+static int32_t assign_turns(const struct laying *laying, int32_t tile, const int32_t *rows,
+                            int32_t count)
+{
+    int32_t last = 0;
+    for (int32_t k = 0; k < count; k++) {
+        const struct shape *shape = laying->shape[rows[k]];
+        const int32_t *offsets = offsets_of(shape, laying->side);
+        int32_t length = shape->length[laying->side], earliest = 0;
+        int32_t class =
+            shape->has_ghosts[laying->side] ? GHOSTED_CLASS : TDW_MIN(length, LONG_CLASS);
+        for (int32_t entry = 0; entry < length; entry++) {
+            int32_t slot = rows[k] + offsets[entry];
+            /* Reading this row's own turn, which is still zero, saves a branch. */
+            slot = slot >= 0 && laying->tiling->of_row[slot] == tile ? slot : rows[k];
+            earliest = TDW_MAX(earliest, laying->turn[slot] + 1);
+        }
+        laying->turn[rows[k]] = earliest + ((class - earliest) & (CLASSES - 1));
+        last = TDW_MAX(last, laying->turn[rows[k]]);
+    }
+    return (last >> CLASS_BITS) + 1;
+}
+
+static tdw_status sort_by_turn(const struct laying *laying, int32_t tile, int32_t *rows,
+                               int32_t count)
+{
+    int32_t rounds = assign_turns(laying, tile, rows, count), *by_round, turn_ends[CLASSES];
+    TRY(TDW_NEW(by_round, count + rounds));
+    int32_t *ends = by_round + count;
+    sort_into_bins(rows, count, laying->turn, CLASS_BITS, 0, rounds, ends, by_round);
+    for (int32_t round = 0, start = 0; round < rounds; start = ends[round++])
+        sort_into_bins(by_round + start, ends[round] - start, laying->turn, 0, round << CLASS_BITS,
+                       CLASSES, turn_ends, rows + start);
+    tdw_free(by_round);
+    return TDW_OK;
+}
+
+static enum segment_kind listed_kind(const struct laying *laying, int32_t row)
+{
+    const struct shape *shape = laying->shape[row];
+    return shape->has_ghosts[laying->side] ? GHOSTED : shape->is_wide[laying->side] ? WIDE : NARROW;
+}
+
+/* The longest segment that starts at the first of `count` rows. */
+static struct segment first_segment(const struct laying *laying, const int32_t *rows, int32_t count,
+                                    bool as_stencils)
+{
+    const struct shape *shape = laying->shape[rows[0]];
+    struct segment segment = {.length = shape->length[laying->side], .first_row = rows[0]};
+    enum segment_kind kind = listed_kind(laying, rows[0]);
+    if (as_stencils && (segment.length <= LONGEST_UNROLLED || kind != GHOSTED)) {
+        segment.rows = stencil_rows(laying, rows, count);
+        segment.step = segment.rows > 1 && rows[1] < rows[0] ? -1 : 1;
+        bool is_chain = segment.length > 0 && segment.length <= LONGEST_UNROLLED &&
+                        offsets_of(shape, laying->side)[segment.length - 1] == -segment.step;
+        segment.kind = is_chain ? CHAIN : STENCIL;
+        return segment;
+    }
+    for (segment.rows = 1; segment.rows < count; segment.rows++) {
+        int32_t row = rows[segment.rows];
+        enum segment_kind next = listed_kind(laying, row);
+        if (laying->shape[row]->length[laying->side] != segment.length ||
+            (next == GHOSTED) != (kind == GHOSTED))
+            break;
+        if (kind == NARROW && (next == WIDE || abs(row - rows[0]) > INT16_MAX))
+            kind = WIDE;
+    }
+    segment.kind = (int16_t)kind;
+    return segment;
+}
+
+static void write_indices(const struct laying *laying, const int32_t *rows, struct segment *segment)
+{
+    int16_t *narrow = (void *)(segment + 1);
+    int32_t *wide = (void *)(segment + 1);
+    for (int32_t k = 0; k < (segment->kind <= CHAIN ? 1 : segment->rows); k++) {
+        const int32_t *offsets = offsets_of(laying->shape[rows[k]], laying->side);
+        if (segment->kind == NARROW) {
+            *narrow++ = (int16_t)(rows[k] - rows[0]);
+            for (int32_t entry = 0; entry < segment->length; entry++)
+                *narrow++ = (int16_t)offsets[entry];
+            continue;
+        }
+        if (segment->kind > CHAIN)
+            *wide++ = rows[k] - rows[0];
+        memcpy(wide, offsets, (size_t)segment->length * sizeof *wide);
+        wide += segment->length;
+    }
+}
+
+static tdw_status write_segments(const struct laying *laying, const int32_t *rows, int32_t count,
+                                 bool as_stencils, struct tile *tile)
+{
+    LIST_OF(struct segment) headers = {0};
+    tdw_status status = TDW_OK;
+    size_t bytes = 0;
+    for (int32_t k = 0; k < count && status == TDW_OK;) {
+        struct segment header = first_segment(laying, rows + k, count - k, as_stencils);
+        status = LIST_ADD(headers, header);
+        bytes += segment_bytes(&header);
+        k += header.rows;
+    }
+    char *next = NULL;
+    if (status == TDW_OK)
+        status = TDW_NEW(next, bytes);
+    tile->segments = (void *)next;
+    for (int64_t k = 0; k < headers.count && status == TDW_OK; k++) {
+        struct segment *segment = (void *)next;
+        *segment = headers.at[k];
+        write_indices(laying, rows, segment);
+        rows += segment->rows;
+        next += segment_bytes(segment);
+    }
+    tile->end = (void *)next;
+    tdw_free(headers.at);
+    return status;
+}
+
+static tdw_status lay_out_tile(void *context, int32_t number, int32_t worker)
+{
+    const struct laying *laying = context;
+    const struct triangle *triangle = laying->triangle;
+    const int32_t *first = &laying->tiling->first.at[number];
+    int32_t *rows = &laying->tiling->rows[first[0]], count = first[1] - first[0];
+    bool as_stencils = is_made_of_stencils(laying, rows, count);
+    (void)worker;
+    if (!as_stencils)
+        TRY(sort_by_turn(laying, number, rows, count));
+    int64_t value = triangle->tile[number].first_value;
+    for (int32_t k = 0; k < count && triangle->first_value; k++) {
+        triangle->first_value[rows[k]] = value;
+        value += triangle->is_scaled + laying->shape[rows[k]]->length[laying->side];
+    }
+    return write_segments(laying, rows, count, as_stencils, &triangle->tile[number]);
+}
+
+tdw_status tdw_sparse_lay_out(const struct structure *structure, struct tiling *tiling,
+                              size_t scalar_bytes, struct triangle *triangle)
+{
+    struct laying laying = {structure->pattern.shape, tiling, triangle, triangle->side, NULL};
+    int64_t values = 0;
+    TRY(TDW_NEW(triangle->tile, tiling->first.count - 1));
+    triangle->tiles = (int32_t)tiling->first.count - 1;
+    for (int32_t tile = 0; tile < triangle->tiles; tile++) {
+        triangle->tile[tile].first_value = values;
+        for (int32_t k = tiling->first.at[tile]; k < tiling->first.at[tile + 1]; k++)
+            values += triangle->is_scaled + laying.shape[tiling->rows[k]]->length[triangle->side];
+    }
+    if (!(triangle->values = tdw_allocate((size_t)values, scalar_bytes, alignof(max_align_t))))
+        return TDW_ERROR_MEMORY;
+    if (triangle->side == UPPER && structure->pattern.keeps[LOWER])
+        TRY(TDW_NEW(triangle->first_value, structure->numbering.rows));
+    TRY(TDW_NEW(laying.turn, structure->numbering.rows));
+    tdw_status status =
+        tdw_sparse_for_each(structure->runtime, triangle->tiles, lay_out_tile, &laying);
+    tdw_free(laying.turn);
+    return status;
+}
+
+void tdw_sparse_free_triangle(struct triangle *triangle)
+{
+    for (int32_t tile = 0; tile < triangle->tiles; tile++)
+        tdw_free(triangle->tile[tile].segments);
+    tdw_free(triangle->tile);
+    tdw_free(triangle->values);
+    tdw_free(triangle->first_value);
+}
+
+int64_t tdw_sparse_triangle_bytes(const struct triangle *triangle)
+{
+    int64_t bytes = tdw_allocated(triangle->tile) + tdw_allocated(triangle->values) +
+                    tdw_allocated(triangle->first_value);
+    for (int32_t tile = 0; tile < triangle->tiles; tile++)
+        bytes += tdw_allocated(triangle->tile[tile].segments);
+    return bytes;
+}

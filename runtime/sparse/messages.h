@@ -1,0 +1,29 @@
+/* What travels in a sweep. A message has the rows of one tile that one other rank reads. */
+#ifndef TDW_SPARSE_MESSAGES_H
+#define TDW_SPARSE_MESSAGES_H
+
+#include "sparse/exchange.h"
+#include "sparse/tiling.h"
+
+struct message {
+    int32_t first, count; /* in the list of slots */
+    int64_t source;       /* its tile or, for a receiver, the id of the node that sends it */
+};
+
+struct messages {
+    LIST_OF(struct message) list;
+    LIST_OF(int32_t) slots; /* the rows that are sent, or the ghosts that are received */
+};
+
+/* List the messages by tile, and add records of this `kind` that tell their readers. The node that
+ * sends message k must have node_id(rank, k). */
+tdw_status tdw_sparse_list_sends(const struct structure *structure, const struct tiling *tiling,
+                                 int32_t kind, struct messages *sends, record_list *records);
+
+/* List the messages that the records of this `kind` tell of. */
+tdw_status tdw_sparse_list_receives(const record_list *records, int32_t kind, int32_t ghosts,
+                                    struct messages *receives);
+
+void tdw_sparse_free_messages(struct messages *messages);
+
+#endif

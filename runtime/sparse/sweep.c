@@ -1,0 +1,157 @@
+/* Building and running a triangle's graph. */
+#include "sparse/sweep.h"
+
+#include "sparse/agreement.h"
+
+struct rows {
+    const struct structure *structure;
+    const struct tiling *tiling;
+    struct sweep *sweep;
+    int32_t rank;
+    LIST_OF(int64_t) start, after, ids;
+    /* A source is a tile or, after those, a received message. */
+    int32_t *source_of_ghost;
+    int32_t *last_reader;     /* per source: a tile plus one, or zero for none yet */
+    LIST_OF(int64_t) sources; /* of the tile in hand, by id */
+};
+
+static int64_t id_of_source(const struct rows *rows, int32_t source)
+{
+    return node_id(rows->rank, rows->sweep->sends.list.count + source);
+}
+
+static tdw_status add_node(struct rows *rows, struct task task, int64_t id, const int64_t *after,
+                           int64_t count)
+{
+    for (int64_t k = 0; k < count; k++)
+        TRY(LIST_ADD(rows->after, after[k]));
+    TRY(LIST_ADD(rows->start, rows->after.count));
+    TRY(LIST_ADD(rows->ids, id));
+    return LIST_ADD(rows->sweep->tasks, task);
+}
+
+/* A message gets a node when a tile first reads it. One that none reads never travels. */
+static tdw_status add_source(struct rows *rows, int32_t tile, int32_t source)
+{
+    int32_t message = source - rows->sweep->triangle.tiles;
+    if (message >= 0 && rows->last_reader[source] == 0)
+        TRY(add_node(rows, (struct task){RECEIVE, message}, id_of_source(rows, source),
+                     &rows->sweep->receives.list.at[message].source, 1));
+    rows->last_reader[source] = tile + 1;
+    return LIST_ADD(rows->sources, id_of_source(rows, source));
+}
+
+static tdw_status find_sources(struct rows *rows, int32_t tile)
+{
+    const struct tiling *tiling = rows->tiling;
+    enum side side = rows->sweep->triangle.side;
+    int32_t ghosts = rows->structure->numbering.ghosts;
+    rows->sources.count = 0;
+    rows->last_reader[tile] = tile + 1;
+    if (tiling->in_series && tile > 0)
+        TRY(add_source(rows, tile, tile - 1));
+    for (int32_t k = tiling->first.at[tile]; k < tiling->first.at[tile + 1]; k++) {
+        const struct shape *shape = rows->structure->pattern.shape[tiling->rows[k]];
+        if (tiling->in_series && !shape->has_ghosts[side])
+            continue;
+        const int32_t *offsets = offsets_of(shape, side);
+        for (int32_t entry = 0; entry < shape->length[side]; entry++) {
+            int32_t slot = tiling->rows[k] + offsets[entry];
+            int32_t source = slot < 0 ? rows->source_of_ghost[slot + ghosts] : tiling->of_row[slot];
+            if (rows->last_reader[source] != tile + 1)
+                TRY(add_source(rows, tile, source));
+        }
+    }
+    return TDW_OK;
+}
+
+/* Nodes come in a topological order, with each message next to its tile. */
+static tdw_status list_nodes(struct rows *rows)
+{
+    const struct messages *sends = &rows->sweep->sends, *receives = &rows->sweep->receives;
+    int32_t tiles = rows->sweep->triangle.tiles, ghosts = rows->structure->numbering.ghosts;
+    TRY(TDW_NEW(rows->source_of_ghost, ghosts));
+    TRY(TDW_NEW(rows->last_reader, tiles + receives->list.count));
+    for (int32_t message = 0; message < receives->list.count; message++)
+        for (int32_t k = 0; k < receives->list.at[message].count; k++)
+            rows->source_of_ghost[receives->slots.at[receives->list.at[message].first + k] +
+                                  ghosts] = tiles + message;
+    TRY(LIST_ADD(rows->start, 0));
+    for (int32_t tile = 0, send = 0; tile < tiles; tile++) {
+        int64_t id = id_of_source(rows, tile);
+        TRY(find_sources(rows, tile));
+        TRY(add_node(rows, (struct task){SOLVE_TILE, tile}, id, rows->sources.at,
+                     rows->sources.count));
+        for (; send < sends->list.count && sends->list.at[send].source == tile; send++)
+            TRY(add_node(rows, (struct task){SEND, send}, node_id(rows->rank, send), &id, 1));
+    }
+    return TDW_OK;
+}
+
+tdw_status tdw_sparse_build_graph(const struct structure *structure, tdw_status status,
+                                  const struct tiling *tiling, struct sweep *sweep)
+{
+    struct rows rows = {.structure = structure,
+                        .tiling = tiling,
+                        .sweep = sweep,
+                        .rank = tdw_runtime_rank(structure->runtime)};
+    status =
+        tdw_sparse_agree(structure->runtime, status == TDW_OK ? list_nodes(&rows) : status, NULL);
+    tdw_graph_spec spec = {.nodes = rows.ids.count,
+                           .row_start = rows.start.at,
+                           .after = rows.after.at,
+                           .ids = rows.ids.at};
+    if (status == TDW_OK)
+        status = tdw_graph_create(structure->runtime, &spec, &sweep->graph);
+    tdw_free(rows.start.at);
+    tdw_free(rows.after.at);
+    tdw_free(rows.ids.at);
+    tdw_free(rows.source_of_ghost);
+    tdw_free(rows.last_reader);
+    tdw_free(rows.sources.at);
+    return status;
+}
+
+tdw_status tdw_sparse_place_payloads(tdw_runtime *runtime, const struct sweep *sweep,
+                                     payload_size *size, const void *context,
+                                     struct payloads *payloads)
+{
+    int32_t graph_slots = tdw_graph_slot_count(sweep->graph);
+    struct agreement largest = {0};
+    tdw_sparse_free_payloads(payloads);
+    for (int32_t node = 0; node < sweep->tasks.count; node++) {
+        const int32_t *slots;
+        struct task task = sweep->tasks.at[node];
+        if (task.kind != SEND && task.kind != RECEIVE)
+            continue;
+        int64_t bytes = 0;
+        for (int32_t k = message_of(sweep, task, &slots)->count - 1; k >= 0; k--)
+            bytes += size(context, slots[k]);
+        largest.max[0] = TDW_MAX(largest.max[0], (double)bytes);
+    }
+    TRY(tdw_sparse_agree(runtime, TDW_NEW(payloads->offset, graph_slots + 2), &largest));
+    for (int32_t slot = 0; slot <= graph_slots + 1; slot++)
+        payloads->offset[slot] = slot * (int64_t)largest.max[0];
+    return tdw_sparse_agree(runtime, TDW_NEW(payloads->buffer, payloads->offset[graph_slots]),
+                            NULL);
+}
+
+void tdw_sparse_free_payloads(struct payloads *payloads)
+{
+    tdw_free(payloads->offset);
+    tdw_free(payloads->buffer);
+    *payloads = (struct payloads){0};
+}
+
+tdw_status tdw_sparse_run(tdw_runtime *runtime, tdw_status status, const struct sweep_run *runs,
+                          int32_t count)
+{
+    if (status != TDW_OK)
+        (void)tdw_runtime_defer_error(runtime, status, tdw_last_error());
+    for (int32_t k = 0; k < count; k++) {
+        TRY(tdw_graph_carry(runs[k].sweep->graph, runs[k].payloads->buffer,
+                            runs[k].payloads->offset[1]));
+        TRY(tdw_graph_run(runs[k].sweep->graph, runs[k].body, runs[k].context));
+    }
+    return TDW_OK;
+}

@@ -1,0 +1,156 @@
+/* Solving a tile's rows. The order of a row's sum depends on its length alone, and not on the kind
+ * of its segment, so neither the partition nor the tiling changes the result's bits. */
+#ifndef TDW_SPARSE_TEMPLATE_SOLVE_H
+#define TDW_SPARSE_TEMPLATE_SOLVE_H
+
+#include "sparse/kernels.h"
+#include "sparse/template/scalar.h"
+
+enum { LANES = 4 };
+
+INLINE int32_t index_in(const void *list, enum segment_kind kind, ptrdiff_t k)
+{
+    return kind == NARROW ? ((const int16_t *)list)[k] : ((const int32_t *)list)[k];
+}
+
+INLINE const scalar *address_of(const struct operands *operands, ptrdiff_t slot)
+{
+    return (const scalar *)(slot < 0 ? operands->ghosts : operands->x) + slot;
+}
+
+/* The unknown that a row's entry multiplies. Short stencils, which may read ghosts, come as chains.
+ */
+INLINE scalar unknown(const struct operands *operands, enum segment_kind kind, ptrdiff_t row,
+                      const void *offsets, ptrdiff_t entry)
+{
+    ptrdiff_t offset = index_in(offsets, kind, entry);
+    return kind == GHOSTED || kind == CHAIN ? *address_of(operands, row + offset)
+                                            : ((const scalar *)operands->x + row)[offset];
+}
+
+/* Rows of any kind, with their offsets at hand. Long ones are summed in lanes, which overlap. */
+INLINE const scalar *solve_rows(const struct segment *segment, const scalar *value,
+                                struct operands operands, enum segment_kind kind, int32_t length)
+{
+    const size_t index_bytes = kind == NARROW ? sizeof(int16_t) : sizeof(int32_t);
+    const char *offsets = (const char *)(segment + 1);
+    const ptrdiff_t first_row = segment->first_row;
+    for (ptrdiff_t k = 0, rows = segment->rows; k < rows; k++) {
+        ptrdiff_t row =
+            first_row + (kind <= CHAIN ? k * segment->step : index_in(offsets, kind, 0));
+        offsets += kind <= CHAIN ? 0 : index_bytes;
+        scalar sum = ((const scalar *)operands.b)[row];
+        if (operands.is_scaled)
+            sum = times(*value++, sum);
+        ptrdiff_t entry = 0;
+        if (length > LONGEST_UNROLLED) {
+            scalar lane[LANES] = {0};
+            for (; entry + LANES < length; entry += LANES)
+#pragma GCC unroll 4
+                for (int l = 0; l < LANES; l++)
+                    lane[l] +=
+                        times(value[entry + l], unknown(&operands, kind, row, offsets, entry + l));
+            sum -= (lane[0] + lane[2]) + (lane[1] + lane[3]);
+        }
+        if (__builtin_constant_p(length)) {
+#pragma GCC unroll 16
+            for (; entry < length; entry++)
+                sum -= times(value[entry], unknown(&operands, kind, row, offsets, entry));
+        }
+        for (; entry < length; entry++)
+            sum -= times(value[entry], unknown(&operands, kind, row, offsets, entry));
+        ((scalar *)operands.x)[row] = sum;
+        value += length;
+        offsets += kind <= CHAIN ? 0 : (size_t)length * index_bytes;
+    }
+    return value;
+}
+
+/* Short rows of one shape: each entry reads a stream. In a chain, the row before stays in a
+ * register, so that only a product and a difference lie between one row and the next. */
+INLINE const scalar *solve_stencil(const struct segment *segment, const scalar *value,
+                                   struct operands operands, enum segment_kind kind, int32_t length)
+{
+    const int32_t *offsets = (const void *)(segment + 1);
+    const ptrdiff_t step = segment->step, end = segment->rows * step;
+    const scalar *b = (const scalar *)operands.b + segment->first_row, *stream[LONGEST_UNROLLED];
+    scalar *x = (scalar *)operands.x + segment->first_row;
+    const int32_t streams = kind == CHAIN && length > 0 ? length - 1 : length;
+#pragma GCC unroll 16
+    for (int32_t entry = 0; entry < streams; entry++)
+        stream[entry] = address_of(&operands, segment->first_row + offsets[entry]);
+    scalar before = streams < length ? *address_of(&operands, segment->first_row - step) : 0;
+    for (ptrdiff_t k = 0; k != end; k += step) {
+        scalar sum = operands.is_scaled ? times(*value++, b[k]) : b[k];
+#pragma GCC unroll 16
+        for (int32_t entry = 0; entry < streams; entry++)
+            sum -= times(value[entry], stream[entry][k]);
+        x[k] = before = streams < length ? sum - times(value[streams], before) : sum;
+        value += length;
+    }
+    return value;
+}
+
+/* It returns the next segment's values. */
+typedef const scalar *segment_kernel(const struct segment *segment, const scalar *value,
+                                     const struct operands *operands);
+
+#define DEFINE_KERNEL(name, solve, kind, length)                                                   \
+    static const scalar *name(const struct segment *segment, const scalar *value,                  \
+                              const struct operands *operands)                                     \
+    {                                                                                              \
+        return solve(segment, value, *operands, kind, length);                                     \
+    }
+
+DEFINE_KERNEL(stencil_of_any, solve_rows, STENCIL, segment->length)
+DEFINE_KERNEL(narrow_of_any, solve_rows, NARROW, segment->length)
+DEFINE_KERNEL(wide_of_any, solve_rows, WIDE, segment->length)
+DEFINE_KERNEL(ghosted_of_any, solve_rows, GHOSTED, segment->length)
+
+/* clang-format off */
+#define FOR_EACH_LENGTH(apply)                                                                     \
+    apply(0) apply(1) apply(2) apply(3) apply(4) apply(5) apply(6) apply(7) apply(8)               \
+    apply(9) apply(10) apply(11) apply(12) apply(13) apply(14) apply(15) apply(16)
+/* clang-format on */
+
+#if IS_COMPLEX
+/* A complex entry is enough work to hide its loop. */
+DEFINE_KERNEL(stencil_of_few, solve_rows, CHAIN, segment->length)
+#define KERNELS_OF(length)                                                                         \
+    {stencil_of_few, stencil_of_few, narrow_of_any, wide_of_any, ghosted_of_any},
+#else
+#define DEFINE_KERNELS(length)                                                                     \
+    DEFINE_KERNEL(stencil_of_##length, solve_stencil, STENCIL, length)                             \
+    DEFINE_KERNEL(chain_of_##length, solve_stencil, CHAIN, length)                                 \
+    DEFINE_KERNEL(narrow_of_##length, solve_rows, NARROW, length)                                  \
+    DEFINE_KERNEL(wide_of_##length, solve_rows, WIDE, length)
+FOR_EACH_LENGTH(DEFINE_KERNELS)
+#define KERNELS_OF(length)                                                                         \
+    {stencil_of_##length, chain_of_##length, narrow_of_##length, wide_of_##length, ghosted_of_any},
+#endif
+
+static segment_kernel *const segment_kernels[LONGEST_UNROLLED + 2][SEGMENT_KINDS] = {
+    FOR_EACH_LENGTH(KERNELS_OF){stencil_of_any, NULL, narrow_of_any, wide_of_any, ghosted_of_any}};
+
+static void solve_tile(const struct triangle *triangle, int32_t tile,
+                       const struct operands *operands)
+{
+    const scalar *value = (const scalar *)triangle->values + triangle->tile[tile].first_value;
+    FOR_EACH_SEGMENT(segment, &triangle->tile[tile])
+        value = segment_kernels[TDW_MIN(segment->length, LONGEST_UNROLLED + 1)][segment->kind](
+            segment, value, operands);
+}
+
+static void gather(const void *x, const int32_t *slots, int32_t count, void *payload)
+{
+    for (int32_t k = 0; k < count; k++)
+        ((scalar *)payload)[k] = ((const scalar *)x)[slots[k]];
+}
+
+static void scatter(const void *payload, const int32_t *slots, int32_t count, void *ghosts)
+{
+    for (int32_t k = 0; k < count; k++)
+        ((scalar *)ghosts)[slots[k]] = ((const scalar *)payload)[k];
+}
+
+#endif
