@@ -9,21 +9,15 @@
 #include <string.h>
 #include <tideway.h>
 
-/* A graph over the grid's points, and the vector that it carries, with an element per slot. */
-typedef struct stencil {
-    tdw_graph *graph;
-    const int32_t *row_start, *slot;
-    double *value;
-} stencil;
-
 typedef struct solver {
     tdw_runtime *runtime;
-    int64_t side, first, count; /* this rank has `count` points from `first` on */
-    int neighbours;             /* in the graph being built: the 2 earlier ones, or all 4 */
-    stencil forward;            /* carries y, the result of the forward sweep */
-    stencil backward;           /* carries z, the preconditioned residual */
-    stencil halo;               /* carries p, the search direction */
-    double *u, *r, *q;          /* the solution, the residual, and q = Ap */
+    int64_t side, first, count;  /* this rank has `count` points from `first` on */
+    int64_t *row_start, *column; /* its rows of the matrix A */
+    double *value;
+    tdw_sparse *preconditioner;
+    tdw_graph *halo;       /* carries p to the points that read it */
+    double *p;             /* the search direction, with an element per slot of that graph */
+    double *u, *r, *z, *q; /* the solution, the residual, that preconditioned, and q = Ap */
     double alpha, beta;
 } solver;
 
@@ -46,104 +40,68 @@ static void *allocate(int64_t count, size_t size)
     return memory;
 }
 
-/* List a point's neighbours by increasing id, so that sums go in the same order on any ranks. */
-static int list_neighbours(const solver *s, int64_t row, int64_t *ids)
+/* A row's columns increase, so that sums go in the same order on any ranks. */
+static void build_matrix(solver *s)
 {
-    const int64_t id = s->first + row, i = id % s->side, j = id / s->side;
-    const int64_t step[] = {-s->side, -1, 1, s->side};
-    const int inside[] = {j > 0, i > 0, i + 1 < s->side, j + 1 < s->side};
-    int count = 0;
-    for (int k = 0; k < 4; k++)
-        if (k < s->neighbours && inside[k])
-            ids[count++] = id + step[k];
-    return count;
-}
-
-static int count_rows(void *context, const tdw_span *rows, int64_t *counts)
-{
-    int64_t ids[4];
-    TDW_FOR_EACH(row, rows)
-        counts[row] = list_neighbours(context, row, ids);
-    return 0;
-}
-
-static int fill_rows(void *context, const tdw_span *rows, const int64_t *row_start, int64_t *after)
-{
-    TDW_FOR_EACH(row, rows)
-        list_neighbours(context, row, &after[row_start[row]]);
-    return 0;
-}
-
-static void carry_a_vector(stencil *s)
-{
-    s->row_start = tdw_graph_row_start(s->graph);
-    s->slot = tdw_graph_slots(s->graph);
-    s->value = allocate(tdw_graph_slot_count(s->graph), sizeof *s->value);
-    check(tdw_graph_carry(s->graph, s->value, sizeof *s->value));
-}
-
-static void build_graphs(solver *s)
-{
-    tdw_graph_spec spec = {.nodes = s->count};
-    s->neighbours = 2;
-    check(tdw_graph_generate(s->runtime, &spec, count_rows, fill_rows, s, &s->forward.graph));
-    check(tdw_graph_reverse(s->forward.graph, &s->backward.graph));
-
-    /* With every edge lagged, no node waits, and a run just hands each its neighbours' values. */
-    uint8_t *lagged = memset(allocate(4 * s->count, 1), 1, (size_t)(4 * s->count));
-    spec.lagged = lagged;
-    s->neighbours = 4;
-    check(tdw_graph_generate(s->runtime, &spec, count_rows, fill_rows, s, &s->halo.graph));
-    free(lagged);
-
-    carry_a_vector(&s->forward);
-    carry_a_vector(&s->backward);
-    carry_a_vector(&s->halo);
-}
-
-static double sum_of_neighbours(const stencil *s, int64_t row)
-{
-    double sum = 0;
-    for (int32_t edge = s->row_start[row]; edge < s->row_start[row + 1]; edge++)
-        sum += s->value[s->slot[edge]];
-    return sum;
-}
-
-/* Solve (D + L) y = r. */
-static int sweep_forward(void *context, const tdw_batch *batch)
-{
-    const solver *s = context;
-    TDW_FOR_EACH_NODE(k, batch)
-        s->forward.value[k] = (s->r[k] + sum_of_neighbours(&s->forward, k)) / 4;
-    return 0;
-}
-
-/* Solve (D + U) z = D y, and add up r.z on the way. */
-static int sweep_backward(void *context, const tdw_batch *batch, void *r_dot_z)
-{
-    const solver *s = context;
-    TDW_FOR_EACH_NODE(k, batch) {
-        s->backward.value[k] = s->forward.value[k] + sum_of_neighbours(&s->backward, k) / 4;
-        tdw_exact_sum_add(r_dot_z, s->r[k] * s->backward.value[k]);
+    s->row_start = allocate(s->count + 1, sizeof *s->row_start);
+    s->column = allocate(5 * s->count, sizeof *s->column);
+    s->value = allocate(5 * s->count, sizeof *s->value);
+    for (int64_t row = 0, entries = 0; row < s->count; row++) {
+        const int64_t id = s->first + row, i = id % s->side, j = id / s->side;
+        const int64_t step[] = {-s->side, -1, 0, 1, s->side};
+        const int inside[] = {j > 0, i > 0, 1, i + 1 < s->side, j + 1 < s->side};
+        for (int k = 0; k < 5; k++) {
+            if (inside[k]) {
+                s->column[entries] = id + step[k];
+                s->value[entries++] = step[k] == 0 ? 4 : -1;
+            }
+        }
+        s->row_start[row + 1] = entries;
     }
-    return 0;
+}
+
+/* Natural order is that of one process, so the preconditioner is the same on any ranks. */
+static void build_preconditioner(solver *s)
+{
+    tdw_sparse_matrix matrix = {.rows = s->count,
+                                .entries = TDW_CRS(s->row_start, s->column, s->value)};
+    tdw_sparse_options options = {.method = TDW_SPARSE_SSOR, .ordering = TDW_ORDERING_NATURAL};
+    check(tdw_sparse_create(s->runtime, &matrix, &options, &s->preconditioner));
+}
+
+/* With every edge lagged, no node waits, and a run just hands each its neighbours' values. */
+static void build_halo(solver *s)
+{
+    uint8_t *lagged = memset(allocate(5 * s->count, 1), 1, (size_t)(5 * s->count));
+    tdw_graph_spec spec = {
+        .nodes = s->count, .row_start = s->row_start, .after = s->column, .lagged = lagged};
+    check(tdw_graph_create(s->runtime, &spec, &s->halo));
+    free(lagged);
+    s->p = allocate(tdw_graph_slot_count(s->halo), sizeof *s->p);
+    check(tdw_graph_carry(s->halo, s->p, sizeof *s->p));
 }
 
 /* p = z + beta p. */
-static int turn(void *context, const tdw_batch *batch)
+static int update_direction(void *context, const tdw_batch *batch)
 {
     const solver *s = context;
     TDW_FOR_EACH_NODE(k, batch)
-        s->halo.value[k] = s->backward.value[k] + s->beta * s->halo.value[k];
+        s->p[k] = s->z[k] + s->beta * s->p[k];
     return 0;
 }
 
-/* q = Ap. */
-static int multiply(void *context, const tdw_span *span)
+/* q = Ap, adding up p.q on the way. */
+static int multiply(void *context, const tdw_span *span, void *p_dot_q)
 {
     const solver *s = context;
-    TDW_FOR_EACH(k, span)
-        s->q[k] = 4 * s->halo.value[k] - sum_of_neighbours(&s->halo, k);
+    const int32_t *slot = tdw_graph_slots(s->halo);
+    TDW_FOR_EACH(k, span) {
+        double sum = 0;
+        for (int64_t entry = s->row_start[k]; entry < s->row_start[k + 1]; entry++)
+            sum += s->value[entry] * s->p[slot[entry]];
+        s->q[k] = sum;
+        tdw_exact_sum_add(p_dot_q, s->p[k] * sum);
+    }
     return 0;
 }
 
@@ -151,7 +109,7 @@ static int advance(void *context, const tdw_span *span)
 {
     const solver *s = context;
     TDW_FOR_EACH(k, span) {
-        s->u[k] += s->alpha * s->halo.value[k];
+        s->u[k] += s->alpha * s->p[k];
         s->r[k] -= s->alpha * s->q[k];
     }
     return 0;
@@ -170,14 +128,14 @@ static void solve(solver *s, int prints)
     const double first_norm = sqrt(dot(s, s->r, s->r));
     double residual = 1, r_dot_z = 0;
     for (int iteration = 1; residual > 1e-10; iteration++) {
-        double before = r_dot_z;
-        check(tdw_graph_run(s->forward.graph, sweep_forward, s));
-        check(tdw_graph_reduce(s->backward.graph, sweep_backward, s,
-                               TDW_MONOID(TDW_OP_REPRODUCIBLE_SUM, r_dot_z), NULL, &r_dot_z));
+        double before = r_dot_z, p_dot_q = 0;
+        check(tdw_sparse_solve(s->preconditioner, s->r, s->z, s->count, NULL));
+        r_dot_z = dot(s, s->r, s->z);
         s->beta = iteration > 1 ? r_dot_z / before : 0;
-        check(tdw_graph_run(s->halo.graph, turn, s));
-        check(tdw_loop_run(s->runtime, points, NULL, multiply, s));
-        s->alpha = r_dot_z / dot(s, s->halo.value, s->q);
+        check(tdw_graph_run(s->halo, update_direction, s));
+        check(tdw_loop_reduce(s->runtime, TDW_SCOPE_RANKS, points, multiply, s,
+                              TDW_MONOID(TDW_OP_REPRODUCIBLE_SUM, p_dot_q), NULL, &p_dot_q));
+        s->alpha = r_dot_z / p_dot_q;
         check(tdw_loop_run(s->runtime, points, NULL, advance, s));
         residual = sqrt(dot(s, s->r, s->r)) / first_norm;
         if (prints)
@@ -195,11 +153,14 @@ static void run(int64_t side)
         tdw_range_block((tdw_range){0, side * side, 1}, rank, tdw_runtime_ranks(s.runtime), &mine));
     s.first = mine.start;
     s.count = mine.stop - mine.start;
-    build_graphs(&s);
+    build_matrix(&s);
+    build_preconditioner(&s);
+    build_halo(&s);
 
-    s.u = allocate(3 * s.count, sizeof *s.u);
+    s.u = allocate(4 * s.count, sizeof *s.u);
     s.r = s.u + s.count;
-    s.q = s.r + s.count;
+    s.z = s.r + s.count;
+    s.q = s.z + s.count;
     for (int64_t k = 0; k < s.count; k++)
         s.r[k] = 1 / (double)((side + 1) * (side + 1));
     solve(&s, rank == 0);
@@ -209,12 +170,11 @@ static void run(int64_t side)
     if (rank == 0)
         printf("peak %.16e\n", peak);
 
-    stencil *stencils[] = {&s.forward, &s.backward, &s.halo};
-    for (int k = 0; k < 3; k++) {
-        check(tdw_graph_destroy(&stencils[k]->graph));
-        free(stencils[k]->value);
-    }
-    free(s.u);
+    check(tdw_sparse_destroy(&s.preconditioner));
+    check(tdw_graph_destroy(&s.halo));
+    void *arrays[] = {s.row_start, s.column, s.value, s.p, s.u};
+    for (int k = 0; k < 5; k++)
+        free(arrays[k]);
     check(tdw_runtime_destroy(&s.runtime));
 }
 

@@ -3,6 +3,7 @@
 #include "common/output.h"
 #include "common/program.h"
 #include "common/report.h"
+#include "trisolve/assess.h"
 #include "trisolve/distribute.h"
 #include "trisolve/solver.h"
 
@@ -22,9 +23,8 @@ struct settings {
 };
 
 struct results {
-    tdw_graph_info graph;
-    double load_seconds, setup_seconds, first_seconds, solve_seconds, serial_seconds;
-    double backward_error;
+    struct assessment assessment;
+    double load_seconds, setup_seconds, first_seconds, solve_seconds;
 };
 
 static const char *problem_name(const struct settings *settings)
@@ -106,8 +106,7 @@ static bool solve_repeatedly(const struct settings *settings, struct solver *sol
         CHECK(time_solve(solver, &seconds));
         results->solve_seconds = fmin(results->solve_seconds, seconds);
     }
-    results->backward_error = solver_backward_error(solver);
-    return agree(succeeded(tdw_graph_describe(solver->graph, &results->graph)));
+    return true;
 }
 
 static bool print_json(const tdw_runtime *runtime, const struct settings *settings,
@@ -117,13 +116,12 @@ static bool print_json(const tdw_runtime *runtime, const struct settings *settin
         "{so ss sb sI sI sI si sf sf sf sf sf so so}", "matrix",
         json_from_name(problem_name(settings)), "triangle", part->upper ? "upper" : "lower",
         "complex", part->width == 2, "rows", (json_int_t)part->order, "entries",
-        (json_int_t)results->graph.global_edges + part->order, "levels",
-        (json_int_t)results->graph.levels, "repeat", settings->repeats, "load_seconds",
-        results->load_seconds, "setup_seconds", results->setup_seconds, "first_solve_seconds",
-        results->first_seconds, "solve_seconds", results->solve_seconds, "serial_seconds",
-        results->serial_seconds, "speedup",
-        json_from_number(results->serial_seconds / results->solve_seconds), "backward_error",
-        json_from_number(results->backward_error));
+        (json_int_t)results->assessment.entries, "levels", (json_int_t)results->assessment.levels,
+        "repeat", settings->repeats, "load_seconds", results->load_seconds, "setup_seconds",
+        results->setup_seconds, "first_solve_seconds", results->first_seconds, "solve_seconds",
+        results->solve_seconds, "serial_seconds", results->assessment.serial_seconds, "speedup",
+        json_from_number(results->assessment.serial_seconds / results->solve_seconds),
+        "backward_error", json_from_number(results->assessment.backward_error));
     return json_print(json_add_layout(report, runtime));
 }
 
@@ -133,22 +131,22 @@ static bool print_text(const tdw_runtime *runtime, const struct settings *settin
     report_line("matrix", "%s, %s %s triangle", problem_name(settings),
                 part->width == 2 ? "complex" : "real", part->upper ? "upper" : "lower");
     report_line("size", "%" PRId64 " rows, %" PRId64 " entries", part->order,
-                results->graph.global_edges + part->order);
-    report_line("levels", "%" PRId64, results->graph.levels);
+                results->assessment.entries);
+    report_line("levels", "%" PRId64, results->assessment.levels);
     report_layout(runtime);
     report_line("load", "%s", format_duration(results->load_seconds).text);
     report_line("set-up", "%s", format_duration(results->setup_seconds).text);
     if (settings->repeats == 1)
-        report_line("solve", "%s (a first solve is unplanned: see --repeat)",
+        report_line("solve", "%s (later solves are faster: see --repeat)",
                     format_duration(results->solve_seconds).text);
     else
         report_line("solve", "%s (best of %d; the first took %s)",
                     format_duration(results->solve_seconds).text, settings->repeats,
                     format_duration(results->first_seconds).text);
     report_line("speed-up", "%.2f over a serial solve of %s",
-                results->serial_seconds / results->solve_seconds,
-                format_duration(results->serial_seconds).text);
-    report_line("backward error", "%.2e", results->backward_error);
+                results->assessment.serial_seconds / results->solve_seconds,
+                format_duration(results->assessment.serial_seconds).text);
+    report_line("backward error", "%.2e", results->assessment.backward_error);
     return true;
 }
 
@@ -163,8 +161,10 @@ static bool solve_and_report(tdw_runtime *runtime, const struct settings *settin
     results.setup_seconds = lap(&mark);
     CHECK(solve_repeatedly(settings, solver, &results));
     CHECK(!settings->output || write_solution(settings->output, part, solver->x));
-    results.serial_seconds = solver_time_serial(
-        solver, settings->repeats < MOST_SERIAL_REPEATS ? settings->repeats : MOST_SERIAL_REPEATS);
+    CHECK(succeeded(tdw_sparse_destroy(&solver->sparse)));
+    CHECK(assess(runtime, part, solver->x,
+                 settings->repeats < MOST_SERIAL_REPEATS ? settings->repeats : MOST_SERIAL_REPEATS,
+                 &results.assessment));
     return agree(program_rank() != 0 ||
                  (settings->json ? print_json : print_text)(runtime, settings, part, &results));
 }

@@ -93,6 +93,9 @@ static bool check_diagonal(const char *name, int64_t order, struct list *diagona
         if (!isfinite(entries[row].real) || !isfinite(entries[row].imaginary))
             return failure("%s: the diagonal entries of row %" PRId64 " overflow when added up",
                            name, row + 1);
+        if (!isfinite(1 / fmax(fabs(entries[row].real), fabs(entries[row].imaginary))))
+            return failure("%s: the diagonal entry of row %" PRId64 " is too small to invert", name,
+                           row + 1);
     }
     return true;
 }

@@ -72,6 +72,8 @@ test_failures_name_their_cause_and_keep_the_output() {
     echo old >x.mtx
     matrix a.mtx "coordinate real general" "3 3 4" "1 1 1" "2 1 1e300" "2 2 1e-300" "3 3 1"
     is_refused "overflows at row 2" 3x1 a.mtx --output x.mtx
+    matrix a.mtx "coordinate real general" "2 2 2" "1 1 1e-310" "2 2 1"
+    is_refused "row 1 is too small to invert" 1x1 a.mtx --upper --output x.mtx
     matrix a.mtx "coordinate real general" "3 3 2" "1 1 1" "3 3 2,5"
     is_refused "a.mtx: line 4" 1x1 a.mtx --output x.mtx
     is_refused "cannot open absent.mtx" 1x1 absent.mtx --output x.mtx
