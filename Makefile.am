@@ -35,6 +35,7 @@ EXTRA_DIST = CHANGELOG.md README.md autogen.sh dev docs scripts
 include include/local.am
 include runtime/local.am
 include include/fortran/local.am
+include plugins/petsc/local.am
 include tests/local.am
 include apps/local.am
 include packaging/local.am

@@ -30,6 +30,7 @@ AM_CONDITIONAL([HAVE_JANSSON], [test "$have_jansson" = yes])
 AS_IF([test "$have_jansson" = no], [TDW_LEAVE_OUT([tideway-info, tideway-trisolve and tideway-sweep], [libjansson-dev])])
 
 TDW_CHECK_METIS
+TDW_CHECK_PETSC
 
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [have_cmocka=yes], [have_cmocka=no])
 AM_CONDITIONAL([HAVE_CMOCKA], [test "$have_cmocka" = yes])

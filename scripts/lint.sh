@@ -20,7 +20,7 @@ files=("$@")
 {
     # The code of a peer that is not installed cannot be compiled.
     left_out=" $(make_says "$folder" '$(filter-out $(SOURCES), $(DIST_SOURCES))') "
-    c_flags=$(make_says "$folder" '$(DEFS) $(TEST_CPPFLAGS) $(JANSSON_CFLAGS) $(AM_CFLAGS)')
+    c_flags=$(make_says "$folder" '$(DEFS) $(TEST_CPPFLAGS) $(JANSSON_CFLAGS) $(PETSC_CPPFLAGS) $(AM_CFLAGS)')
     cxx_flags=$(make_says "$folder" '$(DEFS) $(TEST_CPPFLAGS) $(tideway_bench_CPPFLAGS) $(BENCH_CXXFLAGS)')
 }
 
