@@ -102,7 +102,7 @@ static PetscErrorCode solve(PC pc, const PetscScalar *b, PetscScalar *x, PetscIn
     PetscFunctionReturn(0);
 }
 
-static PetscErrorCode solve_vector(PC pc, Vec b, Vec x, PetscBool transposed)
+static PetscErrorCode solve_vector(PC pc, Vec b, Vec x, int32_t transposed)
 {
     const PetscScalar *from = NULL;
     PetscScalar *to = NULL;
@@ -120,12 +120,12 @@ static PetscErrorCode solve_vector(PC pc, Vec b, Vec x, PetscBool transposed)
 
 static PetscErrorCode apply(PC pc, Vec b, Vec x)
 {
-    return solve_vector(pc, b, x, PETSC_FALSE);
+    return solve_vector(pc, b, x, 0);
 }
 
 static PetscErrorCode apply_transposed(PC pc, Vec b, Vec x)
 {
-    return solve_vector(pc, b, x, PETSC_TRUE);
+    return solve_vector(pc, b, x, 1);
 }
 
 /* The two matrices may differ in their leading dimension, so the solve is in place. */

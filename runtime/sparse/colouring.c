@@ -55,10 +55,11 @@ static void mark_interface(int32_t rank, const struct numbering *numbering,
 {
     for (int64_t k = 0; k < numbering->cut.count; k++)
         if (coupling->owner[numbering->cut.at[k].ghost] > rank)
-            colouring->colours = colouring->of_row[numbering->cut.at[k].row] = 1;
+            colouring->of_row[numbering->cut.at[k].row] = 1;
     for (int64_t k = 0; k < coupling->exports.count; k++)
         if (coupling->exports.at[k].rank > rank)
-            colouring->colours = colouring->of_row[coupling->exports.at[k].row] = 1;
+            colouring->of_row[coupling->exports.at[k].row] = 1;
+    colouring->colours = memchr(colouring->of_row, 1, (size_t)numbering->rows) != NULL;
     if (colouring->colours == 0 && is_better_reversed(numbering))
         memset(colouring->of_row, REVERSED, (size_t)numbering->rows);
 }

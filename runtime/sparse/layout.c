@@ -22,7 +22,8 @@ struct laying {
     struct tiling *tiling;
     struct triangle *triangle;
     enum side side;
-    int32_t *turn; /* per row of a sorted tile: a round, above the row's class */
+    uint32_t line_mask; /* the bits in which rows of different cache lines differ */
+    int32_t *turn;      /* per row of a sorted tile: a round, above the row's class */
 };
 
 /* How many of `count` rows make a stencil, which is at least one. */
@@ -162,6 +163,19 @@ static tdw_status write_segments(const struct laying *laying, const int32_t *row
     return status;
 }
 
+static tdw_status list_lines(const struct laying *laying, const int32_t *rows, int32_t count,
+                             struct tile *tile)
+{
+    int32_t lines = 1;
+    for (int32_t k = 1; k < count; k++)
+        lines += ((uint32_t)(rows[k] ^ rows[k - 1]) & laying->line_mask) != 0;
+    TRY(TDW_NEW(tile->line, lines));
+    for (int32_t k = 0; k < count; k++)
+        if (k == 0 || (uint32_t)(rows[k] ^ rows[k - 1]) & laying->line_mask)
+            tile->line[tile->lines++] = rows[k];
+    return TDW_OK;
+}
+
 static tdw_status lay_out_tile(void *context, int32_t number, int32_t worker)
 {
     const struct laying *laying = context;
@@ -170,8 +184,10 @@ static tdw_status lay_out_tile(void *context, int32_t number, int32_t worker)
     int32_t *rows = &laying->tiling->rows[first[0]], count = first[1] - first[0];
     bool as_stencils = is_made_of_stencils(laying, rows, count);
     (void)worker;
-    if (!as_stencils)
+    if (!as_stencils) {
+        TRY(list_lines(laying, rows, count, &triangle->tile[number]));
         TRY(sort_by_turn(laying, number, rows, count));
+    }
     int64_t value = triangle->tile[number].first_value;
     for (int32_t k = 0; k < count && triangle->first_value; k++) {
         triangle->first_value[rows[k]] = value;
@@ -183,7 +199,12 @@ static tdw_status lay_out_tile(void *context, int32_t number, int32_t worker)
 tdw_status tdw_sparse_lay_out(const struct structure *structure, struct tiling *tiling,
                               size_t scalar_bytes, struct triangle *triangle)
 {
-    struct laying laying = {structure->pattern.shape, tiling, triangle, triangle->side, NULL};
+    struct laying laying = {structure->pattern.shape,
+                            tiling,
+                            triangle,
+                            triangle->side,
+                            -(uint32_t)(LINE_BYTES / scalar_bytes),
+                            NULL};
     int64_t values = 0;
     TRY(TDW_NEW(triangle->tile, tiling->first.count - 1));
     triangle->tiles = (int32_t)tiling->first.count - 1;
@@ -205,8 +226,10 @@ tdw_status tdw_sparse_lay_out(const struct structure *structure, struct tiling *
 
 void tdw_sparse_free_triangle(struct triangle *triangle)
 {
-    for (int32_t tile = 0; tile < triangle->tiles; tile++)
+    for (int32_t tile = 0; tile < triangle->tiles; tile++) {
         tdw_free(triangle->tile[tile].segments);
+        tdw_free(triangle->tile[tile].line);
+    }
     tdw_free(triangle->tile);
     tdw_free(triangle->values);
     tdw_free(triangle->first_value);
@@ -217,6 +240,7 @@ int64_t tdw_sparse_triangle_bytes(const struct triangle *triangle)
     int64_t bytes = tdw_allocated(triangle->tile) + tdw_allocated(triangle->values) +
                     tdw_allocated(triangle->first_value);
     for (int32_t tile = 0; tile < triangle->tiles; tile++)
-        bytes += tdw_allocated(triangle->tile[tile].segments);
+        bytes +=
+            tdw_allocated(triangle->tile[tile].segments) + tdw_allocated(triangle->tile[tile].line);
     return bytes;
 }

@@ -10,6 +10,8 @@
 /* Rows up to this long have a kernel for their length. */
 enum { LONGEST_UNROLLED = 16 };
 
+enum { LINE_BYTES = 64 }; /* of the cache */
+
 /* What follows a segment's header. */
 enum segment_kind {
     STENCIL, /* one list of offsets, for rows that are `step` apart */
@@ -29,6 +31,8 @@ struct tile {
     struct segment *segments;
     const struct segment *end;
     int64_t first_value;
+    /* If its rows are out of order: one of them in each cache line of a vector, to prefetch. */
+    int32_t *line, lines;
 };
 
 struct triangle {
@@ -55,9 +59,11 @@ static inline const struct segment *next_segment(const struct segment *segment)
     return (const void *)((const char *)segment + segment_bytes(segment));
 }
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): name is a declarator. */
 #define FOR_EACH_SEGMENT(name, tile)                                                               \
     for (const struct segment *name = (tile)->segments; (name) != (tile)->end;                     \
          (name) = next_segment(name))
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* The number of the segment's row `k`. */
 static inline int32_t segment_row(const struct segment *segment, int32_t k)

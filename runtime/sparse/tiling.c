@@ -6,7 +6,7 @@
 
 /* Work is counted in entries, and a row's vectors and diagonal count as a few more. */
 enum { ROW_WORK = 3, LEAST_TILE_WORK = 2048, MOST_TILE_WORK = 32768, TILES_PER_WORKER = 64 };
-enum { FEWEST_BANDS = 8, MOST_BANDS = 256, BANDS_PER_WORKER = 4 };
+enum { FEWEST_BANDS = 8, MOST_BANDS = 512, BANDS_PER_WORKER = 4 };
 
 /* A level rises by one from a row to its neighbour in memory, and by this along any other edge. So
  * a band's border seldom parts rows that are cheapest to solve in one stream. */
@@ -63,7 +63,7 @@ static tdw_status cut_bands(const struct cutting *cutting, int32_t start, int32_
         memcpy(&tiling->rows[start], &cutting->order[start], (size_t)(end - start) * sizeof start);
         return LIST_ADD(tiling->first, end);
     }
-    int32_t lowest = INT32_MAX, highest = 0, shift = 0, ends[2 * MOST_BANDS];
+    int32_t lowest = INT32_MAX, highest = 0, shift = 0, ends[MOST_BANDS];
     for (int32_t k = start; k < end; k++) {
         lowest = TDW_MIN(lowest, cutting->level[cutting->order[k]]);
         highest = TDW_MAX(highest, cutting->level[cutting->order[k]]);
@@ -109,7 +109,8 @@ static void choose_sizes(struct cutting *cutting)
         cutting->tiling->in_series ? MOST_TILE_WORK : work / workers / TILES_PER_WORKER;
     cutting->tile_work = TDW_MIN(TDW_MAX(cutting->tile_work, LEAST_TILE_WORK), MOST_TILE_WORK);
     int64_t square = (int64_t)sqrt((double)work / (double)cutting->tile_work);
-    int64_t bands = TDW_MIN(TDW_MIN(BANDS_PER_WORKER * workers, 2 * square), MOST_BANDS);
+    int64_t bands =
+        TDW_MIN(TDW_MIN((int64_t)BANDS_PER_WORKER * workers, 2 * square), MOST_BANDS / 2);
     cutting->window_work =
         cutting->tile_work * (cutting->tiling->in_series ? 1 : TDW_MAX(bands, FEWEST_BANDS));
 }

@@ -13,7 +13,7 @@ static double complex random_value(tdw_type type, uint64_t *seed)
 {
     double real = (double)random_below(seed, 255) / 64 - 1.9921875;
     double imaginary = (double)random_below(seed, 256) / 64 - 2;
-    return CMPLX(real, type >= TDW_TYPE_FLOAT_COMPLEX ? imaginary : 0);
+    return __builtin_complex(real, type >= TDW_TYPE_FLOAT_COMPLEX ? imaginary : 0);
 }
 
 static int ascending(const void *left, const void *right)

@@ -29,6 +29,7 @@ struct pivot_row {
     const int32_t *offsets;
     const int32_t *entries; /* for a ghost: each offset's place among those */
     int32_t row, length;
+    bool may_have_ghosts;
 };
 
 /* A ghost's slot is negative, and is its cell. */
@@ -75,6 +76,8 @@ INLINE bool spread_values(const struct spread_row *spread)
         int32_t count = tdw_sparse_read_slots(matrix, &structure->numbering, block, row, slots);
         const scalar *values = matrix->block[block].values;
         int64_t start = row_start(matrix, block, row);
+        if (count > 0)
+            prefetch_values(values + start, count);
         for (int32_t k = 0; k < count; k++) {
             int32_t slot = slots[k];
             has_diagonal |= slot == row;
@@ -93,11 +96,15 @@ INLINE struct pivot_row pivot_row_of(const struct factoring *factoring, int32_t 
         const struct shape *shape = factoring->structure->pattern.shape[slot];
         return (struct pivot_row){(const scalar *)factoring->upper->values +
                                       factoring->upper->first_value[slot],
-                                  offsets_of(shape, UPPER), NULL, slot, shape->length[UPPER]};
+                                  offsets_of(shape, UPPER),
+                                  NULL,
+                                  slot,
+                                  shape->length[UPPER],
+                                  shape->has_ghosts[UPPER]};
     }
     const struct ghost_rows *rows = factoring->ghost_rows;
     int32_t ghost = slot + factoring->structure->numbering.ghosts;
-    struct pivot_row pivot = {.values = factoring->ghost_values[ghost]};
+    struct pivot_row pivot = {.values = factoring->ghost_values[ghost], .may_have_ghosts = true};
     if (rows && rows->row[ghost].kept > 0) {
         pivot.offsets = &rows->slots.at[rows->row[ghost].first];
         pivot.entries = &rows->entries.at[rows->row[ghost].first];
@@ -128,7 +135,7 @@ INLINE void subtract_entry(const struct spread_row *spread, const struct pivot_r
 }
 
 /* Fill from another of this rank's rows lands in cells that are never read, which costs less than
- * testing for it. A ghost's row may reach round the ring, so there it is tested for. */
+ * testing for it. A ghost's row may reach round the ring, so near ghosts it is tested for. */
 INLINE void subtract_row(const struct spread_row *spread, const struct pivot_row *pivot,
                          scalar factor)
 {
@@ -140,13 +147,16 @@ INLINE void subtract_row(const struct spread_row *spread, const struct pivot_row
             if (k >= 0)
                 subtract_entry(spread, pivot, k, factor);
         }
-    } else if (pivot->entries) {
+    } else if (pivot->may_have_ghosts) {
         for (int32_t k = 0; k < pivot->length; k++)
-            if (has_entry(spread, pivot->offsets[k]))
+            if (has_entry(spread, pivot->row + pivot->offsets[k]))
                 subtract_entry(spread, pivot, k, factor);
     } else {
-        for (int32_t k = 0; k < pivot->length; k++)
-            subtract_entry(spread, pivot, k, factor);
+#pragma GCC unroll 4
+        for (ptrdiff_t k = 0; k < pivot->length; k++)
+            spread
+                ->cells[(uint32_t)(pivot->row + pivot->offsets[k]) & (uint32_t)spread->ring_mask] -=
+                times(factor, pivot->values[1 + k]);
     }
 }
 
@@ -206,6 +216,7 @@ static void factor_tile(const struct factoring *factoring, const struct triangle
         for (int32_t k = 0; k < segment->rows; k++) {
             spread.row = segment_row(segment, k);
             spread.shape = structure->pattern.shape[spread.row];
+            prefetch_values(values, segment->length);
             bool has_diagonal = spread_values(&spread);
             if (upper)
                 eliminate(&spread, values);

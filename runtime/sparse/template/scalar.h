@@ -1,6 +1,8 @@
-/* Arithmetic on one type of value. */
+/* Arithmetic on one type of value, and fetching values ahead. */
 #ifndef TDW_SPARSE_TEMPLATE_SCALAR_H
 #define TDW_SPARSE_TEMPLATE_SCALAR_H
+
+#include "sparse/segment.h"
 
 #include <math.h>
 
@@ -23,6 +25,16 @@ INLINE scalar times(scalar a, scalar b)
     return a * b;
 }
 #endif
+
+/* The kernels are bound by memory, and read too many streams for the processor to run far enough
+ * ahead of each by itself. */
+enum { VALUES_AHEAD = 4096, INDICES_AHEAD = 2048, ROWS_AHEAD = 128 };
+
+INLINE void prefetch_values(const scalar *value, int32_t count)
+{
+    for (size_t at = 0; at <= (size_t)count * sizeof *value; at += LINE_BYTES)
+        __builtin_prefetch((const char *)value + VALUES_AHEAD + at);
+}
 
 INLINE int is_finite(scalar value)
 {

@@ -39,17 +39,22 @@ INLINE const scalar *solve_rows(const struct segment *segment, const scalar *val
         ptrdiff_t row =
             first_row + (kind <= CHAIN ? k * segment->step : index_in(offsets, kind, 0));
         offsets += kind <= CHAIN ? 0 : index_bytes;
+        prefetch_values(value, length > LONGEST_UNROLLED ? 0 : length);
+        __builtin_prefetch(offsets + INDICES_AHEAD);
         scalar sum = ((const scalar *)operands.b)[row];
         if (operands.is_scaled)
             sum = times(*value++, sum);
         ptrdiff_t entry = 0;
         if (length > LONGEST_UNROLLED) {
             scalar lane[LANES] = {0};
-            for (; entry + LANES < length; entry += LANES)
+            for (; entry + LANES < length; entry += LANES) {
+                prefetch_values(value + entry, 0);
+                __builtin_prefetch(offsets + (size_t)entry * index_bytes + INDICES_AHEAD);
 #pragma GCC unroll 4
                 for (int l = 0; l < LANES; l++)
                     lane[l] +=
                         times(value[entry + l], unknown(&operands, kind, row, offsets, entry + l));
+            }
             sum -= (lane[0] + lane[2]) + (lane[1] + lane[3]);
         }
         if (__builtin_constant_p(length)) {
@@ -81,6 +86,9 @@ INLINE const scalar *solve_stencil(const struct segment *segment, const scalar *
         stream[entry] = address_of(&operands, segment->first_row + offsets[entry]);
     scalar before = streams < length ? *address_of(&operands, segment->first_row - step) : 0;
     for (ptrdiff_t k = 0; k != end; k += step) {
+        prefetch_values(value, length);
+        __builtin_prefetch(b + k + ROWS_AHEAD * step);
+        __builtin_prefetch(x + k + ROWS_AHEAD * step);
         scalar sum = operands.is_scaled ? times(*value++, b[k]) : b[k];
 #pragma GCC unroll 16
         for (int32_t entry = 0; entry < streams; entry++)
@@ -136,6 +144,10 @@ static void solve_tile(const struct triangle *triangle, int32_t tile,
                        const struct operands *operands)
 {
     const scalar *value = (const scalar *)triangle->values + triangle->tile[tile].first_value;
+    for (int32_t k = 0; k < triangle->tile[tile].lines; k++) {
+        __builtin_prefetch((const scalar *)operands->b + triangle->tile[tile].line[k], 0, 2);
+        __builtin_prefetch((const scalar *)operands->x + triangle->tile[tile].line[k], 0, 2);
+    }
     FOR_EACH_SEGMENT(segment, &triangle->tile[tile])
         value = segment_kernels[TDW_MIN(segment->length, LONGEST_UNROLLED + 1)][segment->kind](
             segment, value, operands);
