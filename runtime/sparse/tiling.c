@@ -6,6 +6,7 @@
 
 /* Work is counted in entries, and a row's vectors and diagonal count as a few more. */
 enum { ROW_WORK = 3, LEAST_TILE_WORK = 2048, MOST_TILE_WORK = 32768, TILES_PER_WORKER = 64 };
+enum { MOST_SERIES_WORK = 131072, TILES_IN_SERIES = 8 }; /* a few, so that messages leave early */
 enum { FEWEST_BANDS = 8, MOST_BANDS = 512, BANDS_PER_WORKER = 4 };
 
 /* A level rises by one from a row to its neighbour in memory, and by this along any other edge. So
@@ -105,9 +106,10 @@ static void choose_sizes(struct cutting *cutting)
     bool is_pipelined = !structure->colouring.of_row &&
                         (structure->numbering.ghosts > 0 || structure->coupling.exports.count > 0);
     cutting->tiling->in_series = workers == 1 && !is_pipelined;
-    cutting->tile_work =
-        cutting->tiling->in_series ? MOST_TILE_WORK : work / workers / TILES_PER_WORKER;
-    cutting->tile_work = TDW_MIN(TDW_MAX(cutting->tile_work, LEAST_TILE_WORK), MOST_TILE_WORK);
+    int64_t share = cutting->tiling->in_series
+                        ? TDW_MIN(work / TILES_IN_SERIES, MOST_SERIES_WORK)
+                        : TDW_MIN(work / workers / TILES_PER_WORKER, MOST_TILE_WORK);
+    cutting->tile_work = TDW_MAX(share, LEAST_TILE_WORK);
     int64_t square = (int64_t)sqrt((double)work / (double)cutting->tile_work);
     int64_t bands =
         TDW_MIN(TDW_MIN((int64_t)BANDS_PER_WORKER * workers, 2 * square), MOST_BANDS / 2);
