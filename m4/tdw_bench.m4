@@ -19,6 +19,7 @@ AS_IF([test "$enable_bench" = yes], [
   TDW_FIND_LIBOMP
   TDW_FIND_TASKFLOW
   TDW_FIND_KOKKOS
+  TDW_FIND_SPARSE_PEERS
   AC_LANG_POP([C++])])
 
 AM_CONDITIONAL([BUILD_BENCH], [test "$enable_bench" = yes])
@@ -26,6 +27,8 @@ TDW_PEER([TBB], [$have_tbb], [oneTBB], [libtbb-dev])
 TDW_PEER([STARPU], [$have_starpu], [StarPU-MPI], [libstarpu-dev, built with the same MPI])
 TDW_PEER([LIBOMP], [$have_libomp], [libomp], [libomp-dev, and build shared libraries with GCC])
 TDW_PEER([TASKFLOW], [$have_taskflow], [Taskflow], [it and give --with-taskflow=PREFIX])
+TDW_PEER([PETSC], [$have_real_petsc], [PETSc], [libpetsc-real-dev, which P2 and P3 need too])
+TDW_PEER([MKL], [$have_mkl], [MKL], [it and give --with-mkl=PREFIX])
 TDW_PEER([KOKKOS], [$have_kokkos], [Kokkos], [it with OpenMP and give --with-kokkos=PREFIX])
 ])
 

@@ -13,12 +13,18 @@ for option in "$@"; do
     fi
 done
 
-install_packages libtbb-dev libomp-dev libstarpu-dev iproute2
+install_packages libtbb-dev libomp-dev libstarpu-dev libpetsc-real-dev iproute2
 if [[ ${configure_options[*]} != *-taskflow* ]] && command -v micromamba >/dev/null; then
     taskflow=$PWD/build/taskflow
     [[ -d $taskflow/include/taskflow ]] ||
         micromamba create --quiet --yes --no-deps --channel conda-forge --prefix "$taskflow" taskflow
     configure_options+=(--with-taskflow="$taskflow")
+fi
+if [[ ${configure_options[*]} != *-mkl* && $(uname -m) == x86_64 ]] && command -v micromamba >/dev/null; then
+    mkl=$PWD/build/mkl
+    [[ -f $mkl/include/mkl.h ]] ||
+        micromamba create --quiet --yes --no-deps --channel conda-forge --prefix "$mkl" mkl mkl-include
+    configure_options+=(--with-mkl="$mkl")
 fi
 build_in build/bench "${configure_options[@]}" >&2
 

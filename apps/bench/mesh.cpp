@@ -70,7 +70,24 @@ Dag lower_triangle(const Dag &adjacency)
     return dag;
 }
 
-// Node 0 lies in a corner, so it is a peripheral one to start from.
+Nodes morton_order(const Cloud &cloud)
+{
+    Nodes codes;
+    for (const Point &point : cloud.points) {
+        int32_t code = 0;
+        for (int bit = 9; bit >= 0; bit--)
+            for (float coordinate : point)
+                code = 2 * code + (int32_t(coordinate * 1023 / float(cloud.side)) >> bit & 1);
+        codes.push_back(code);
+    }
+    Nodes order = first_nodes(codes.count());
+    std::stable_sort(order.begin(), order.end(),
+                     [&](int32_t a, int32_t b) { return codes[a] < codes[b]; });
+    return order;
+}
+
+} // namespace
+
 Nodes reverse_cuthill_mckee(const Dag &adjacency)
 {
     Nodes order;
@@ -93,24 +110,6 @@ Nodes reverse_cuthill_mckee(const Dag &adjacency)
     std::reverse(order.begin(), order.end());
     return order;
 }
-
-Nodes morton_order(const Cloud &cloud)
-{
-    Nodes codes;
-    for (const Point &point : cloud.points) {
-        int32_t code = 0;
-        for (int bit = 9; bit >= 0; bit--)
-            for (float coordinate : point)
-                code = 2 * code + (int32_t(coordinate * 1023 / float(cloud.side)) >> bit & 1);
-        codes.push_back(code);
-    }
-    Nodes order = first_nodes(codes.count());
-    std::stable_sort(order.begin(), order.end(),
-                     [&](int32_t a, int32_t b) { return codes[a] < codes[b]; });
-    return order;
-}
-
-} // namespace
 
 Dag mesh_in_rcm_order(int64_t nodes)
 {

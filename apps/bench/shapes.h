@@ -31,6 +31,9 @@ Shape fft;       ///< Radix-2 butterflies.
 /// tetrahedra. A point follows its neighbours of lower number.
 Shape mesh_in_rcm_order, mesh_in_morton_order;
 
+/// For a graph with every edge in both directions, whose node 0 lies in a corner.
+Nodes reverse_cuthill_mckee(const Dag &adjacency);
+
 /// Rows of @p width nodes. Each follows the three nearest of the row before.
 Dag stencil(int32_t width, int32_t steps);
 

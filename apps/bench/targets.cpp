@@ -24,6 +24,14 @@ const std::vector<Target> targets = {
      Layout::several_ranks, measure_granularity},
     {"D4", "Triangular solves across hosts (ns per row)", 0.9, 1.2, Layout::several_hosts,
      measure_solves},
+    {"P1", "One triangular solve, against MKL, PETSc and the serial loop (ns per row)", 1.3, 2,
+     Layout::one_rank, measure_triangular_solves},
+#ifdef HAVE_PETSC
+    {"P2", "A PETSc solve with its set-up, against block Jacobi with ILU(0) (ns per row)", 0.95,
+     1.25, Layout::several_ranks, measure_against_block_jacobi},
+    {"P3", "A PETSc solve with its set-up, against hypre's Euclid (ns per row)", 1.4, 2.2,
+     Layout::several_ranks, measure_against_euclid},
+#endif
     {"L1", "Fork and join of a loop in which every thread takes part (ns per loop)", 3, 3,
      Layout::one_rank, measure_fork_join},
     {"L2", "Untuned loops against each peer's best schedule (ns per iteration)", 0.95, 1.1,

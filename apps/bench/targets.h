@@ -38,6 +38,10 @@ void measure_fork_join(Harness &harness);
 void measure_loops(Harness &harness);
 void measure_languages(Harness &harness);
 
+void measure_triangular_solves(Harness &harness);
+void measure_against_block_jacobi(Harness &harness);
+void measure_against_euclid(Harness &harness);
+
 void measure_small_inputs(Harness &harness);
 void measure_scans(Harness &harness);
 void measure_reductions(Harness &harness);
