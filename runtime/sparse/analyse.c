@@ -139,7 +139,7 @@ tdw_status tdw_sparse_free_factors(struct factors *factors)
         tdw_sparse_free_messages(&factors->sweep[k].sends);
         tdw_sparse_free_messages(&factors->sweep[k].receives);
         tdw_free(factors->sweep[k].tasks.at);
-        tdw_sparse_free_payloads(&factors->payloads[k]);
+        tdw_sparse_free_payloads(&factors->sweep[k].unknowns);
     }
     tdw_free(factors->ghost_values);
     tdw_sparse_free_ghost_rows(&factors->ghost_rows);
@@ -169,7 +169,7 @@ int64_t tdw_sparse_factors_bytes(const struct factors *factors)
         (void)tdw_graph_describe(sweep->graph, &graph);
         bytes += graph.bytes + tdw_sparse_triangle_bytes(&sweep->triangle) +
                  tdw_allocated(sweep->sends.slots.at) + tdw_allocated(sweep->receives.slots.at) +
-                 tdw_allocated(sweep->tasks.at) + tdw_allocated(factors->payloads[k].buffer);
+                 tdw_allocated(sweep->tasks.at) + tdw_allocated(factors->sweep[k].unknowns.buffer);
     }
     return bytes;
 }

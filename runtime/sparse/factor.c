@@ -14,7 +14,7 @@ struct job {
 };
 
 /* The pivot's inverse and, for ILU, the rest of the row. */
-static int64_t row_bytes(const void *context, int32_t slot)
+static int64_t row_length(const void *context, int32_t slot)
 {
     const struct factors *factors = context;
     const struct structure *structure = &factors->structure;
@@ -22,7 +22,7 @@ static int64_t row_bytes(const void *context, int32_t slot)
                      : slot >= 0
                          ? structure->pattern.shape[slot]->length[UPPER]
                          : factors->ghost_rows.row[slot + structure->numbering.ghosts].length;
-    return (1 + length) * (int64_t)scalar_size(factors->type);
+    return 1 + length;
 }
 
 /* A received row stays in its payload. */
@@ -35,7 +35,7 @@ static void move_rows(const struct job *job, int32_t node)
     int32_t count = message_of(sweep, sweep->tasks.at[node], &slots)->count;
     char *payload = payload_of(sweep, &job->payloads, node);
     for (int32_t k = 0; k < count; k++) {
-        size_t bytes = (size_t)row_bytes(factors, slots[k]);
+        size_t bytes = (size_t)row_length(factors, slots[k]) * scalar_size(factors->type);
         if (slots[k] < 0)
             job->factoring.ghost_values[slots[k] + factors->structure.numbering.ghosts] = payload;
         else
@@ -133,7 +133,10 @@ static tdw_status run_job(const struct matrix *matrix, struct job *job)
     tdw_status status = make_workspaces(matrix, job);
     if (factors->sweeps == 2) {
         struct sweep_run run = {&factors->sweep[0], &job->payloads, factor_nodes, job};
-        TRY(tdw_sparse_place_payloads(runtime, run.sweep, row_bytes, factors, &job->payloads));
+        TRY(tdw_sparse_place_payloads(runtime, run.sweep, row_length, factors, &job->payloads));
+        if (status == TDW_OK)
+            status =
+                tdw_sparse_size_payloads(run.sweep, scalar_size(factors->type), &job->payloads);
         TRY(tdw_sparse_run(runtime, status, &run, 1));
     } else if (status == TDW_OK) {
         status = tdw_loop_run(runtime, (tdw_range){0, factors->sweep[0].triangle.tiles, 1}, NULL,

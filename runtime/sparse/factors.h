@@ -16,10 +16,8 @@ struct factors {
     struct sweep sweep[SIDES];
     struct ghost_rows ghost_rows;
 
-    /* For solves with this many vectors. */
-    int32_t vectors;
-    struct payloads payloads[SIDES];
-    char *ghost_values;
+    char *ghost_values; /* vector by vector */
+    int32_t vectors;    /* that it has room for */
 };
 
 /* All of these are collective. */

@@ -132,13 +132,13 @@ tdw_status tdw_sparse_update(tdw_sparse *solver, const tdw_sparse_matrix *given)
 static tdw_status check_vectors(const struct factors *factors, const void *b, const void *x,
                                 int64_t length, tdw_solve_options *options)
 {
-    int64_t rows = factors->structure.numbering.rows, given = options->vectors, needed, bytes;
-    options->vectors = given > 0 && given <= TDW_MAX_VECTORS ? options->vectors : 1;
+    int64_t rows = factors->structure.numbering.rows, needed, bytes;
+    options->vectors += options->vectors == 0;
     options->stride = options->stride == 0 || options->vectors == 1 ? rows : options->stride;
     TRY(tdw_check_reserved(options->reserved, TDW_COUNT(options->reserved), "tdw_solve_options"));
-    if (given < 0 || given > TDW_MAX_VECTORS)
-        return tdw_fail(given < 0 ? TDW_ERROR_ARGUMENT : TDW_ERROR_LIMIT,
-                        "tdw_sparse_solve: %" PRId64 " vectors are not between 1 and %d", given,
+    if (options->vectors < 0 || options->vectors > TDW_MAX_VECTORS)
+        return tdw_fail(options->vectors < 0 ? TDW_ERROR_ARGUMENT : TDW_ERROR_LIMIT,
+                        "tdw_sparse_solve: %d vectors are not between 1 and %d", options->vectors,
                         TDW_MAX_VECTORS);
     if (rows == 0)
         return TDW_OK;

@@ -103,6 +103,8 @@ tdw_status tdw_sparse_build_graph(const struct structure *structure, tdw_status 
                            .ids = rows.ids.at};
     if (status == TDW_OK)
         status = tdw_graph_create(structure->runtime, &spec, &sweep->graph);
+    if (status == TDW_OK)
+        status = tdw_sparse_place_payloads(structure->runtime, sweep, NULL, NULL, &sweep->unknowns);
     tdw_free(rows.start.at);
     tdw_free(rows.after.at);
     tdw_free(rows.ids.at);
@@ -112,46 +114,57 @@ tdw_status tdw_sparse_build_graph(const struct structure *structure, tdw_status 
     return status;
 }
 
+/* Every node of a graph carries the same number of bytes: those of the longest message. */
 tdw_status tdw_sparse_place_payloads(tdw_runtime *runtime, const struct sweep *sweep,
-                                     payload_size *size, const void *context,
+                                     payload_length *length, const void *context,
                                      struct payloads *payloads)
 {
-    int32_t graph_slots = tdw_graph_slot_count(sweep->graph);
-    struct agreement largest = {0};
-    tdw_sparse_free_payloads(payloads);
+    int32_t graph_slots = TDW_MAX(tdw_graph_slot_count(sweep->graph), 1);
+    struct agreement longest = {0};
     for (int32_t node = 0; node < sweep->tasks.count; node++) {
         const int32_t *slots;
         struct task task = sweep->tasks.at[node];
-        if (task.kind != SEND && task.kind != RECEIVE)
+        if (task.kind == SOLVE_TILE)
             continue;
-        int64_t bytes = 0;
+        int64_t elements = 0;
         for (int32_t k = message_of(sweep, task, &slots)->count - 1; k >= 0; k--)
-            bytes += size(context, slots[k]);
-        largest.max[0] = TDW_MAX(largest.max[0], (double)bytes);
+            elements += length ? length(context, slots[k]) : 1;
+        longest.max[0] = TDW_MAX(longest.max[0], (double)elements);
     }
-    TRY(tdw_sparse_agree(runtime, TDW_NEW(payloads->offset, graph_slots + 2), &largest));
-    for (int32_t slot = 0; slot <= graph_slots + 1; slot++)
-        payloads->offset[slot] = slot * (int64_t)largest.max[0];
-    return tdw_sparse_agree(runtime, TDW_NEW(payloads->buffer, payloads->offset[graph_slots]),
-                            NULL);
+    TRY(tdw_sparse_agree(runtime, TDW_NEW(payloads->offset, graph_slots + 1), &longest));
+    for (int32_t slot = 0; slot <= graph_slots; slot++)
+        payloads->offset[slot] = slot * (int64_t)longest.max[0];
+    return TDW_OK;
+}
+
+tdw_status tdw_sparse_size_payloads(const struct sweep *sweep, size_t element_bytes,
+                                    struct payloads *payloads)
+{
+    if (payloads->element_bytes == element_bytes)
+        return TDW_OK;
+    size_t elements = (size_t)payloads->offset[tdw_graph_slot_count(sweep->graph)];
+    tdw_free(payloads->buffer);
+    payloads->buffer = tdw_allocate(elements, element_bytes, alignof(max_align_t));
+    payloads->element_bytes = payloads->buffer ? element_bytes : 0;
+    return payloads->buffer ? TDW_OK : TDW_ERROR_MEMORY;
 }
 
 void tdw_sparse_free_payloads(struct payloads *payloads)
 {
     tdw_free(payloads->offset);
     tdw_free(payloads->buffer);
-    *payloads = (struct payloads){0};
 }
 
 tdw_status tdw_sparse_run(tdw_runtime *runtime, tdw_status status, const struct sweep_run *runs,
                           int32_t count)
 {
+    for (int32_t k = 0; k < count && status == TDW_OK; k++)
+        status =
+            tdw_graph_carry(runs[k].sweep->graph, runs[k].payloads->buffer,
+                            runs[k].payloads->offset[1] * (int64_t)runs[k].payloads->element_bytes);
     if (status != TDW_OK)
         (void)tdw_runtime_defer_error(runtime, status, tdw_last_error());
-    for (int32_t k = 0; k < count; k++) {
-        TRY(tdw_graph_carry(runs[k].sweep->graph, runs[k].payloads->buffer,
-                            runs[k].payloads->offset[1]));
+    for (int32_t k = 0; k < count; k++)
         TRY(tdw_graph_run(runs[k].sweep->graph, runs[k].body, runs[k].context));
-    }
     return TDW_OK;
 }

@@ -12,29 +12,36 @@ struct task {
     int32_t number; /* of the tile or the message */
 };
 
+/* Where a run's messages lie. */
+struct payloads {
+    int64_t *offset; /* per slot of the graph, and one more: in elements */
+    size_t element_bytes;
+    char *buffer;
+};
+
 struct sweep {
     struct triangle triangle;
     struct messages sends, receives;
     LIST_OF(struct task) tasks; /* per node */
     tdw_graph *graph;
+    struct payloads unknowns; /* an element has a row's value in every vector */
 };
 
-/* Where a run's messages lie. */
-struct payloads {
-    int64_t *offset; /* per slot of the graph, and one more: in bytes */
-    char *buffer;
-};
-
-/* The bytes that travel for a row or ghost. */
-typedef int64_t payload_size(const void *context, int32_t slot);
+/* The elements that travel for a row or ghost. */
+typedef int64_t payload_length(const void *context, int32_t slot);
 
 /* Collective. Set the triangle's side and the messages first. */
 tdw_status tdw_sparse_build_graph(const struct structure *structure, tdw_status status,
                                   const struct tiling *tiling, struct sweep *sweep);
 
+/* Collective. Set the offsets. Without `length`, each row has one element. */
 tdw_status tdw_sparse_place_payloads(tdw_runtime *runtime, const struct sweep *sweep,
-                                     payload_size *size, const void *context,
+                                     payload_length *length, const void *context,
                                      struct payloads *payloads);
+
+/* Make the buffer, unless it is there for elements of this size. */
+tdw_status tdw_sparse_size_payloads(const struct sweep *sweep, size_t element_bytes,
+                                    struct payloads *payloads);
 void tdw_sparse_free_payloads(struct payloads *payloads);
 
 /* The message that a node sends or receives, and its payload. */
@@ -57,7 +64,8 @@ static inline int32_t payload_slot(const struct sweep *sweep, int32_t node)
 static inline void *payload_of(const struct sweep *sweep, const struct payloads *payloads,
                                int32_t node)
 {
-    return payloads->buffer + payloads->offset[payload_slot(sweep, node)];
+    return payloads->buffer +
+           (size_t)payloads->offset[payload_slot(sweep, node)] * payloads->element_bytes;
 }
 
 struct sweep_run {

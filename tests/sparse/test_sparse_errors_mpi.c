@@ -212,6 +212,8 @@ static void bad_vectors_fail_a_solve_on_every_rank(void **state)
     options = (tdw_solve_options){.vectors = last ? -1 : 1};
     assert_fails(tdw_sparse_solve(solver, b, x, 8, &options), wrong, "-1 vectors");
     if (world_size() > 1) {
+        options.vectors = 1 + last;
+        assert_fails(tdw_sparse_solve(solver, b, x, 8, &options), wrong, "disagree");
         assert_fails(tdw_sparse_solve(solver, b, x, 8, &(tdw_solve_options){.transposed = last}),
                      TDW_ERROR_USAGE, "same collective calls");
     }
