@@ -360,6 +360,35 @@ static void thread_that_cannot_start_fails_every_rank(void **state)
     }
 }
 
+/* A chain with two rows on each rank. Its transposed solve builds a second solver. */
+static void solve_sparse_system(tdw_runtime *runtime)
+{
+    int32_t start[3] = {0}, column[6], count = 0;
+    double value[6], b[2] = {1, 1}, x[2], transposed[2];
+    for (int32_t row = 0, id = 2 * world_rank(); row < 2; start[++row] = count, id++)
+        for (int32_t k = id - (id > 0); k <= id + 1 && k < 2 * world_size(); k++) {
+            column[count] = k;
+            value[count++] = k == id ? 4 : -1;
+        }
+    tdw_sparse *solver;
+    tdw_sparse_matrix matrix = {.rows = 2, .entries = TDW_CRS(start, column, value)};
+    begin_shortage();
+    tdw_status status = tdw_sparse_create(runtime, &matrix, NULL, &solver);
+    if (status == TDW_OK)
+        status = tdw_sparse_solve(solver, b, transposed, 2, &(tdw_solve_options){.transposed = 1});
+    if (failed_everywhere(status) && solver)
+        assert_ok(
+            tdw_sparse_solve(solver, b, transposed, 2, &(tdw_solve_options){.transposed = 1}));
+    if (solver) {
+        assert_ok(tdw_sparse_solve(solver, b, x, 2, NULL));
+        assert_float_equal(x[0], transposed[0], 1e-6);
+    }
+    assert_ok(tdw_sparse_destroy(&solver));
+    /* Across ranks there are thousands, most of them in graphs, which other scenes cover. */
+    if (world_size() > 1)
+        shortage.granted += setting("TEST_SHORTAGE_STRIDE", 17) - 1;
+}
+
 #define scene_test(play)                                                                           \
     {                                                                                              \
         "any_allocation_may_fail_to_" #play, fail_each_allocation, .initial_state = &(scene *)     \
@@ -393,6 +422,7 @@ int main(void)
         scene_test(reduce_over_ranks),
         scene_test(scan_over_ranks),
         scene_test(reduce_over_graph),
+        scene_test(solve_sparse_system),
         cmocka_unit_test(thread_that_cannot_start_fails_every_rank),
     };
     close(mkstemp(scratch));
