@@ -1,156 +1,19 @@
-/* Agreements through shared memory or MPI_Iallreduce. */
+/* Opening and closing agreements in order, and turning what they found into a status. */
 #include "comm/agreement.h"
 
 #include <stdio.h>
 #include <string.h>
 
-/* With at most k open, a rank starts agreement n only after it has closed n - k. Every rank had
- * then started n - k, and so closed n - 2k, whose place is therefore free. */
-enum { RING = 2 * TDW_MOST_OPEN_AGREEMENTS };
-
 /* The status of a rank that leaves, which is graver than any error. */
 #define NOTICE ((tdw_status)(TDW_ERROR_SYSTEM + 1))
 
-enum { HEADER_BYTES = offsetof(tdw_agreement_record, enclosed) };
-
-/* One rank's. */
-struct tdw_shared_records {
-    struct place {
-        alignas(TDW_LINE) _Atomic uint64_t number;
-        tdw_agreement_record record;
-    } place[RING];
-};
-
-size_t tdw_agreement_shared_bytes(const tdw_comm *comm)
-{
-    return (size_t)comm->ranks * sizeof(struct tdw_shared_records);
-}
-
 tdw_status tdw_agreement_use_shared_memory(tdw_comm *comm, void *memory)
 {
-    struct tdw_shared_records *records = memory;
-    memset(&records[comm->rank], 0, sizeof *records);
+    tdw_shared_records_clear(comm, memory);
     TRY(tdw_comm_agree(comm, TDW_MPI(MPI_Win_sync(comm->shared_window))));
     MPI_Win_sync(comm->shared_window);
-    comm->shared_records = records;
+    comm->shared_records = memory;
     return TDW_OK;
-}
-
-static void join_headers(const tdw_agreement_record *other, tdw_agreement_record *all)
-{
-    if (other->status > all->status ||
-        (other->status == all->status && other->failed_rank < all->failed_rank)) {
-        all->status = other->status;
-        all->failed_rank = other->failed_rank;
-        if (other->status != TDW_OK)
-            memcpy(all->enclosed, other->enclosed, sizeof all->enclosed);
-    }
-    all->least_call = TDW_MIN(all->least_call, other->least_call);
-    all->greatest_call = TDW_MAX(all->greatest_call, other->greatest_call);
-    all->hashes_differ |= other->hashes_differ || other->argument_hash != all->argument_hash;
-    all->busy |= other->busy;
-}
-
-static bool records_failure(const tdw_agreement_record *record)
-{
-    return record->status != TDW_OK || record->least_call != record->greatest_call ||
-           record->hashes_differ;
-}
-
-static bool has_valid_value(const tdw_agreement_record *record)
-{
-    return !records_failure(record) && !record->busy;
-}
-
-/* MPI may have any rank join the records of any others, so the key covers what they are for. */
-static uint64_t key_of(const tdw_agreement_record *record)
-{
-    return record->argument_hash + ((uint64_t)record->number << 8 | record->least_call);
-}
-
-static void join_records(void *earlier, void *later, int *count, MPI_Datatype *datatype)
-{
-    for (int k = 0; k < *count; k++) {
-        const tdw_agreement_record *other = (const tdw_agreement_record *)earlier + k;
-        tdw_agreement_record *all = (tdw_agreement_record *)later + k;
-        join_headers(other, all);
-        const tdw_user_op *op =
-            has_valid_value(all) ? tdw_user_op_find(*datatype, key_of(all)) : NULL;
-        if (op)
-            op->join(op->context, other->enclosed, all->enclosed, 1);
-    }
-}
-
-static tdw_status post_to_mpi(tdw_comm *comm, tdw_agreement *agreement)
-{
-    const tdw_enclosure *enclosure = &agreement->enclosure;
-    if (!comm->has_record_op)
-        TRY(tdw_user_op_create(sizeof agreement->all, join_records, false, &comm->record_type,
-                               &comm->record_op));
-    comm->has_record_op = true;
-    agreement->op = (tdw_user_op){enclosure->join, enclosure->context, comm->record_type,
-                                  key_of(&agreement->mine), NULL};
-    if (enclosure->bytes > 0)
-        tdw_user_op_list(&agreement->op);
-    tdw_status status =
-        TDW_MPI(MPI_Iallreduce(&agreement->mine, &agreement->all, 1, comm->record_type,
-                               comm->record_op, comm->all, &agreement->request));
-    if (status != TDW_OK && enclosure->bytes > 0)
-        tdw_user_op_unlist(&agreement->op);
-    return status;
-}
-
-static struct place *place_of(const tdw_comm *comm, const tdw_agreement *agreement, int rank)
-{
-    return &comm->shared_records[rank].place[agreement->number % RING];
-}
-
-static void post_to_shared_memory(const tdw_comm *comm, tdw_agreement *agreement)
-{
-    struct place *place = place_of(comm, agreement, comm->rank);
-    const size_t bytes = agreement->mine.status == TDW_OK
-                             ? HEADER_BYTES + agreement->enclosure.bytes
-                             : sizeof agreement->mine;
-    memcpy(&place->record, &agreement->mine, bytes);
-    /* Release: pairs with the acquire in read_shared_records(), so the record is visible first. */
-    atomic_store_explicit(&place->number, agreement->number, memory_order_release);
-    agreement->all = agreement->mine;
-    agreement->counted = 0;
-}
-
-/* Combine the values of the ranks below `end`. */
-static void join_shared_values(const tdw_comm *comm, const tdw_agreement *agreement, int end,
-                               void *result)
-{
-    const tdw_enclosure *enclosure = &agreement->enclosure;
-    for (int rank = end - 1; rank >= 0; rank--) {
-        const char *value = rank == comm->rank ? agreement->mine.enclosed
-                                               : place_of(comm, agreement, rank)->record.enclosed;
-        if (rank == end - 1)
-            memcpy(result, value, enclosure->bytes);
-        else
-            enclosure->join(enclosure->context, value, result, 1);
-    }
-}
-
-static bool read_shared_records(const tdw_comm *comm, tdw_agreement *agreement)
-{
-    for (; agreement->counted < comm->ranks; agreement->counted++) {
-        if (agreement->counted == comm->rank)
-            continue;
-        struct place *place = place_of(comm, agreement, agreement->counted);
-        uint64_t number = atomic_load_explicit(&place->number, memory_order_acquire);
-        TDW_ASSERT(number <= agreement->number);
-        if (number != agreement->number)
-            return false;
-        join_headers(&place->record, &agreement->all);
-    }
-    if (agreement->enclosure.bytes == 0 || !has_valid_value(&agreement->all))
-        return true;
-    join_shared_values(comm, agreement, comm->ranks, agreement->all.enclosed);
-    if (agreement->enclosure.lower)
-        join_shared_values(comm, agreement, comm->rank, agreement->enclosure.lower);
-    return true;
 }
 
 static tdw_status post(tdw_comm *comm, tdw_agreement *agreement)
@@ -167,10 +30,7 @@ static tdw_status post(tdw_comm *comm, tdw_agreement *agreement)
         agreement->all = agreement->mine;
         return TDW_OK;
     }
-    if (comm->shared_records)
-        post_to_shared_memory(comm, agreement);
-    else
-        TRY(post_to_mpi(comm, agreement));
+    TRY(tdw_agreement_record_post(comm, agreement));
     agreement->open = true;
     agreement->next = NULL;
     *(comm->oldest_open ? &comm->newest_open->next : &comm->oldest_open) = agreement;
@@ -244,12 +104,8 @@ static tdw_status test_oldest(tdw_comm *comm)
 {
     tdw_agreement *agreement = comm->oldest_open;
     const tdw_enclosure *enclosure = &agreement->enclosure;
-    tdw_status status = TDW_OK;
-    int closed = 0;
-    if (comm->shared_records)
-        closed = read_shared_records(comm, agreement);
-    else
-        status = TDW_MPI(MPI_Test(&agreement->request, &closed, MPI_STATUS_IGNORE));
+    bool closed = false;
+    tdw_status status = tdw_agreement_record_test(comm, agreement, &closed);
     if (status != TDW_OK)
         describe(&agreement->all, comm->rank, status, agreement->mine.least_call, 0);
     else if (!closed)
@@ -257,9 +113,7 @@ static tdw_status test_oldest(tdw_comm *comm)
 
     agreement->open = false;
     comm->oldest_open = agreement->next;
-    if (!comm->shared_records && enclosure->bytes > 0)
-        tdw_user_op_unlist(&agreement->op);
-    if (enclosure->agreed && has_valid_value(&agreement->all))
+    if (enclosure->agreed && tdw_agreement_record_has_value(&agreement->all))
         enclosure->agreed(enclosure->context);
     TRY(status);
     return heed_departure(comm, agreement);
@@ -327,7 +181,7 @@ tdw_status tdw_agreement_wait(tdw_comm *comm, tdw_agreement *agreement)
 
 bool tdw_agreement_failed(const tdw_agreement *agreement)
 {
-    return records_failure(&agreement->all);
+    return tdw_agreement_record_failed(&agreement->all);
 }
 
 bool tdw_agreement_busy(const tdw_agreement *agreement)
@@ -357,7 +211,7 @@ tdw_status tdw_agreement_result(tdw_comm *comm, const tdw_agreement *agreement, 
         TRY(tdw_comm_check_departure(comm));
     /* A rank that was busy must have stopped before any other moves on, and sends it more. It waits
      * for that in the next agreement, which this rank may have started already. */
-    if (records_failure(all) && all->busy && comm->agreements == agreement->number)
+    if (tdw_agreement_record_failed(all) && all->busy && comm->agreements == agreement->number)
         TRY(tdw_agreement_reach(comm, TDW_OK, TDW_CALL_STEP, 0, ""));
     if (all->least_call != all->greatest_call && all->greatest_call != TDW_CALL_DEFERRED)
         return tdw_fail(TDW_ERROR_USAGE,

@@ -8,51 +8,7 @@
 #ifndef TDW_COMM_AGREEMENT_H
 #define TDW_COMM_AGREEMENT_H
 
-#include "comm/user_op.h"
-
-enum {
-    TDW_ENCLOSURE_BYTES = 224, /* MPI reduces 256 bytes as quickly as 8 */
-    TDW_MOST_OPEN_AGREEMENTS = 16
-};
-
-/* What one rank says, or several together. */
-typedef struct tdw_agreement_record {
-    uint64_t argument_hash;
-    uint32_t number;     /* of the agreement, wrapping round */
-    int32_t failed_rank; /* the lowest that has the status */
-    uint8_t status;      /* the gravest */
-    uint8_t least_call, greatest_call;
-    bool hashes_differ, busy;
-    alignas(int64_t) char enclosed[TDW_ENCLOSURE_BYTES]; /* a value, or the failure's message */
-} tdw_agreement_record;
-
-/* A value that rides with an agreement, and is combined in rank order. It is valid only if the
- * agreement neither failed nor was busy, so the argument hash must cover its size and meaning. */
-typedef struct tdw_enclosure {
-    const void *value; /* read only at the start */
-    size_t bytes;      /* may be zero */
-    tdw_join *join;    /* called with a count of 1 */
-    void *context;
-    void *lower;                   /* optional, in shared memory: gets the value of lower ranks */
-    void (*agreed)(void *context); /* optional: called as the agreement closes, if it is valid */
-} tdw_enclosure;
-
-/* It must stay where it is while it is open. */
-typedef struct tdw_agreement {
-    bool open;
-    tdw_agreement_record all; /* once it has closed */
-
-    tdw_agreement_record mine;
-    tdw_enclosure enclosure;
-    uint64_t number;
-    struct tdw_agreement *next; /* the one that opened after it */
-    int counted;                /* ranks whose shared records are in `all` */
-    MPI_Request request;
-    tdw_user_op op;
-} tdw_agreement;
-
-/* The shared memory that agreements need, where one host holds every rank. */
-size_t tdw_agreement_shared_bytes(const tdw_comm *comm);
+#include "comm/agreement_record.h"
 
 /* Collective. Move agreements to that memory, which is in `comm->shared_window`. */
 tdw_status tdw_agreement_use_shared_memory(tdw_comm *comm, void *memory);

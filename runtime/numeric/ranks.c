@@ -150,11 +150,12 @@ tdw_status tdw_job_combine(tdw_job *job, tdw_status status)
     return tdw_jobs_combine(job, &agreement);
 }
 
-/* Only in shared memory does a rank see each other rank's value. */
+/* An allreduce does not show what the lower ranks alone have. */
 tdw_status tdw_job_combine_lower(tdw_job *job, char *lower)
 {
     tdw_comm *comm = &job->runtime->comm;
-    job->enclosed = comm->shared_records && bytes_of_totals(job) <= TDW_ENCLOSURE_BYTES;
+    job->enclosed =
+        tdw_agreements_show_each_rank(comm) && bytes_of_totals(job) <= TDW_ENCLOSURE_BYTES;
     if (!job->enclosed) {
         TRY(tdw_job_agree(job, TDW_OK));
         return tdw_partials_before(comm, &job->combination, job->totals, lower);

@@ -1,6 +1,7 @@
 /* The intercepted calls. */
 #include "faults/spy.h"
 
+#include "comm/agreement_record.h"
 #include "support/support.h"
 
 struct spy spy;
@@ -17,7 +18,7 @@ struct spy spy;
 #define WATCH_FREE(function, type) WATCH(function, spy.handles--, (type * handle), (handle))
 
 #define WATCH_SEND(function)                                                                       \
-    WATCH(function, note_send(),                                                                   \
+    WATCH(function, note_send(tag),                                                                \
           (const void *data, int count, MPI_Datatype type, int rank, int tag, MPI_Comm comm,       \
            MPI_Request *request),                                                                  \
           (data, count, type, rank, tag, comm, request))
@@ -31,8 +32,10 @@ struct spy spy;
     }
 /* NOLINTEND(bugprone-macro-parentheses) */
 
-static void note_send(void)
+static void note_send(int tag)
 {
+    if (tag == TDW_TAG_AGREEMENT) /* which stands for a collective */
+        return;
     spy.sends++;
     if (spy.delay_sends)
         pause_for(20000);
