@@ -6,6 +6,7 @@
 
 /* A span should be long enough to hide its claim, and short enough to hold up nobody. */
 enum { SHORT_SPAN_NS = 600, LONG_SPAN_NS = 10000, SPAN_GROWTH = 4, TINY_SPAN_GROWTH = 32 };
+enum { VECTOR = 16 }; /* floats in the widest */
 
 bool tdw_call_span(tdw_loop_body *body, void *context, tdw_worker *worker, int64_t first,
                    int64_t stride, uint64_t count)
@@ -24,7 +25,7 @@ bool tdw_call_span(tdw_loop_body *body, void *context, tdw_worker *worker, int64
 }
 
 /* How much to claim next, given that the last `size` iterations took `ns`. */
-static uint32_t span_size(uint64_t size, int64_t ns, uint64_t done, uint64_t left)
+static uint32_t span_size(uint64_t size, int64_t ns, uint64_t done, uint64_t left, uint64_t least)
 {
     uint64_t elapsed = (uint64_t)TDW_MAX(ns, 1);
     uint64_t brief = TDW_MIN(size * SHORT_SPAN_NS / elapsed, size * TINY_SPAN_GROWTH);
@@ -32,14 +33,24 @@ static uint32_t span_size(uint64_t size, int64_t ns, uint64_t done, uint64_t lef
     /* Costs may jump, so leave most for thieves until what is left is too short to share. One cheap
      * iteration proves too little for that. */
     uint64_t fair = TDW_MAX(left / 4, done > 1 ? brief : TDW_MIN(brief, SPAN_GROWTH));
-    return (uint32_t)TDW_MAX(TDW_MIN(TDW_MIN(longest, fair), left), 1);
+    return (uint32_t)TDW_MAX(TDW_MIN(TDW_MIN(longest, TDW_MAX(fair, least)), left), 1);
+}
+
+/* A span of about `size` from the front of a piece, which leaves no scrap and ends on a vector. */
+static uint32_t trimmed(piece left, uint32_t size)
+{
+    if (size + (uint64_t)size / 4 >= left.end - left.next)
+        return left.end - left.next;
+    return size < 2 * VECTOR ? size : size - (left.next + size) % VECTOR;
 }
 
 uint64_t tdw_run_piece(frame *loop, tdw_worker *worker, piece mine, int32_t wake)
 {
-    _Atomic uint64_t *unclaimed = &loop->seat[worker->index].unclaimed;
+    _Atomic uint64_t *unclaimed = &loop->range[worker->index].unclaimed;
     int64_t began = tdw_record_start(worker->recorder, TDW_ACTIVITY_WORK);
-    uint32_t first = mine.next++, size = 1;
+    TDW_ASSERT(mine.next < mine.end && length(atomic_load(unclaimed)) == 0);
+    uint32_t first = mine.next, size = trimmed(mine, first_span_of(loop));
+    mine.next += size;
     /* Pairs with the exchange in tdw_cut(), so a thief sees the loop and all that came before it.
      */
     if (mine.next < mine.end)
@@ -69,13 +80,13 @@ uint64_t tdw_run_piece(frame *loop, tdw_worker *worker, piece mine, int32_t wake
             size = UINT32_MAX;
         } else if (length(word) > 1) {
             int64_t now = tdw_roughly_now();
-            size = span_size(size, now - before, done, length(word));
+            size = span_size(size, now - before, done, length(word), first_span_of(loop));
             before = now;
         }
         do {
             tdw_perturb();
             first = unpack(word).next;
-            size = TDW_MIN(size, length(word));
+            size = trimmed(unpack(word), size);
         } while (size > 0 && !atomic_compare_exchange_weak_explicit(unclaimed, &word, word + size,
                                                                     memory_order_relaxed,
                                                                     memory_order_relaxed));

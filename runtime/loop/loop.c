@@ -42,9 +42,11 @@ tdw_status tdw_loop_run(tdw_runtime *runtime, tdw_range range, const tdw_loop_op
 {
     tdw_worker *worker;
     TRY(tdw_loop_check(runtime, __func__, 1, &range, options, body != NULL, &worker));
+    const uint64_t count = tdw_range_count(range);
     return tdw_loop_share(worker, &(tdw_loop){.start = range.start,
                                               .stride = range.stride,
-                                              .count = tdw_range_count(range),
+                                              .count = count,
+                                              .site = tdw_loop_site((uintptr_t)body, count),
                                               .split = options ? options->split : 0,
                                               .body = body,
                                               .context = context});

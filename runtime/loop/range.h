@@ -18,6 +18,8 @@ static inline uint64_t tdw_range_count(tdw_range range)
     int64_t high = range.stride > 0 ? range.stop : range.start;
     if (low >= high)
         return 0;
+    if (range.stride == 1) /* a division takes as long as the rest of a brief loop's start */
+        return (uint64_t)high - (uint64_t)low;
     return ((uint64_t)high - (uint64_t)low - 1) / tdw_stride_length(range.stride) + 1;
 }
 
@@ -29,7 +31,7 @@ static inline int64_t tdw_index_at(int64_t start, int64_t stride, uint64_t itera
 /* The most iterations in a span, so that a body's `k * stride` cannot overflow. */
 static inline uint64_t tdw_longest_span(int64_t stride)
 {
-    return (INT64_MAX - 1) / tdw_stride_length(stride) + 1;
+    return stride == 1 ? INT64_MAX : (INT64_MAX - 1) / tdw_stride_length(stride) + 1;
 }
 
 #endif

@@ -1,239 +1,160 @@
-/* The pool's frames: opening one for a loop, joining those of others, and waiting for the end. */
+/* Starting a loop: on the caller alone, in shares handed to idle workers, or for thieves to split.
+ */
 #include "loop/share.h"
 
-#include "base/backoff.h"
-#include "base/memory.h"
-#include "loop/frame.h"
+#include "loop/alone.h"
 #include "loop/range.h"
 
-/* What it costs, roughly, to bring a second worker into a loop. */
-enum { COURTESY_NS = 700 };
-
-/* The frames that one worker owns, by depth. */
-struct stack {
-    alignas(TDW_LINE) _Atomic uint32_t open; /* a bit for each nested frame that is in use */
-    frame *frame[TDW_MAX_DEPTH];
+enum {
+    STEAL_DELAY_NS = 700, /* what it costs, roughly, to bring a second worker into a loop */
+    FIRST_SPAN_NS = 6000, /* of a steady loop */
+    LATE_NS = 2000        /* a longer wait for other workers means that they had more work */
 };
 
-typedef struct loops {
-    tdw_source source;
-    int32_t workers;
-    frame *outermost;
-    struct stack stack[];
-} loops;
-
-/* Whether a worker that waits for `awaited` may work on `loop`. Anything else could re-enter its
- * scratch space, or keep it long after its own loop has ended.
- *
- * Relaxed: the answer is a hint until the caller holds iterations, whose exchange orders it. */
-static bool descends_from(const frame *loop, const frame *awaited)
-{
-    while (awaited && loop && loop->depth > awaited->depth)
-        loop = atomic_load_explicit(&loop->parent, memory_order_relaxed);
-    return !awaited || loop == awaited;
-}
-
-static bool is_finished(frame *loop, int32_t workers)
-{
-    uint64_t done = 0;
-    for (int32_t k = 0; k < workers; k++)
-        done += atomic_load_explicit(&loop->seat[k].done, memory_order_acquire);
-    return done == loop->started;
-}
-
-static bool take_part(frame *loop, tdw_worker *worker, const frame *awaited)
-{
-    if (!descends_from(loop, awaited))
-        return false;
-    struct seat *own = &loop->seat[worker->index], *source = own;
-    int32_t workers = worker->pool->workers;
-    piece mine;
-    bool handed = false;
-    if (!tdw_cut(loop, &own->unclaimed, 0, workers, &mine) &&
-        !(handed = tdw_cut(loop, &own->handed, 0, workers, &mine)) &&
-        !(source = tdw_steal(loop, worker, &mine)))
-        return false;
-    if (!descends_from(loop, awaited)) {
-        /* The frame had moved on to an unrelated loop. Leave the piece for those who may run it. */
-        atomic_store(&own->unclaimed, pack(mine));
-        tdw_pool_wake(worker, 1);
-        return false;
-    }
-
-    tdw_worker_set_busy(worker);
-    int32_t wake = handed ? tdw_delegate(loop, worker, &mine) : 2;
-    uint64_t done = tdw_run_piece(loop, worker, mine, wake);
-    if (!awaited)
-        tdw_worker_set_idle(worker);
-    tdw_perturb();
-    /* Release: pairs with the acquire in is_finished(), so the owner sees what the bodies wrote.
-     * The count goes to the line that this worker took last, and that the owner reads anyway. */
-    atomic_fetch_add_explicit(&source->done, done, memory_order_release);
-    return true;
-}
-
-/* Work on one of the loops that run inside callbacks, outer ones first. */
-static bool help_nested(loops *all, tdw_worker *worker, const frame *awaited)
-{
-    for (int32_t k = 0; k < all->workers - 1; k++) {
-        struct stack *stack = &all->stack[worker->neighbours[k]];
-        for (uint32_t open = atomic_load(&stack->open); open; open &= open - 1)
-            if (take_part(stack->frame[__builtin_ctz(open)], worker, awaited))
-                return true;
-    }
-    return false;
-}
-
-static bool run_any(tdw_source *source, tdw_worker *worker, int64_t idle_ns)
-{
-    (void)idle_ns;
-    loops *all = (loops *)source;
-    return take_part(all->outermost, worker, NULL) || help_nested(all, worker, NULL);
-}
-
-static bool has_iterations(frame *loop, int32_t workers)
-{
-    for (int32_t k = 0; k < workers; k++)
-        if (length(atomic_load(&loop->seat[k].unclaimed)) > 0 ||
-            length(atomic_load(&loop->seat[k].handed)) > 0)
-            return true;
-    return false;
-}
-
-static bool any_available(tdw_source *source)
-{
-    loops *all = (loops *)source;
-    for (int32_t k = 0; k < all->workers; k++)
-        for (uint32_t open = atomic_load(&all->stack[k].open); open; open &= open - 1)
-            if (has_iterations(all->stack[k].frame[__builtin_ctz(open)], all->workers))
-                return true;
-    return has_iterations(all->outermost, all->workers);
-}
-
-static void destroy_loops(tdw_source *source)
-{
-    loops *all = (loops *)source;
-    for (int32_t k = 0; k < all->workers; k++)
-        for (int depth = 0; depth < TDW_MAX_DEPTH; depth++)
-            tdw_free(all->stack[k].frame[depth]);
-    tdw_free(all);
-}
-
-static frame *frame_for(loops *all, int32_t owner, int32_t depth)
-{
-    frame **place = &all->stack[owner].frame[depth];
-    size_t bytes = sizeof(frame) + (size_t)all->workers * sizeof(struct seat);
-    if (!*place && (*place = tdw_allocate(1, bytes, TDW_LINE))) {
-        (*place)->owner = owner;
-        (*place)->depth = depth;
-    }
-    return *place;
-}
-
-/* The pool's loops, made on first use. Workers in graph nodes may race to be first. */
-static loops *loops_of(tdw_pool *pool)
-{
-    tdw_source *standing = atomic_load(&pool->standing);
-    if (standing)
-        return (loops *)standing;
-    size_t bytes = sizeof(loops) + (size_t)pool->workers * sizeof(struct stack);
-    loops *all = tdw_allocate(1, bytes, TDW_LINE);
-    if (!all)
-        return NULL;
-    all->source = (tdw_source){run_any, any_available, destroy_loops};
-    all->workers = pool->workers;
-    if ((all->outermost = frame_for(all, 0, 0)) &&
-        atomic_compare_exchange_strong(&pool->standing, &standing, &all->source))
-        return all;
-    destroy_loops(&all->source);
-    return (loops *)standing;
-}
+/* One run of up to 2^32 iterations in a frame. */
+typedef struct run {
+    tdw_frames *all;
+    frame *shared;
+    tdw_worker *worker;
+    const tdw_loop *loop;
+    int64_t start;
+    uint32_t count, team, first_span;
+    bool cancelled;
+} run;
 
 /* A loop that repeats the last one writes nothing, so the thieves' copies stay in their caches.
  *
  * Relaxed: tdw_run_piece() and hand_over() publish these. */
-static void describe(frame *shared, const frame *parent, const tdw_loop *loop, int64_t start,
-                     uint32_t count)
+static void describe(const run *next)
 {
+    frame *shared = next->shared;
+    const tdw_loop *loop = next->loop;
     if (shared->body == loop->body && context_of(shared) == loop->context &&
-        shared->start == start && shared->stride == loop->stride &&
-        rule_of(shared) == loop->split &&
-        atomic_load_explicit(&shared->count, memory_order_relaxed) == count &&
-        atomic_load_explicit(&shared->parent, memory_order_relaxed) == parent)
+        shared->start == next->start && shared->stride == loop->stride &&
+        first_span_of(shared) == next->first_span && rule_of(shared) == loop->split &&
+        team_of(shared) == next->team &&
+        atomic_load_explicit(&shared->count, memory_order_relaxed) == next->count &&
+        atomic_load_explicit(&shared->parent, memory_order_relaxed) == next->worker->frame)
         return;
     shared->body = loop->body;
-    shared->start = start;
+    shared->start = next->start;
     shared->stride = loop->stride;
+    atomic_store_explicit(&shared->first_span, next->first_span, memory_order_relaxed);
     atomic_store_explicit(&shared->context, loop->context, memory_order_relaxed);
-    atomic_store_explicit(&shared->parent, parent, memory_order_relaxed);
-    atomic_store_explicit(&shared->count, count, memory_order_relaxed);
+    atomic_store_explicit(&shared->parent, next->worker->frame, memory_order_relaxed);
+    atomic_store_explicit(&shared->count, next->count, memory_order_relaxed);
+    atomic_store_explicit(&shared->team, next->team, memory_order_relaxed);
     atomic_store_explicit(&shared->split, loop->split, memory_order_relaxed);
 }
 
-/* A loop with an iteration or so for each worker was cut up to be shared, so it gets no courtesy.
+/* A loop with an iteration or so for each worker was cut up to be shared, so it has no delay.
  *
  * Relaxed: these are hints, and only this worker writes them. */
-static void ask_for_courtesy(struct seat *own, const tdw_loop *loop, int32_t workers)
+static void set_steal_delay(const run *next)
 {
-    uint32_t ns = loop->count > (uint64_t)workers ? COURTESY_NS + loop->joining_ns : 0;
-    atomic_store_explicit(&own->courtesy_ns, ns, memory_order_relaxed);
+    struct worker_range *own = &next->shared->range[next->worker->index];
+    const bool delays = next->count > (uint32_t)next->all->workers;
+    atomic_store_explicit(&own->steal_delay_ns,
+                          delays ? STEAL_DELAY_NS + next->loop->joining_ns : 0,
+                          memory_order_relaxed);
     atomic_store_explicit(&own->loops, atomic_load_explicit(&own->loops, memory_order_relaxed) + 1,
                           memory_order_relaxed);
+    next->worker->loop_met = tdw_loop_name(next->shared);
 }
 
-/* Run `count` iterations from `start` in a frame, and say whether none cancelled. */
-static bool run_shared(loops *all, frame *shared, tdw_worker *worker, const tdw_loop *loop,
-                       int64_t start, uint32_t count)
+/* The owner's first piece stands for the whole loop, unless others then kept it waiting. */
+static void note_run(const run *done, tdw_loop_history *history, uint64_t own, int64_t own_ns,
+                     int64_t rest_ns)
 {
-    describe(shared, worker->frame, loop, start, count);
-    ask_for_courtesy(&shared->seat[worker->index], loop, all->workers);
-    _Atomic uint32_t *open = &all->stack[worker->index].open;
+    const double shares = TDW_MIN((double)done->count / (double)own, done->all->workers);
+    tdw_history_note(history, done->loop->site,
+                     (int64_t)(shares * (double)own_ns) + (rest_ns > LATE_NS ? rest_ns : 0), 1);
+    history->tick = tdw_coarse_now();
+}
+
+static void run_in_frame(void *argument)
+{
+    run *next = argument;
+    const tdw_loop *loop = next->loop;
+    frame *shared = next->shared;
+    tdw_worker *worker = next->worker;
+    const int32_t workers = next->all->workers;
+    tdw_loop_history *history = tdw_history_of(next->all, worker, loop);
+    next->team = loop->split == TDW_SPLIT_DELEGATED ? (uint32_t)workers
+                 : loop->split == TDW_SPLIT_ADAPTIVE && history
+                     ? (uint32_t)tdw_history_team(history, loop->site,
+                                                  TDW_SHARE_NS + loop->joining_ns, workers)
+                     : 1;
+    next->first_span =
+        history ? tdw_history_span(history, loop->site, next->count, FIRST_SPAN_NS) : 1;
+    describe(next);
+    _Atomic uint32_t *open = &next->all->owner[worker->index].open;
     uint32_t enclosing = atomic_load_explicit(open, memory_order_relaxed);
     if (worker->depth > 0)
         atomic_store(open, enclosing | 1U << worker->depth);
 
-    piece mine = {0, count};
-    int32_t wake = loop->split == TDW_SPLIT_DELEGATED ? tdw_delegate(shared, worker, &mine) : 2;
+    piece mine = {0, next->count};
+    const int32_t wake = next->team > 1 ? tdw_delegate(shared, worker, &mine) : 2;
+    set_steal_delay(next);
+    const int64_t began = history ? tdw_roughly_now() : 0;
+    const uint64_t own = tdw_run_piece(shared, worker, mine, wake);
+    const int64_t ended = history ? tdw_roughly_now() : 0;
     /* The owner's own iterations need no report, so they are left out of the count. */
-    shared->started += count - tdw_run_piece(shared, worker, mine, wake);
-    for (tdw_backoff backoff = {0}; !is_finished(shared, all->workers);)
-        if (take_part(shared, worker, shared) || help_nested(all, worker, shared))
-            backoff = (tdw_backoff){0};
-        else
-            tdw_backoff_pause(&backoff, worker->pool->crowded);
+    shared->started += next->count - own;
+    tdw_frame_await(next->all, shared, worker);
 
     /* Release: pairs with the load in help_nested(), which then sees the enclosing frames. */
     if (worker->depth > 0)
         atomic_store_explicit(open, enclosing, memory_order_release);
-    if (!atomic_load_explicit(&shared->cancelled, memory_order_relaxed))
-        return true;
-    atomic_store_explicit(&shared->cancelled, false, memory_order_relaxed);
-    return false;
+    next->cancelled = atomic_load_explicit(&shared->cancelled, memory_order_relaxed);
+    if (next->cancelled)
+        atomic_store_explicit(&shared->cancelled, false, memory_order_relaxed);
+    else if (history)
+        note_run(next, history, own, ended - began, tdw_roughly_now() - ended);
+}
+
+/* Say whether no body cancelled. */
+static bool run_shared(tdw_worker *worker, const tdw_loop *loop, uint64_t *done)
+{
+    tdw_pool *pool = worker->pool;
+    if (pool->workers > 1 && (worker->depth == 0 || worker->owes_preparation))
+        tdw_pool_prepare(pool);
+    worker->owes_preparation = false;
+
+    /* With no memory for a frame, the loop is still right on one worker. */
+    run next = {.worker = worker, .loop = loop};
+    next.all = pool->workers > 1 && loop->count > 1 ? tdw_frames_of(pool) : NULL;
+    next.shared = next.all ? tdw_frame_for(next.all, worker->index, worker->depth) : NULL;
+
+    /* A worker's range counts in 32 bits, so a longer loop runs as several. */
+    for (; !next.cancelled && *done < loop->count; *done += next.count) {
+        next.count = (uint32_t)TDW_MIN(loop->count - *done, UINT32_MAX);
+        next.start = tdw_index_at(loop->start, loop->stride, *done);
+        if (!next.shared)
+            next.cancelled = !tdw_call_span(loop->body, loop->context, worker, next.start,
+                                            loop->stride, next.count);
+        else if (worker->index == 0)
+            tdw_pool_engage(pool, run_in_frame, &next);
+        else
+            run_in_frame(&next);
+    }
+    return !next.cancelled;
 }
 
 tdw_status tdw_loop_share(tdw_worker *worker, const tdw_loop *loop)
 {
     if (worker->depth >= TDW_MAX_DEPTH)
         return tdw_fail(TDW_ERROR_LIMIT, "loops nest more than %d deep", TDW_MAX_DEPTH);
-
-    if (worker->depth == 0 && worker->pool->workers > 1)
-        tdw_pool_prepare(worker->pool);
-
-    /* With no memory for a frame, the loop is still right on one worker. */
-    loops *all = worker->pool->workers > 1 && loop->count > 1 ? loops_of(worker->pool) : NULL;
-    frame *shared = all ? frame_for(all, worker->index, worker->depth) : NULL;
-
-    /* A seat counts in 32 bits, so a longer loop runs as several. */
-    int64_t began = tdw_record_start(worker->recorder, TDW_ACTIVITY_LOOP);
+    const int64_t began = tdw_record_start(worker->recorder, TDW_ACTIVITY_LOOP);
     uint64_t done = 0;
-    bool going = true;
-    while (going && done < loop->count) {
-        uint32_t count = (uint32_t)TDW_MIN(loop->count - done, UINT32_MAX);
-        int64_t start = tdw_index_at(loop->start, loop->stride, done);
-        going = shared
-                    ? run_shared(all, shared, worker, loop, start, count)
-                    : tdw_call_span(loop->body, loop->context, worker, start, loop->stride, count);
-        done += count;
+    bool going;
+    tdw_alone alone;
+    if (loop->count <= UINT32_MAX && tdw_alone_begin(&alone, worker, loop)) {
+        done = loop->count;
+        going = tdw_call_span(loop->body, loop->context, worker, loop->start, loop->stride, done);
+        tdw_alone_end(&alone, worker);
+    } else {
+        going = run_shared(worker, loop, &done);
     }
     tdw_record_end(worker->recorder, TDW_ACTIVITY_LOOP, began, (int64_t)done, 0);
     return going ? TDW_OK : tdw_fail(TDW_CANCELLED, "a body cancelled the loop");

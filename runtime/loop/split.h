@@ -34,6 +34,13 @@ static inline uint64_t tdw_split_delegated(uint64_t left, uint32_t subtree, uint
     return left / shares * subtree + left % shares * subtree / shares;
 }
 
+/* Move a cut down to a multiple of 64 iterations, where that is little to the `room` on each side.
+ * Vector loops over arrays that start on a cache line then share none. */
+static inline uint64_t tdw_split_align(uint64_t cut, uint64_t room)
+{
+    return room >= 512 ? cut - cut % 64 : cut;
+}
+
 /* The workers at and below `position` in a binary tree where k has children 2k + 1 and 2k + 2. */
 static inline uint32_t tdw_split_subtree(uint32_t position, uint32_t workers)
 {

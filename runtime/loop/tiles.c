@@ -70,9 +70,13 @@ tdw_status tdw_loop_tiles(tdw_runtime *runtime, int32_t axes, const tdw_range *r
     for (int axis = 0; axis < 3; axis++)
         if (__builtin_mul_overflow(tiles, tiling.tiles[axis], &tiles))
             return tdw_fail(TDW_ERROR_LIMIT, "%s: the ranges make 2^63 tiles or more", __func__);
-    return tdw_loop_share(worker, &(tdw_loop){.stride = 1,
-                                              .count = (uint64_t)tiles,
-                                              .split = options ? options->split : 0,
-                                              .body = run_tiles,
-                                              .context = &tiling});
+    return tdw_loop_share(
+        worker,
+        &(tdw_loop){.stride = 1,
+                    .count = (uint64_t)tiles,
+                    .split = options ? options->split : 0,
+                    .site = tdw_loop_site((uintptr_t)body,
+                                          tiling.count[0] * tiling.count[1] * tiling.count[2]),
+                    .body = run_tiles,
+                    .context = &tiling});
 }

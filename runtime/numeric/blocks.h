@@ -28,10 +28,12 @@ static inline int64_t tdw_block_start(const tdw_blocks *blocks, int64_t block)
 static inline tdw_blocks tdw_blocks_of_tiles(const tdw_algebra *algebra, int64_t elements,
                                              int tile_shift)
 {
-    enum { FEWEST_TILES = 4, FEWEST_BLOCKS = 64 };
+    enum { FEWEST_TILES = 4, FEWEST_BLOCKS = 16, FEWEST_ELEMENTS = 128 };
     tdw_blocks blocks = tdw_blocks_of(elements, (int64_t)FEWEST_TILES << tile_shift);
-    while (blocks.count > TDW_MOST_BLOCKS ||
-           (blocks.count > FEWEST_BLOCKS && (size_t)blocks.count * algebra->size > TDW_SLOT_BYTES))
+    while (
+        blocks.count > TDW_MOST_BLOCKS ||
+        (blocks.count > FEWEST_BLOCKS && blocks.size < FEWEST_ELEMENTS) ||
+        (blocks.count > 4 * FEWEST_BLOCKS && (size_t)blocks.count * algebra->size > TDW_SLOT_BYTES))
         blocks = tdw_blocks_of(elements, 2 * blocks.size);
     return blocks;
 }
@@ -42,12 +44,14 @@ static inline tdw_blocks tdw_blocks_of_tiles(const tdw_algebra *algebra, int64_t
 static inline tdw_blocks tdw_blocks_of_loop(size_t accumulator_bytes, int64_t iterations,
                                             int32_t asked)
 {
-    enum { FEWEST = 16, FEWEST_LARGE = 8, BYTES_PER_ITERATION = 2, VECTOR = 16 };
+    enum { FEWEST = 16, FEWEST_LARGE = 8, ENOUGH = 128, LONG = 4096, VECTOR = 16 };
+    enum { ITERATIONS_PER_BYTE = 8, FREE_BYTES = 8192 };
     const uint64_t length = (uint64_t)iterations;
     const int half_root_shift = TDW_MAX((64 - __builtin_clzll(length | 1)) / 2 - 1, 0);
     uint64_t count = TDW_MIN(TDW_MAX(UINT64_C(1) << half_root_shift, FEWEST), TDW_MOST_BLOCKS);
-    while (count > FEWEST_LARGE && accumulator_bytes > TDW_LINE &&
-           count * accumulator_bytes / BYTES_PER_ITERATION > length + TDW_TILE_BYTES)
+    while ((count > ENOUGH && count > length / LONG) ||
+           (count > FEWEST_LARGE &&
+            count * accumulator_bytes > length / ITERATIONS_PER_BYTE + FREE_BYTES))
         count /= 2;
     if (asked > 0)
         return tdw_blocks_of(iterations, (iterations - 1) / asked + 1 + (iterations == 0));

@@ -3,8 +3,7 @@
 
 #include "numeric/exact.h"
 
-/* Rows this long are worth a call each. */
-enum { LONG_ROW_BYTES = 1024 };
+enum { SHORT_ROW_BYTES = 256, ROWS_AS_ONE = 16 };
 
 static void fold_single(const tdw_algebra *algebra, const tdw_values *values, bool far,
                         char *accumulator)
@@ -26,19 +25,21 @@ static void fold_single(const tdw_algebra *algebra, const tdw_values *values, bo
     }
 }
 
-/* Short rows would not fill a vector, so the second half of them is combined with the first, as one
- * long row, until none is left. */
-static void fold_short_rows(const tdw_algebra *array, const char *rows, int64_t count, char *buffer,
-                            char *accumulator)
+/* Short rows would not fill a vector, so several are folded as one, into the buffer. */
+static void fold_rows(const tdw_algebra *array, const char *rows, int64_t count, char *buffer,
+                      char *accumulator)
 {
     const tdw_kernels *kernels = array->inner->kernels;
-    for (; count > 0; count /= 2, rows = buffer) {
-        if (count % 2)
-            kernels->combine(accumulator, accumulator, rows + (size_t)(count - 1) * array->size,
-                             array->length);
-        kernels->combine(buffer, rows, rows + (size_t)(count / 2) * array->size,
-                         count / 2 * array->length);
+    const size_t row = array->size, group = ROWS_AS_ONE * row;
+    const int64_t groups = row < SHORT_ROW_BYTES ? count / ROWS_AS_ONE : 0;
+    if (groups > 1) {
+        memmove(buffer, rows, group);
+        kernels->fold_rows(buffer, rows + group, group, ROWS_AS_ONE * array->length, groups - 1);
+        kernels->fold_rows(accumulator, buffer, row, array->length, ROWS_AS_ONE);
+        rows += (size_t)groups * group;
+        count -= groups * ROWS_AS_ONE;
     }
+    kernels->fold_rows(accumulator, rows, row, array->length, count);
 }
 
 static void fold_strided(const tdw_algebra *algebra, tdw_values values, size_t stride, char *buffer,
@@ -53,18 +54,13 @@ static void fold_strided(const tdw_algebra *algebra, tdw_values values, size_t s
         }
         return;
     }
-    if (algebra->kind == TDW_KIND_ARRAY && algebra->size >= LONG_ROW_BYTES) {
-        for (size_t k = 0; k < (size_t)values.count; k++)
-            algebra->fold(algebra->context, accumulator, values.data + k * stride, 1);
-        return;
-    }
     if (stride != algebra->value_size && values.count > 1) {
         tdw_copy_strided(buffer, (ptrdiff_t)algebra->value_size, values.data, (ptrdiff_t)stride,
                          algebra->value_size, values.count);
         values.data = buffer;
     }
     if (algebra->kind == TDW_KIND_ARRAY)
-        fold_short_rows(algebra, values.data, values.count, buffer, accumulator);
+        fold_rows(algebra, values.data, values.count, buffer, accumulator);
     else
         fold_single(algebra, &values, false, accumulator);
 }

@@ -7,7 +7,6 @@
 enum {
     LARGEST_ON_STACK = 1024, /* a partial, in scratch space */
     FEWEST_CHEAP_BLOCKS = 6, /* worth sharing */
-    JOINING_NS = 600,        /* for a worker to fetch the job, and send its partials back */
     CACHE_BYTES = 2 << 20    /* that a worker has nearby */
 };
 
@@ -213,7 +212,7 @@ tdw_status tdw_job_run(const tdw_job *job, int64_t parts, tdw_step *step, void *
                        &(tdw_loop){.stride = 1,
                                    .count = (uint64_t)steps.shares,
                                    .split = job->site ? TDW_SPLIT_ADAPTIVE : TDW_SPLIT_DELEGATED,
-                                   .joining_ns = job->site ? JOINING_NS : 0,
+                                   .joining_ns = job->site ? TDW_JOINING_NS : 0,
                                    .site = job->site,
                                    .body = shared ? run_shares : run_all,
                                    .context = &steps}));

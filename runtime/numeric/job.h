@@ -10,6 +10,8 @@
 #include "numeric/blocks.h"
 #include "numeric/view.h"
 
+enum { TDW_JOINING_NS = 400 }; /* for a worker to fetch a job, and send its partials back */
+
 typedef enum tdw_manner {
     TDW_ALONE,          /* on the calling thread */
     TDW_ALONE_CALLBACK, /* and counted as a callback, as the user's code may call the runtime */

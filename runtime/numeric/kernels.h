@@ -39,6 +39,7 @@ typedef struct tdw_segment_tile {
     const char *initial; /* of the first segment */
     ptrdiff_t initial_stride;
     char *totals;   /* from the first segment's on; optional for a scan */
+    char *all;      /* gets the combination of all totals, which shows any that is not finite */
     char *prefixes; /* for a scan, from the tile's first value on; may be `values` */
     bool exclusive;
 } tdw_segment_tile;
@@ -66,6 +67,8 @@ typedef struct tdw_kernels {
     void (*dot)(void *accumulator, const void *x, const void *y, int64_t count, bool uncached);
     /* Element by element. `results` may be `x` or `y`. */
     void (*combine)(void *results, const void *x, const void *y, int64_t count);
+    /* Fold rows of `length` numbers, which are `stride` bytes apart, into one. */
+    void (*fold_rows)(char *totals, const char *rows, size_t stride, int64_t length, int64_t count);
     /* Each stops at the first segment that leaves the tile, and returns how many it has done. */
     int64_t (*reduce_segments)(const tdw_segment_tile *tile);
     int64_t (*scan_segments)(const tdw_segment_tile *tile);

@@ -32,22 +32,25 @@ static int64_t reduce_inner_segments(const reduction *reduce, const tdw_values *
                                      int64_t segment, int64_t open)
 {
     const tdw_algebra *algebra = &reduce->job->algebra;
+    tdw_number all;
     tdw_segment_tile inner = tdw_segments_in(reduce->segments, tile, segment, open);
     inner.initial = reduce->job->total;
     inner.totals = reduce->results + (size_t)segment * reduce->stride;
+    inner.all = all.bytes;
     const int64_t done = algebra->kernels->reduce_segments(&inner);
-    if (reduce->final)
+    if (reduce->final &&
+        tdw_prefixes_may_be_uncanonical(algebra->operation, algebra->type, all.bytes, all.bytes))
         tdw_export(algebra, inner.totals, done, inner.totals);
     return done;
 }
 
-static tdw_status reduce_block(const reduction *reduce, const tdw_scratch *scratch, int64_t number)
+static tdw_status reduce_block(const reduction *reduce, const tdw_scratch *scratch, int64_t number,
+                               tdw_segment_block block)
 {
     const tdw_job *job = reduce->job;
     const tdw_input_view *view = reduce->view;
     const tdw_algebra *algebra = &job->algebra;
     const tdw_segmentation *segments = reduce->segments;
-    const tdw_segment_block block = tdw_segments_cut(reduce->segments, number);
     char *running = scratch->partials[0];
     int64_t segment = block.segment;
     tdw_partial_reset(algebra, running);
@@ -82,8 +85,11 @@ static tdw_status reduce_block(const reduction *reduce, const tdw_scratch *scrat
 static tdw_status reduce_blocks(void *context, const tdw_scratch *scratch, int64_t block,
                                 int64_t end)
 {
-    for (; block < end; block++)
-        TRY(reduce_block(context, scratch, block));
+    const reduction *reduce = context;
+    for (tdw_segment_block cut = {.open = -1}; block < end; block++) {
+        tdw_segments_cut(reduce->segments, block, &cut);
+        TRY(reduce_block(reduce, scratch, block, cut));
+    }
     return TDW_OK;
 }
 
@@ -124,7 +130,7 @@ tdw_status tdw_find_segment_totals(tdw_job *job, const tdw_input_view *view,
 tdw_status tdw_segmented_reduce(tdw_job *job, tdw_input_view *view)
 {
     tdw_segmentation segments;
-    TRY(tdw_segments_prepare(&segments, job, view, !job->across_ranks));
+    TRY(tdw_segments_prepare(&segments, job, view, !job->across_ranks, true));
     if (!job->result && segments.count > 0)
         return tdw_fail(TDW_ERROR_ARGUMENT, "the result is NULL");
     if (!job->across_ranks && !job->starts)

@@ -39,8 +39,9 @@ static tdw_status upsweep_blocks(void *context, const tdw_scratch *scratch, int6
     passes *all = context;
     const tdw_scan *scan = all->scan;
     const tdw_algebra *algebra = &all->job->algebra;
-    for (char *total = scratch->partials[0]; number < end; number++) {
-        const tdw_segment_block block = tdw_segments_cut(&all->segments, number);
+    char *total = scratch->partials[0];
+    for (tdw_segment_block block = {.open = -1}; number < end; number++) {
+        tdw_segments_cut(&all->segments, number, &block);
         tdw_values tile = {NULL,
                            TDW_MAX(tdw_segment_start(&all->segments, block.open), block.first), 0};
         tdw_partial_reset(algebra, total);
@@ -59,7 +60,16 @@ typedef struct cursor {
     int64_t segment;
     char *base, *running; /* of that segment, as in tdw_scan_values() */
     char *open_total;     /* if the block makes its own upsweep */
+    bool uncanonical;     /* some of the tile's prefixes may be */
 } cursor;
+
+static void check_canonical(const tdw_algebra *algebra, cursor *at, const char *base,
+                            const char *running)
+{
+    at->uncanonical =
+        at->uncanonical || !tdw_algebra_is_plain(algebra) ||
+        tdw_prefixes_may_be_uncanonical(algebra->operation, algebra->type, base, running);
+}
 
 static void start_segment(const tdw_algebra *algebra, const cursor *at)
 {
@@ -79,18 +89,21 @@ static void finish_segment(const passes *all, const cursor *at)
                all->totals + (size_t)at->segment * algebra->size);
 }
 
-static int64_t scan_inner_segments(const passes *all, const cursor *at, const tdw_values *tile,
+static int64_t scan_inner_segments(const passes *all, cursor *at, const tdw_values *tile,
                                    char *prefixes)
 {
     const tdw_algebra *algebra = &all->job->algebra;
+    tdw_number combined;
     tdw_segment_tile inner = tdw_segments_in(&all->segments, tile, at->segment, at->block.open);
     inner.initial = all->initial + (size_t)at->segment * all->initial_stride;
     inner.initial_stride = (ptrdiff_t)all->initial_stride;
     inner.totals = all->totals ? all->totals + (size_t)at->segment * algebra->size : NULL;
     inner.prefixes = prefixes;
     inner.exclusive = all->scan->exclusive;
+    inner.all = combined.bytes;
     const int64_t done = algebra->kernels->scan_segments(&inner);
-    if (all->totals)
+    check_canonical(algebra, at, combined.bytes, combined.bytes);
+    if (all->totals && at->uncanonical)
         tdw_export(algebra, inner.totals, done, inner.totals);
     return done;
 }
@@ -109,6 +122,7 @@ static void scan_tile(const passes *all, cursor *at, const tdw_values *tile, cha
         if (piece.count > 0)
             tdw_scan_values(all->scan, &piece, at->base, at->running,
                             prefixes + (size_t)(first - tile->first) * algebra->size, NULL);
+        check_canonical(algebra, at, at->base, at->running);
         if (end > tile_end)
             return;
         if (all->totals)
@@ -126,7 +140,8 @@ static tdw_status write_block(const passes *all, const tdw_scratch *scratch,
 {
     const tdw_scan *scan = all->scan;
     const tdw_algebra *algebra = &all->job->algebra;
-    cursor at = {block, block.segment, scratch->partials[0], scratch->partials[1], open_total};
+    cursor at = {block,      block.segment, scratch->partials[0], scratch->partials[1],
+                 open_total, false};
     tdw_partial_copy(algebra, at.base, carry);
     start_segment(algebra, &at);
     for (tdw_values tile = {NULL, block.first, -1};
@@ -138,7 +153,8 @@ static tdw_status write_block(const passes *all, const tdw_scratch *scratch,
         TRY(tdw_scan_read(scan, scratch, &tile));
         char *prefixes = tdw_scan_place_prefixes(scan, scratch, &tile);
         scan_tile(all, &at, &tile, prefixes);
-        tdw_scan_deliver_prefixes(scan, &tile, prefixes, true);
+        tdw_scan_deliver_prefixes(scan, &tile, prefixes, at.uncanonical);
+        at.uncanonical = false;
     }
     TDW_ASSERT(at.segment == block.open);
     return TDW_OK;
@@ -165,8 +181,8 @@ static tdw_status write_in_order(void *context, const tdw_scratch *scratch, int6
 {
     passes *all = context;
     const tdw_job *job = all->job;
-    for (; number < end; number++) {
-        const tdw_segment_block block = tdw_segments_cut(&all->segments, number);
+    for (tdw_segment_block block = {.open = -1}; number < end; number++) {
+        tdw_segments_cut(&all->segments, number, &block);
         char *open_total = tdw_job_slot(job, 2 * number + 1);
         tdw_partial_reset(&job->algebra, open_total);
         TRY(write_block(all, scratch, block, job->spare[0], open_total));
@@ -223,7 +239,9 @@ tdw_status tdw_segmented_scan(tdw_job *job, tdw_scan *scan, void *totals)
     all.scan = scan;
     all.totals = job->across_ranks ? NULL : totals;
     scan->offset = 0;
-    const tdw_status status = tdw_segments_prepare(&all.segments, job, &scan->view, all.totals);
+    const tdw_status status =
+        tdw_segments_prepare(&all.segments, job, &scan->view, all.totals,
+                             tdw_strided_is_direct(&scan->output, &job->algebra));
     if (status != TDW_OK)
         return tdw_job_agree(job, status);
     all.initial = job->total;

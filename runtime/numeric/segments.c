@@ -3,7 +3,7 @@
 
 #include <inttypes.h>
 
-enum { OFFSETS_PER_PART = 8192 };
+enum { OFFSETS_PER_PART = 8192, ENOUGH_BLOCKS = 64, LONG_BLOCK_TILES = 32, UNBUFFERED_SHIFT = 4 };
 
 static tdw_status check_fields(const tdw_segments *given, const tdw_input_view *view)
 {
@@ -86,10 +86,12 @@ static tdw_status check_order(const tdw_segmentation *segments, const tdw_job *j
 }
 
 tdw_status tdw_segments_prepare(tdw_segmentation *segments, tdw_job *job, tdw_input_view *view,
-                                bool needs_value)
+                                bool needs_value, bool direct_output)
 {
     const tdw_algebra *algebra = &job->algebra;
     const tdw_segments *given = view->input->segments;
+    const bool unbuffered =
+        tdw_algebra_is_plain(algebra) && view->direct && !view->y.data && direct_output;
     TRY(check_fields(given, view));
     segments->offsets = given->offsets;
     segments->wide = given->type != TDW_TYPE_INT32;
@@ -100,6 +102,10 @@ tdw_status tdw_segments_prepare(tdw_segmentation *segments, tdw_job *job, tdw_in
 
     const int64_t length = view->count + segments->count;
     segments->blocks = tdw_blocks_of_tiles(algebra, length, view->tile_shift);
+    /* Finding a block's bounds takes a few cache misses. */
+    while (segments->blocks.count > ENOUGH_BLOCKS &&
+           segments->blocks.size < LONG_BLOCK_TILES * tdw_view_tile(view))
+        segments->blocks = tdw_blocks_of(length, 2 * segments->blocks.size);
     segments->ended[segments->blocks.count] = segments->count;
     /* An element costs more than in a whole array, and how much depends on its segment. */
     view->uncached = tdw_job_choose_for_input(job, false, tdw_view_calls_back(view),
@@ -107,6 +113,10 @@ tdw_status tdw_segments_prepare(tdw_segmentation *segments, tdw_job *job, tdw_in
                                               segments->blocks.count);
     TRY(tdw_job_reserve(job, 2 * segments->blocks.count, algebra->partial_size));
     tdw_partial_fall_back(algebra, job->total);
+    if (tdw_algebra_is_plain(algebra)) /* then no total is -0, in default arithmetic */
+        tdw_canonicalise(algebra->operation, algebra->type, job->total);
+    if (unbuffered) /* fewer segments then cross the end of a tile */
+        view->tile_shift += UNBUFFERED_SHIFT;
     return check_order(segments, job, needs_value && !tdw_partial_is_set(algebra, job->total));
 }
 
@@ -121,15 +131,17 @@ static int64_t ended_before(const tdw_segmentation *segments, int64_t place, int
     return low;
 }
 
-tdw_segment_block tdw_segments_cut(tdw_segmentation *segments, int64_t block)
+void tdw_segments_cut(tdw_segmentation *segments, int64_t block, tdw_segment_block *cut)
 {
     const int64_t from = tdw_block_start(&segments->blocks, block);
     const int64_t to = tdw_block_start(&segments->blocks, block + 1);
-    const int64_t segment = ended_before(segments, from, 0, TDW_MIN(segments->count, from));
+    const int64_t segment = cut->open >= 0
+                                ? cut->open
+                                : ended_before(segments, from, 0, TDW_MIN(segments->count, from));
     const int64_t open =
         ended_before(segments, to, segment, TDW_MIN(segments->count, segment + to - from));
     segments->ended[block] = segment;
     TDW_ASSERT(tdw_segment_start(segments, segment) <= from - segment);
     TDW_ASSERT(tdw_segment_start(segments, open) <= to - open);
-    return (tdw_segment_block){segment, open, from - segment, to - open};
+    *cut = (tdw_segment_block){segment, open, from - segment, to - open};
 }

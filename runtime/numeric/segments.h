@@ -22,12 +22,14 @@ typedef struct tdw_segment_block {
 } tdw_segment_block;
 
 /* Check the view's segments, choose the job's manner, and reserve two slots for each block. Empty
- * segments are refused if each `needs_value` and there is none to give it. */
+ * segments are refused if each `needs_value` and there is none to give it. Tiles grow if
+ * neither the view nor the output needs a buffer. */
 tdw_status tdw_segments_prepare(tdw_segmentation *segments, tdw_job *job, tdw_input_view *view,
-                                bool needs_value);
+                                bool needs_value, bool direct_output);
 
-/* Find a block's bounds, and note them in `ended`. */
-tdw_segment_block tdw_segments_cut(tdw_segmentation *segments, int64_t block);
+/* Find a block's bounds, and note them in `ended`. `cut` comes with those of the block before, or
+ * with an `open` of -1. */
+void tdw_segments_cut(tdw_segmentation *segments, int64_t block, tdw_segment_block *cut);
 
 static inline int64_t tdw_segment_start(const tdw_segmentation *segments, int64_t segment)
 {

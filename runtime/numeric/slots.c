@@ -7,6 +7,7 @@ enum {
     SLOTS_PER_WORKER = 2, /* at least, in a round */
     STRIP_BYTES = 8192,   /* of an array that workers join together */
     FEWEST_STRIPS = 4,
+    MOST_PREFETCHED = 16384,
     LARGEST_COPIED = 256 /* a partial that is filled apart, as slots share cache lines */
 };
 
@@ -67,6 +68,10 @@ void tdw_join_slots(const tdw_job *job, int64_t count)
 {
     if (join_together(job, count))
         return;
+    /* Other workers wrote most of them, so fetch them all at once. */
+    const size_t bytes = TDW_MIN((size_t)count * job->slot_stride, MOST_PREFETCHED);
+    for (size_t at = 0; job->manner == TDW_SHARED && at < bytes; at += 64)
+        __builtin_prefetch(job->slots + at);
     for (int64_t slot = 0; slot < count; slot++)
         tdw_partial_join(&job->algebra, job->total, tdw_job_slot(job, slot));
 }

@@ -1,7 +1,8 @@
-/* Starting, feeding, parking and stopping the workers. */
+/* Starting, parking and stopping the workers. */
 #include "pool/pool.h"
 
 #include "base/backoff.h"
+#include "base/clock.h"
 #include "base/memory.h"
 #include "pool/stack.h"
 
@@ -9,8 +10,12 @@
 #include <signal.h>
 #include <string.h>
 
-/* Long enough to bridge the serial steps between a solver's parallel ones. */
-enum { AWAKE_NS = 300000 };
+/* A worker stays awake for long enough to bridge the serial steps between a solver's parallel ones:
+ * twice its last idle time, within these bounds. */
+enum { LEAST_AWAKE_NS = 300000, MOST_AWAKE_NS = 5000000 };
+
+/* It offers its core to other threads this often. One that keeps it for long is a rival. */
+enum { YIELD_EVERY_NS = 10000, RIVAL_NS = 500000 };
 
 static _Thread_local tdw_worker *this_worker;
 
@@ -117,20 +122,42 @@ static void sleep_until_woken(tdw_worker *worker)
         continue; /* interrupted by a signal */
 }
 
+typedef struct idleness {
+    tdw_backoff backoff; /* since the last yield */
+    int64_t earlier_ns;  /* before that */
+    int64_t awake_ns;    /* that it may last */
+} idleness;
+
+static void pass_idle_moment(tdw_worker *worker, idleness *idle)
+{
+    const bool crowded = worker->pool->crowded;
+    const int64_t idle_ns = idle->earlier_ns + idle->backoff.waited;
+    if (idle_ns >= idle->awake_ns) {
+        const int64_t since = tdw_now() - idle_ns;
+        sleep_until_woken(worker);
+        const int64_t gap = tdw_now() - since;
+        const bool bridges = !crowded && gap < MOST_AWAKE_NS;
+        *idle = (idleness){.awake_ns = bridges ? TDW_MIN(2 * gap, MOST_AWAKE_NS) : 0};
+        idle->awake_ns = TDW_MAX(idle->awake_ns, LEAST_AWAKE_NS);
+    } else if (crowded || idle->backoff.waited < YIELD_EVERY_NS) {
+        tdw_backoff_pause(&idle->backoff, crowded);
+    } else {
+        sched_yield();
+        idle->earlier_ns += tdw_now() - idle->backoff.since;
+        idle->backoff = (tdw_backoff){0};
+    }
+}
+
 static void *work_until_stopped(void *argument)
 {
     tdw_worker *worker = this_worker = argument;
-    tdw_backoff backoff = {0};
+    idleness idle = {.awake_ns = LEAST_AWAKE_NS};
     /* Relaxed: stopping carries no data, and work_is_available() reads it before a sleep. */
     while (!atomic_load_explicit(&worker->pool->stopping, memory_order_relaxed)) {
-        if (find_work(worker, backoff.waited)) {
-            backoff = (tdw_backoff){0};
-        } else if (backoff.waited < AWAKE_NS) {
-            tdw_backoff_pause(&backoff, worker->pool->crowded);
-        } else {
-            sleep_until_woken(worker);
-            backoff = (tdw_backoff){0};
-        }
+        if (find_work(worker, idle.earlier_ns + idle.backoff.waited))
+            idle = (idleness){.awake_ns = idle.awake_ns};
+        else
+            pass_idle_moment(worker, &idle);
     }
     return NULL;
 }

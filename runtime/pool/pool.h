@@ -51,6 +51,7 @@ struct tdw_worker {
     alignas(TDW_LINE) int32_t depth; /* callbacks that are running on this thread */
     const struct tdw_frame *frame;   /* the innermost shared loop among them */
     uintptr_t loop_met;              /* stands for the last one that it came to as a thief */
+    bool owes_preparation;           /* the outermost callback started without tdw_pool_prepare() */
     uint64_t mode_version;
     int64_t steals, hand_offs;
     tdw_workspace workspace;

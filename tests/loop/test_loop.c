@@ -1,5 +1,6 @@
 /* Parallel loops, in a process that never starts MPI. A lost wake-up shows as a timeout. */
 #include "core/runtime.h"
+#include "loop/alone.h"
 #include "loop/range.h"
 #include "support/support.h"
 
@@ -17,32 +18,32 @@ static void wait_for_sleep(const tdw_runtime *runtime)
             sched_yield();
 }
 
-struct tally {
+struct coverage {
     tdw_range range;
     uint8_t visits[2048]; /* not atomic, so that TSan sees any missing order */
 };
 
 static int count_visits(void *context, const tdw_span *span)
 {
-    struct tally *tally = context;
-    tdw_range range = tally->range;
+    struct coverage *covered = context;
+    tdw_range range = covered->range;
     TDW_FOR_EACH(index, span) {
         uint64_t iteration = tdw_range_count((tdw_range){range.start, index, range.stride});
-        if (iteration >= sizeof tally->visits ||
+        if (iteration >= sizeof covered->visits ||
             tdw_index_at(range.start, range.stride, iteration) != index)
             return 1;
-        tally->visits[iteration]++;
+        covered->visits[iteration]++;
     }
     return 0;
 }
 
 static void check_coverage(tdw_runtime *runtime, tdw_range range, const tdw_loop_options *options)
 {
-    struct tally tally = {.range = range};
-    uint8_t expected[sizeof tally.visits] = {0};
+    struct coverage covered = {.range = range};
+    uint8_t expected[sizeof covered.visits] = {0};
     memset(expected, 1, tdw_range_count(range));
-    assert_ok(tdw_loop_run(runtime, range, options, count_visits, &tally));
-    assert_int_equal(memcmp(tally.visits, expected, sizeof expected), 0);
+    assert_ok(tdw_loop_run(runtime, range, options, count_visits, &covered));
+    assert_int_equal(memcmp(covered.visits, expected, sizeof expected), 0);
 }
 
 static void strided_loops_back_to_back_run_each_iteration_once(void **state)
@@ -119,6 +120,63 @@ static void thieves_take_everything_from_a_stuck_worker(void **state)
             tdw_loop_run(*state, (tdw_range){0, left, 1}, &options, wait_for_the_rest, &left));
         assert_int_equal(left, 0);
     }
+}
+
+struct spans {
+    _Atomic int64_t count, misaligned, by_others;
+    int64_t pause_us;
+};
+
+static int note_span(void *context, const tdw_span *span)
+{
+    struct spans *seen = context;
+    seen->count++;
+    seen->misaligned += span->first % 16 != 0;
+    seen->by_others += span->worker != 0;
+    if (seen->pause_us)
+        pause_for(seen->pause_us);
+    return 0;
+}
+
+/* Run a loop of which the caller believes that it has steadily taken `work_ns`. */
+static tdw_loop_history *run_as_steady(tdw_runtime *runtime, int64_t count, int64_t work_ns,
+                                       struct spans *seen)
+{
+    const uint64_t site = tdw_loop_site((uintptr_t)note_span, (uint64_t)count);
+    tdw_loop_history *history =
+        &tdw_frames_of(runtime->pool)->owner[0].history[tdw_history_index(site)];
+    int32_t tick;
+    do {
+        *seen = (struct spans){.pause_us = seen->pause_us};
+        tick = tdw_coarse_now();
+        *history = (tdw_loop_history){site, work_ns, 0, tick, 5};
+        assert_ok(tdw_loop_run(runtime, (tdw_range){0, count, 1}, NULL, note_span, seen));
+    } while (history->untimed == 5 && work_ns < TDW_SHARE_NS); /* the clock had ticked */
+    return history;
+}
+
+static void steady_loops_are_handed_out_in_one_aligned_span_each(void **state)
+{
+    tdw_worker *caller = ((tdw_runtime *)*state)->pool->worker;
+    struct spans seen = {0};
+    const int64_t hand_offs = caller->hand_offs;
+    run_as_steady(*state, 10007, 2 * TDW_SHARE_NS, &seen);
+    assert_int_equal(caller->hand_offs - hand_offs, 1);
+    assert_true(seen.count == 2 && seen.misaligned == 0);
+}
+
+static void a_brief_loop_stays_with_its_caller_until_it_proves_long(void **state)
+{
+    struct spans seen = {0};
+    run_as_steady(*state, 1000, 50, &seen);
+    assert_true(seen.count == 1 && seen.by_others == 0);
+
+    seen.pause_us = 30000;
+    const tdw_loop_history *history = run_as_steady(*state, 1000, 50, &seen);
+    assert_false(tdw_history_is_steady(history, history->site));
+    seen = (struct spans){.pause_us = 100};
+    assert_ok(tdw_loop_run(*state, (tdw_range){0, 1000, 1}, NULL, note_span, &seen));
+    assert_true(seen.count > 6);
 }
 
 struct meeting {
@@ -344,6 +402,8 @@ int main(void)
         cmocka_unit_test(ranges_may_touch_the_ends_of_int64),
         cmocka_unit_test(loop_longer_than_32_bits_is_covered),
         cmocka_unit_test(thieves_take_everything_from_a_stuck_worker),
+        cmocka_unit_test(steady_loops_are_handed_out_in_one_aligned_span_each),
+        cmocka_unit_test(a_brief_loop_stays_with_its_caller_until_it_proves_long),
         cmocka_unit_test(no_wake_up_is_lost_whenever_workers_fall_asleep),
         cmocka_unit_test(sleeping_subtrees_get_their_shares_down_a_tree),
         cmocka_unit_test(waiting_worker_runs_only_what_it_waits_for),

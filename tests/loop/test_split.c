@@ -1,4 +1,5 @@
 /* The split rules and range arithmetic, against 128-bit integers. */
+#include "loop/history.h"
 #include "loop/range.h"
 #include "loop/split.h"
 #include "support/support.h"
@@ -139,9 +140,47 @@ static void delegation_leaves_every_worker_an_equal_share(void **state)
         deal(0, workers, UINT64_C(10) * workers);
 }
 
+static void aligned_cuts_stay_near_and_inside(void **state)
+{
+    (void)state;
+    for (uint64_t first = 0; first < 130; first++) {
+        for (uint64_t room = 1; room < 700; room++) {
+            const uint64_t cut = tdw_split_align(first + room, room);
+            assert_in_range(cut, first + room - room / 8, first + room);
+            assert_true(room < 512 ? cut == first + room : cut % 64 == 0);
+        }
+    }
+}
+
+static void a_loop_is_trusted_only_while_its_time_is_steady(void **state)
+{
+    (void)state;
+    enum { SITE = 7, LIGHT = 4000, HEAVY = 1000000, COUNT = 10000 };
+    tdw_loop_history history = {0};
+    assert_int_equal(tdw_history_team(&history, SITE, TDW_SHARE_NS, 64), 1);
+    for (int run = 0; run < 10; run++) {
+        assert_true(run > 5 || !tdw_history_is_steady(&history, SITE));
+        tdw_history_note(&history, SITE, LIGHT, 1);
+    }
+    assert_int_equal(tdw_history_team(&history, SITE, TDW_SHARE_NS, 64), LIGHT / TDW_SHARE_NS);
+    assert_int_equal(tdw_history_span(&history, SITE, COUNT, LIGHT), 8192);
+    assert_int_equal(tdw_history_span(&history, SITE + 1, COUNT, LIGHT), 1);
+
+    /* After one surprise, a heavy run among light ones never starts with a large span. */
+    for (int run = 0; run < 1000; run++) {
+        tdw_history_note(&history, SITE, run % 100 ? LIGHT : HEAVY, 1);
+        assert_int_equal(tdw_history_span(&history, SITE, COUNT, LIGHT), 1);
+    }
+    for (int run = 0; run < HEAVY / LIGHT; run++)
+        tdw_history_note(&history, SITE, LIGHT, 1);
+    assert_true(tdw_history_is_steady(&history, SITE));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(aligned_cuts_stay_near_and_inside),
+        cmocka_unit_test(a_loop_is_trusted_only_while_its_time_is_steady),
         cmocka_unit_test(every_small_range_splits_on_its_stride),
         cmocka_unit_test(extreme_ranges_split_without_overflow),
         cmocka_unit_test(half_of_32_to_128_by_32_is_64),

@@ -94,6 +94,16 @@ inline publish(work)
 #endif
 }
 
+/* A share of a loop, for one child. Any other worker that is awake may take it. */
+inline hand_over()
+{
+    iterations++;
+    if
+    :: sleepers > 0 -> wake_worker(1); roused = false
+    :: else
+    fi
+}
+
 inline withdraw()
 {
     job = NO_JOB;
@@ -120,6 +130,8 @@ active proctype creator()
         withdraw()
     }
     publish(iterations);
+    iterations == 0;
+    hand_over();
     iterations == 0;
 
     stopping = true;

@@ -79,14 +79,19 @@ INLINE int64_t fold_skewed_rows(combiner *combine, rounding order, vector *row, 
     return at;
 }
 
-/* Combine a vector's halves until one element is left. */
-INLINE vector fold_lanes(combiner *combine, int size, vector lanes)
+/* Combine a row's halves until one element is left. */
+INLINE vector fold_row(combiner *combine, int size, vector *row, int vectors)
 {
+    UNROLLED
+    for (int v = 0; v < vectors - 1; v++) {
+        int upper = vectors - 1 - v, lower = upper - (1 << (31 - __builtin_clz((unsigned)upper)));
+        row[lower] = combine(row[lower], row[upper]);
+    }
     UNROLLED
     for (int step = 1; step <= 4; step++)
         if (VECTOR_BYTES >> step >= size)
-            lanes = combine(lanes, pick(lanes, lanes, offsets() ^ (VECTOR_BYTES >> step)));
-    return lanes;
+            row[0] = combine(row[0], pick(row[0], row[0], offsets() ^ (VECTOR_BYTES >> step)));
+    return row[0];
 }
 
 INLINE void fold(OPERATION, void *accumulator, const char *x, combiner *multiply, const char *y,
@@ -125,13 +130,7 @@ INLINE void fold(OPERATION, void *accumulator, const char *x, combiner *multiply
         for (int v = 0; v < vectors; v++, at += VECTOR_BYTES)
             row[v] = combine(row[v], some_terms(x, multiply, y, at, end, padding));
     }
-    /* Combine the row's halves until one element is left. */
-    UNROLLED
-    for (int v = 0; v < vectors - 1; v++) {
-        int upper = vectors - 1 - v, lower = upper - (1 << (31 - __builtin_clz((unsigned)upper)));
-        row[lower] = combine(row[lower], row[upper]);
-    }
-    fold_one(combine, size, accumulator, fold_lanes(combine, size, row[0]));
+    fold_one(combine, size, accumulator, fold_row(combine, size, row, vectors));
 }
 
 INLINE void combine_arrays(combiner *combine, int size, char *results, const char *x, const char *y,
@@ -144,6 +143,29 @@ INLINE void combine_arrays(combiner *combine, int size, char *results, const cha
     /* One by one, as a load cannot take its bytes from a recent masked store. */
     for (; at < end; at += size)
         store_first(results + at, combine(repeat(x + at, size), repeat(y + at, size)), size);
+}
+
+INLINE void fold_columns(combiner *combine, int size, char *totals, const char *rows, size_t stride,
+                         int64_t length, int64_t count)
+{
+    const int64_t end = length * size;
+    const vector padding = {0};
+    int64_t at = 0;
+    for (; at + 2 * (int64_t)VECTOR_BYTES <= end; at += 2 * (int64_t)VECTOR_BYTES) {
+        vector low = load(totals + at), high = load(totals + at + VECTOR_BYTES);
+        for (size_t row = 0; row < (size_t)count; row++) {
+            low = combine(low, load(rows + row * stride + at));
+            high = combine(high, load(rows + row * stride + at + VECTOR_BYTES));
+        }
+        store(totals + at, low);
+        store(totals + at + VECTOR_BYTES, high);
+    }
+    for (; at < end; at += VECTOR_BYTES) {
+        vector last = load_part(totals, at, end, padding);
+        for (size_t row = 0; row < (size_t)count; row++)
+            last = combine(last, load_part(rows + row * stride, at, end, padding));
+        store_part(totals, at, end, last);
+    }
 }
 
 #endif

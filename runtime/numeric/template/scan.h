@@ -51,14 +51,14 @@ INLINE vector scan_by_windows(combiner *combine, int size, scan_state *state, ve
 
 /* Sklansky's scan: in runs of doubling length, the upper half takes in the lower half's last
  * prefix. Unlike windows, it never lets a sum of non-negative values decrease. */
-INLINE void scan_by_halves(OPERATION, scan_state *state, vector *group)
+INLINE void scan_by_halves(OPERATION, scan_state *state, vector *group, int vectors)
 {
     const vector padding = repeat(identity, size);
     UNROLLED
     for (int step = 0; step < DOUBLINGS; step++) {
         const int half = size << step;
         UNROLLED
-        for (int v = 0; v < GROUP_VECTORS; v++) {
+        for (int v = 0; v < vectors; v++) {
             if (half >= VECTOR_BYTES)
                 continue;
             vector joined = combine(last_of_lower_halves(group[v], half, size, padding), group[v]);
@@ -70,13 +70,13 @@ INLINE void scan_by_halves(OPERATION, scan_state *state, vector *group)
     for (int step = 0; step < DOUBLINGS; step++) {
         const int half = 1 << step;
         UNROLLED
-        for (int v = 0; v < GROUP_VECTORS; v++)
+        for (int v = 0; v < vectors; v++)
             if (v & half)
                 group[v] = combine(repeat_last(group[(v & -2 * half) + half - 1], size), group[v]);
     }
-    vector total = repeat_last(group[GROUP_VECTORS - 1], size);
+    vector total = repeat_last(group[vectors - 1], size);
     UNROLLED
-    for (int v = 0; v < GROUP_VECTORS; v++)
+    for (int v = 0; v < vectors; v++)
         group[v] = combine(state->running, group[v]);
     state->running = pinned(combine(state->running, total));
 }
@@ -117,17 +117,18 @@ INLINE void upsweep(OPERATION, void *accumulator, const char *values, int64_t co
 
 typedef struct scan_options {
     bool whole, uncached, exclusive, stream;
+    bool one_line; /* holds all the values: the rest of the group would be padding */
 } scan_options;
 
 INLINE void write_group(OPERATION, const tdw_scan_tile *tile, scan_state *state, int64_t at,
                         scan_options options)
 {
-    const int vectors = group_vectors(order);
+    const int vectors = options.one_line ? LINE_VECTORS : group_vectors(order);
     const int64_t end = tile->count * size;
     vector group[GROUP_VECTORS];
     load_group(group, vectors, tile->values, at, end, options.whole, repeat(identity, size));
     if (order != EXACT)
-        scan_by_halves(SAME_OPERATION, state, group);
+        scan_by_halves(SAME_OPERATION, state, group, vectors);
     UNROLLED
     for (int v = 0; v < vectors; v++) {
         const int64_t here = at + (int64_t)v * VECTOR_BYTES;

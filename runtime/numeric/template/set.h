@@ -43,6 +43,11 @@
     {                                                                                              \
         combine_arrays(combining, sizeof identity_##name, results, x, y, count);                   \
     }                                                                                              \
+    KERNEL void fold_rows_##name(char *totals, const char *rows, size_t stride, int64_t length,    \
+                                 int64_t count)                                                    \
+    {                                                                                              \
+        fold_columns(combining, sizeof identity_##name, totals, rows, stride, length, count);      \
+    }                                                                                              \
     KERNEL int64_t reduce_segments_##name(const tdw_segment_tile *tile)                            \
     {                                                                                              \
         return reduce_segments(combining, identity_##name, sizeof identity_##name, reduce_##name,  \
@@ -59,6 +64,7 @@
                                                .scan = scan_##name,                                \
                                                .upsweep = upsweep_##name,                          \
                                                .combine = combine_##name,                          \
+                                               .fold_rows = fold_rows_##name,                      \
                                                .reduce_segments = reduce_segments_##name,          \
                                                .scan_segments = scan_segments_##name,              \
                                                extra};
@@ -135,7 +141,7 @@ WIDEN(float_complex, float, double, 2)
     }                                                                                              \
     KERNEL void canonicalise_##type##s(char *to, const char *from, int64_t bytes, bool sums)       \
     {                                                                                              \
-        const vector mask = (vector){0} - (int32_t)sums;                                                    \
+        const vector mask = (vector){0} - (int32_t)sums;                                           \
         int64_t at = 0;                                                                            \
         for (; at + VECTOR_BYTES <= bytes; at += VECTOR_BYTES)                                     \
             store(to + at, canonical_##type(load(from + at), mask));                               \

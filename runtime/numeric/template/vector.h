@@ -146,6 +146,12 @@ INLINE vector last_of_lower_halves(vector value, int half, int size, vector padd
 #endif
 }
 
+/* Where a masked access starts, which is past the array if it touches nothing. */
+INLINE void *masked_address(const char *memory, int64_t offset)
+{
+    return (void *)((uintptr_t)memory + (uintptr_t)offset); /* NOLINT(performance-no-int-to-ptr) */
+}
+
 /* Load and store what lies between `offset` and `end`: a whole vector, part of one, or nothing. */
 #if VECTOR_BYTES == 64
 INLINE __mmask16 words_before(int64_t offset, int64_t end)
@@ -156,12 +162,12 @@ INLINE __mmask16 words_before(int64_t offset, int64_t end)
 INLINE vector load_part(const char *memory, int64_t offset, int64_t end, vector padding)
 {
     return (vector)_mm512_mask_loadu_epi32((__m512i)padding, words_before(offset, end),
-                                           memory + TDW_MIN(offset, end));
+                                           masked_address(memory, offset));
 }
 
 INLINE void store_part(char *memory, int64_t offset, int64_t end, vector value)
 {
-    _mm512_mask_storeu_epi32(memory + TDW_MIN(offset, end), words_before(offset, end),
+    _mm512_mask_storeu_epi32(masked_address(memory, offset), words_before(offset, end),
                              (__m512i)value);
 }
 #elif VECTOR_BYTES == 32
@@ -173,14 +179,14 @@ INLINE vector words_before(int64_t offset, int64_t end)
 INLINE vector load_part(const char *memory, int64_t offset, int64_t end, vector padding)
 {
     const vector mask = words_before(offset, end);
-    const int *first = (const int *)(memory + TDW_MIN(offset, end));
+    const int *first = masked_address(memory, offset);
     return (vector)_mm256_maskload_epi32(first, (__m256i)mask) | (~mask & padding);
 }
 
 INLINE void store_part(char *memory, int64_t offset, int64_t end, vector value)
 {
     if (end > offset)
-        _mm256_maskstore_epi32((int *)(memory + offset), (__m256i)words_before(offset, end),
+        _mm256_maskstore_epi32(masked_address(memory, offset), (__m256i)words_before(offset, end),
                                (__m256i)value);
 }
 #else

@@ -1,4 +1,4 @@
-/* The seats of runtime/loop/frame.h: an owner and two helpers, and two loops in one frame.
+/* The ranges of runtime/loop/frame.h: an owner and two helpers, and two loops in one frame.
  *
  * Every iteration runs once, with its own loop's body, before that loop returns. This holds though
  * a thief may stall across the end of a loop, and for spans and shares of any size. Loops do not
@@ -15,7 +15,7 @@
 #define unclaimed(worker) (2 * (worker))
 #define handed(worker) (2 * (worker) + 1)
 
-byte seat[2 * WORKERS], done[WORKERS];
+byte range[2 * WORKERS], done[WORKERS];
 byte body; /* the frame's loop, by number */
 
 /* For the checks. */
@@ -56,33 +56,35 @@ inline run_piece()
 {
     atomic {
         first = next_of(mine);
-        mine++;
+        choose(size, length(mine)); /* one iteration, or more if the loop is steady */
+        mine = mine + size;
+        size = 0;
         if
         :: length(mine) > 0 ->
-            assert(length(seat[unclaimed(_pid)]) == 0);
-            seat[unclaimed(_pid)] = mine
+            assert(length(range[unclaimed(_pid)]) == 0);
+            range[unclaimed(_pid)] = mine
         :: else
         fi
     }
     do
     :: call_body();
-        mine = seat[unclaimed(_pid)];
+        mine = range[unclaimed(_pid)];
         do
         :: atomic {
 #ifdef BREAK_CLAIM_SKIPS_THE_EXCHANGE
             length(mine) > 0 ->
 #else
-            length(mine) > 0 && seat[unclaimed(_pid)] == mine ->
+            length(mine) > 0 && range[unclaimed(_pid)] == mine ->
 #endif
             choose(size, length(mine));
             first = next_of(mine);
             mine = mine + size;
-            seat[unclaimed(_pid)] = mine;
+            range[unclaimed(_pid)] = mine;
             size = 0
         }
             break
         :: atomic {
-            length(mine) > 0 && seat[unclaimed(_pid)] != mine -> mine = seat[unclaimed(_pid)]
+            length(mine) > 0 && range[unclaimed(_pid)] != mine -> mine = range[unclaimed(_pid)]
         }
         :: length(mine) == 0 -> goto finished
         od
@@ -91,35 +93,35 @@ finished:
     atomic { mine = 0; seen_body = 0 }
 }
 
-/* Leave `mine` empty if the victim is. A worker takes the whole of its own seat. */
+/* Leave `mine` empty if the victim is. A worker takes the whole of its own range. */
 inline cut(victim)
 {
-    word = seat[victim];
+    word = range[victim];
     do
     :: atomic {
 #ifdef BREAK_CUT_SKIPS_THE_EXCHANGE
         length(word) > 0 ->
 #else
-        length(word) > 0 && seat[victim] == word ->
+        length(word) > 0 && range[victim] == word ->
 #endif
         if
         :: victim / 2 == _pid -> size = length(word)
         :: else -> choose(size, length(word))
         fi;
         mine = pack(end_of(word) - size, end_of(word));
-        seat[victim] = pack(next_of(word), end_of(word) - size);
+        range[victim] = pack(next_of(word), end_of(word) - size);
         size = 0;
         word = 0
     }
         break
-    :: atomic { length(word) > 0 && seat[victim] != word -> word = seat[victim] }
+    :: atomic { length(word) > 0 && range[victim] != word -> word = range[victim] }
     :: atomic { length(word) == 0 -> word = 0 }
         break
     od
 }
 
-/* The seat that a worker goes to held iterations when it looked. */
-#define offers(at) length(seat[at]) > 0 -> victim = at
+/* The range that a worker goes to held iterations when it looked. */
+#define offers(at) length(range[at]) > 0 -> victim = at
 inline take_part()
 {
     atomic {
@@ -143,14 +145,14 @@ inline take_part()
     fi
 }
 
-/* A child that is busy gets nothing. */
+/* A child that is busy, or outside the team, gets nothing. */
 inline hand_over(child)
 {
     atomic {
         if
-        :: length(mine) > 1 && length(seat[handed(child)]) == 0 ->
+        :: length(mine) > 1 && length(range[handed(child)]) == 0 ->
             choose(size, length(mine) - 1);
-            seat[handed(child)] = pack(end_of(mine) - size, end_of(mine));
+            range[handed(child)] = pack(end_of(mine) - size, end_of(mine));
             mine = pack(0, end_of(mine) - size);
             size = 0
         :: skip
