@@ -13,6 +13,7 @@
 #include <tideway/numeric.hpp>
 #include <tideway/reducer.hpp>
 #include <tideway/runtime.hpp>
+#include <tideway/segments.hpp>
 #include <tideway/sparse.hpp>
 
 #endif

@@ -134,19 +134,38 @@ template <class... Extents> Box(Extents...) -> Box<int(sizeof...(Extents))>;
 
 namespace detail {
 
-template <int Count>
-using Indices =
-    std::conditional_t<Count == 0, List<>,
-                       std::conditional_t<Count == 1, List<int64_t &>, List<int64_t &, int64_t &>>>;
+template <int Count, class... Others>
+using Indices = std::conditional_t<Count == 0, List<Others...>,
+                                   std::conditional_t<Count == 1, List<int64_t &, Others...>,
+                                                      List<int64_t &, int64_t &, Others...>>>;
 
-template <class Body, int Axis = 0, int Axes> void check_axes(Scope where, const Box<Axes> &box)
+/* The body takes Others after the indices. */
+template <class Body, int Axis = 0, int Axes, class... Others>
+void check_axes(Scope where, const Box<Axes> &box, List<Others...> others = {})
 {
     if constexpr (Axis < Axes) {
         const tdw_range &axis = box.ranges[Axis];
-        check_indices<IntegerParameter<const Body, Indices<Axis>, Indices<Axes - 1 - Axis>>>(
+        check_indices<
+            IntegerParameter<const Body, Indices<Axis>, Indices<Axes - 1 - Axis, Others...>>>(
             where, Range<int64_t>(axis.start, axis.stop, axis.stride));
-        check_axes<Body, Axis + 1>(where, box);
+        check_axes<Body, Axis + 1>(where, box, others);
     }
+}
+
+/* Call `visit(i, j)` or `visit(i, j, k)`. */
+template <int Axes, class Visit> void for_each_point(const tdw_tile &tile, const Visit &visit)
+{
+    auto along = [&tile](int axis, const auto &inner) {
+        for_each_index(Range<int64_t>(0, 0), tile.axis[axis], inner);
+    };
+    along(0, [&](auto i) {
+        along(1, [&](auto j) {
+            if constexpr (Axes == 2)
+                visit(i, j);
+            else
+                along(2, [&](auto k) { visit(i, j, k); });
+        });
+    });
 }
 
 } // namespace detail
@@ -178,17 +197,8 @@ void parallel_for(const Runtime &runtime, const Box<Axes> &box, const Body &body
     auto run_tile = [](void *context, const tdw_tile *tile) {
         return detail::Call<Body>::enter(context, [tile](const auto &held) {
             const Worker worker = detail::worker_of(tile->axis[0]);
-            auto along = [tile](int axis, const auto &visit) {
-                detail::for_each_index(Range<int64_t>(0, 0), tile->axis[axis], visit);
-            };
-            along(0, [&](auto i) {
-                along(1, [&](auto j) {
-                    if constexpr (Axes == 2)
-                        detail::invoke(held, worker, i, j);
-                    else
-                        along(2, [&](auto k) { detail::invoke(held, worker, i, j, k); });
-                });
-            });
+            detail::for_each_point<Axes>(
+                *tile, [&](auto... indices) { detail::invoke(held, worker, indices...); });
         });
     };
     detail::check_axes<Body>(runtime, box);

@@ -8,6 +8,7 @@
 #define TIDEWAY_REDUCER_HPP
 
 #include <complex>
+#include <iterator>
 #include <mutex>
 #include <new>
 #include <tideway/types.hpp>
@@ -245,9 +246,52 @@ Reducer<T, detail::Custom<T, Combine>> Commutative(T &result, const detail::Give
     return {result, {identity, std::move(combine), true}};
 }
 
+/** What Each() returns. A body gets a pointer to as many accumulators as there are results. */
+template <class Single> struct ArrayReducer {
+    /// @cond
+    using ResultType = typename Single::ResultType;
+    using ElementType = typename Single::ElementType;
+    using AccumulatorType = typename Single::AccumulatorType;
+    static constexpr bool is_built_in = Single::is_built_in;
+
+    Single each; /* of the first result */
+    int64_t length;
+    /// @endcond
+
+    /** The same with an initial value for each element. */
+    ArrayReducer from(const ResultType &value) const { return {each.from(value), length}; }
+};
+
+/** The reducer that @p make gives, such as `Max<double>`, for each of @p length results. */
+template <class T, class Make> auto Each(T *results, int64_t length, const Make &make)
+{
+    static detail::Storage<T> none; /* never read or written */
+    if (length < 0)
+        throw Error(TDW_ERROR_ARGUMENT, "an array of results has a negative length");
+    auto each = make(length > 0 ? *results : *reinterpret_cast<T *>(none.bytes));
+    return ArrayReducer<decltype(each)>{std::move(each), length};
+}
+
+/** The same for the elements of a contiguous container. */
+template <class Container, class Make>
+auto Each(Container &results, const Make &make)
+    -> decltype(Each(std::data(results), int64_t(), make))
+{
+    return Each(std::data(results), int64_t(std::size(results)), make);
+}
+
+/** A Sum for each element of a contiguous container. */
+template <class Container> auto Each(Container &results)
+{
+    return Each(results, Sum<std::remove_pointer_t<decltype(std::data(results))>>);
+}
+
 namespace detail {
 
-template <class T> constexpr bool is_reducer = false;
+template <class T> constexpr bool is_array_reducer = false;
+template <class Single> inline constexpr bool is_array_reducer<ArrayReducer<Single>> = true;
+
+template <class T> constexpr bool is_reducer = is_array_reducer<T>;
 template <class... Parts> inline constexpr bool is_reducer<Reducer<Parts...>> = true;
 
 template <class Target> auto as_reducer(Target &&target)
@@ -257,6 +301,8 @@ template <class Target> auto as_reducer(Target &&target)
     else
         return Sum(std::forward<Target>(target));
 }
+
+template <class Target> using ReducerOf = decltype(as_reducer(std::declval<Target>()));
 
 template <class Body, class Index, class Accumulator> void check_accumulator()
 {

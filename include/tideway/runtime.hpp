@@ -118,6 +118,9 @@ public:
     /** TDW_SCOPE_RANKS. */
     Scope all_ranks() const noexcept { return {get(), TDW_SCOPE_RANKS}; }
 
+    /** TDW_SCOPE_RANKS_START. Keep the Pending that the reduction returns. */
+    Scope all_ranks_start() const noexcept { return {get(), TDW_SCOPE_RANKS_START}; }
+
     /** TDW_SCOPE_SERIAL. */
     Scope serial() const noexcept { return {get(), TDW_SCOPE_SERIAL}; }
 
@@ -142,7 +145,7 @@ namespace detail {
  */
 inline void refuse(Scope where, tdw_status status, const std::string &message)
 {
-    if (where.scope != TDW_SCOPE_RANKS || tdw_runtime_ranks(where.runtime) < 2)
+    if (where.scope < TDW_SCOPE_RANKS || tdw_runtime_ranks(where.runtime) < 2)
         throw Error(status, message);
     tdw_runtime_defer_error(where.runtime, status, message.c_str());
 }
