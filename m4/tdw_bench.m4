@@ -15,6 +15,8 @@ AS_IF([test "$enable_bench" = yes], [
     [return omp_pause_resource_all(omp_pause_soft);], [],
     [AC_MSG_ERROR([--enable-bench needs C++17 and OpenMP 5: GCC 9, or Clang with libomp-dev])])
   PKG_CHECK_MODULES([TBB], [tbb >= 2021], [have_tbb=yes], [have_tbb=no])
+  TDW_TRY_CXX([pthreadpool], [], [-lpthreadpool], [#include <pthreadpool.h>],
+    [pthreadpool_destroy(nullptr);], [have_pthreadpool=yes], [have_pthreadpool=no])
   TDW_FIND_STARPU
   TDW_FIND_LIBOMP
   TDW_FIND_TASKFLOW
@@ -24,6 +26,7 @@ AS_IF([test "$enable_bench" = yes], [
 
 AM_CONDITIONAL([BUILD_BENCH], [test "$enable_bench" = yes])
 TDW_PEER([TBB], [$have_tbb], [oneTBB], [libtbb-dev])
+TDW_PEER([PTHREADPOOL], [$have_pthreadpool], [pthreadpool], [libpthreadpool-dev])
 TDW_PEER([STARPU], [$have_starpu], [StarPU-MPI], [libstarpu-dev, built with the same MPI])
 TDW_PEER([LIBOMP], [$have_libomp], [libomp], [libomp-dev, and build shared libraries with GCC])
 TDW_PEER([TASKFLOW], [$have_taskflow], [Taskflow], [it and give --with-taskflow=PREFIX])

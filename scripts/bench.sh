@@ -13,7 +13,7 @@ for option in "$@"; do
     fi
 done
 
-install_packages libtbb-dev libomp-dev libstarpu-dev libpetsc-real-dev iproute2
+install_packages libtbb-dev libomp-dev libstarpu-dev libpetsc-real-dev libpthreadpool-dev iproute2
 if [[ ${configure_options[*]} != *-taskflow* ]] && command -v micromamba >/dev/null; then
     taskflow=$PWD/build/taskflow
     [[ -d $taskflow/include/taskflow ]] ||

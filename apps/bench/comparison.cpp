@@ -73,6 +73,7 @@ void Comparison::take_turn(Contender &contender) const
 {
     Turn turn(contender.team);
     std::vector<double> &times = contender.seconds_per_call;
+    prepare_();
     spoil_();
     double spent = 0;
     if (times.empty())
@@ -84,8 +85,9 @@ void Comparison::take_turn(Contender &contender) const
         times.push_back(spent);
 
     while (spent < (harness_.options.smoke ? 1e-9 : turn_seconds)) {
-        const double seconds = sample(contender);
-        times.push_back(seconds / double(contender.calls_per_sample));
+        const double before = left_out_ ? *left_out_ : 0, seconds = sample(contender);
+        const double counted = seconds - (left_out_ ? *left_out_ - before : 0);
+        times.push_back(counted / double(contender.calls_per_sample));
         spent += seconds;
     }
 

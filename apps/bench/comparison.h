@@ -47,6 +47,12 @@ public:
     /// After each sample, untimed: @p free_built drops what the calls have built.
     void tidy(Call free_built) { tidy_ = std::move(free_built); }
 
+    /// At the start of each turn, untimed.
+    void prepare(Call start) { prepare_ = std::move(start); }
+
+    /// The calls add to @p seconds the time that is not to count. Only on one rank.
+    void leave_out(double *seconds) { left_out_ = seconds; }
+
     /// Take the turns and give the medians. Throws if a result is wrong.
     Result time();
 
@@ -81,8 +87,9 @@ private:
     Harness &harness_;
     Result result_;
     std::vector<Contender> contenders_;
-    Call spoil_, tidy_ = [] {};
+    Call spoil_, tidy_ = [] {}, prepare_ = [] {};
     std::function<bool()> is_correct_;
+    double *left_out_ = nullptr;
 };
 
 } // namespace bench

@@ -1,4 +1,4 @@
-// The loops of L1 and L2, whose bodies Tideway and every peer inline.
+// The loops of L1 to L3, whose bodies Tideway and every peer inline.
 #ifndef BENCH_LOOPS_H
 #define BENCH_LOOPS_H
 
@@ -16,13 +16,13 @@ namespace bench {
 /// that keeps one thread from running the whole loop.
 class alignas(128) Meeting {
 public:
-    explicit Meeting(int64_t threads) : seats_(size_t(threads)) {}
+    explicit Meeting(int64_t threads) : places_(size_t(threads)) {}
 
-    int64_t count() const { return int64_t(seats_.size()); }
+    int64_t count() const { return int64_t(places_.size()); }
 
     void operator()(int64_t index)
     {
-        Seat &own = seats_[size_t(index)];
+        Place &own = places_[size_t(index)];
         const pthread_t thread = pthread_self();
         const int64_t visit = ++own.visits;
         own.thread = thread;
@@ -30,32 +30,32 @@ public:
         own.started.store(visit, std::memory_order_release);
         if (index + 1 == count())
             return;
-        const Seat &next = seats_[size_t(index + 1)];
+        const Place &next = places_[size_t(index + 1)];
         while (next.started.load(std::memory_order_acquire) < visit)
             continue;
         own.visits_alone += next.thread == thread;
     }
 
-    void reset() { seats_ = std::vector<Seat>(seats_.size()); }
+    void reset() { places_ = std::vector<Place>(places_.size()); }
 
     /// Whether all iterations ran equally often, and on different threads. One loop in a thousand
     /// is let off, as a thread may run two while another has lost its core.
     bool all_took_part() const
     {
-        return std::all_of(seats_.begin(), seats_.end(), [&](const Seat &seat) {
-            return seat.visits > 0 && seat.visits == seats_[0].visits &&
-                   seat.visits_alone <= 1 + seat.visits / 1000;
+        return std::all_of(places_.begin(), places_.end(), [&](const Place &place) {
+            return place.visits > 0 && place.visits == places_[0].visits &&
+                   place.visits_alone <= 1 + place.visits / 1000;
         });
     }
 
 private:
-    struct Seat {
+    struct Place {
         alignas(128) int64_t visits = 0;
         int64_t visits_alone = 0;
         alignas(128) std::atomic<int64_t> started{0};
         pthread_t thread{};
     };
-    std::vector<Seat> seats_;
+    std::vector<Place> places_;
 };
 
 /// Each index does the same few operations, which vectorise.
@@ -148,14 +148,20 @@ void tideway_for(tdw_runtime *runtime, int64_t start, int64_t stop, Body &body)
 namespace native_openmp {
 void add_fork_join(Comparison &comparison, Meeting &meeting);
 void add_loops(Comparison &comparison, const Loop &loop);
+Call static_loop(const UniformLoop &loop);
 } // namespace native_openmp
 
 namespace llvm_openmp {
 void add_fork_join(Comparison &comparison, Meeting &meeting);
 void add_loops(Comparison &comparison, const Loop &loop);
+Call static_loop(const UniformLoop &loop);
 } // namespace llvm_openmp
 
 void add_tbb_loops(Comparison &comparison, const Loop &loop);
+
+/// Only with HAVE_PTHREADPOOL. The loop runs in tiles of @p tile, during the team's turn.
+extern const Team pthreadpool_team;
+Call pthreadpool_loop(const UniformLoop &loop, int64_t tile);
 
 } // namespace bench
 

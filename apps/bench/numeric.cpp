@@ -20,15 +20,6 @@ constexpr Size small{"1e3", 1000}, cached{"1e5", 100000}, large{"1e7", 10000000}
 template <class Value>
 constexpr tdw_type type_of = std::is_integral_v<Value> ? TDW_TYPE_INT64 : TDW_TYPE_DOUBLE;
 
-// Small whole numbers, whose sums are exact in any order.
-template <class Value> std::vector<Value> whole_numbers(int64_t count)
-{
-    std::vector<Value> values(size_t(count), 0);
-    for (size_t k = 0; k < values.size(); k++)
-        values[k] = Value(1 + (k + 1) * 2654435761U % 1021);
-    return values;
-}
-
 template <class Work>
 void reduce_with_tideway(tdw_runtime *runtime, tdw_scope scope, Work work, tdw_operation operation)
 {

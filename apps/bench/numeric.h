@@ -12,6 +12,15 @@
 
 namespace bench {
 
+/// Small whole numbers, whose sums are exact in any order.
+template <class Value> std::vector<Value> whole_numbers(int64_t count)
+{
+    std::vector<Value> values(size_t(count), 0);
+    for (size_t k = 0; k < values.size(); k++)
+        values[k] = Value(1 + (k + 1) * 2654435761U % 1021);
+    return values;
+}
+
 struct Arrays {
     int64_t count;
     const double *x, *y;

@@ -48,6 +48,11 @@ void add_fork_join(Comparison &comparison, Meeting &meeting)
     });
 }
 
+Call static_loop(const UniformLoop &loop)
+{
+    return [loop] { run(loop, Blocks{}); };
+}
+
 void add_loops(Comparison &comparison, const Loop &loop)
 {
     auto add = [&](const char *label, auto schedule) {

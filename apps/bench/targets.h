@@ -36,6 +36,7 @@ void measure_granularity(Harness &harness);
 void measure_wide(Harness &harness);
 void measure_fork_join(Harness &harness);
 void measure_loops(Harness &harness);
+void measure_light_loops(Harness &harness);
 void measure_languages(Harness &harness);
 
 void measure_triangular_solves(Harness &harness);
@@ -47,6 +48,8 @@ void measure_scans(Harness &harness);
 void measure_reductions(Harness &harness);
 void measure_reproducible(Harness &harness);
 void measure_over_ranks(Harness &harness);
+void measure_forms(Harness &harness);
+void measure_one_allreduce(Harness &harness);
 
 } // namespace bench
 

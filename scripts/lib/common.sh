@@ -46,7 +46,7 @@ configure_in() {
 
 # configure_strictly: everything, the benchmark too, with warnings as errors, in a build named in $folder.
 configure_strictly() {
-    install_packages libtbb-dev libomp-dev libpetsc-real-dev
+    install_packages libtbb-dev libomp-dev libpetsc-real-dev libpthreadpool-dev
     folder=build/lint
     configure_in "$folder" --enable-werror --enable-bench CFLAGS=-O2 CXXFLAGS=-O0
 }
