@@ -8,8 +8,13 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* Two cache lines, as processors prefetch lines in pairs. */
+/* What keeps two threads' data apart. x86 prefetches its 64-byte lines in pairs. One AArch64 build
+ * serves lines of 64 bytes (Grace, Graviton) and of 256 (A64FX). */
+#ifdef __aarch64__
+#define TDW_LINE 256
+#else
 #define TDW_LINE 128
+#endif
 
 #define TDW_MIN(a, b) ((a) < (b) ? (a) : (b))
 #define TDW_MAX(a, b) ((a) > (b) ? (a) : (b))
