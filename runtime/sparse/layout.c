@@ -1,13 +1,16 @@
 /* A tile whose rows mostly repeat the shape before them keeps its order, and needs next to no
- * indices. Any other is sorted so that independent rows of one length lie side by side: the
- * processor then overlaps them, and seldom mispredicts where a row ends. */
+ * indices. Other short rows are sorted so that independent ones of one length lie side by side: the
+ * processor then overlaps them, and seldom mispredicts where a row ends. Long rows gain nothing by
+ * that. */
 #include "sparse/layout.h"
 
 #include "sparse/parallel.h"
 
 #include <stdlib.h>
 
-enum { SHORTEST_MEAN_STENCIL = 4 };
+enum { SHORTEST_MEAN_STENCIL = 4, LONGEST_MEAN_SORTED = 12 };
+
+enum form { STENCILS, SORTED, RAGGED };
 
 /* Rows that may share a segment are of one class: their length, or one of the two after that. */
 enum {
@@ -36,12 +39,17 @@ static int32_t stencil_rows(const struct laying *laying, const int32_t *rows, in
     return alike;
 }
 
-static bool is_made_of_stencils(const struct laying *laying, const int32_t *rows, int32_t count)
+static enum form form_of(const struct laying *laying, const int32_t *rows, int32_t count)
 {
     int32_t allowed = (count + SHORTEST_MEAN_STENCIL - 1) / SHORTEST_MEAN_STENCIL;
     for (int32_t k = 0; k < count && allowed >= 0; allowed--)
         k += stencil_rows(laying, rows + k, count - k);
-    return allowed >= 0;
+    if (allowed >= 0)
+        return STENCILS;
+    int64_t entries = 0;
+    for (int32_t k = 0; k < count; k++)
+        entries += laying->shape[rows[k]]->length[laying->side];
+    return entries > (int64_t)count * LONGEST_MEAN_SORTED ? RAGGED : SORTED;
 }
 
 /* Classes take turns, round after round, and a row takes its class's first turn after those of its
@@ -88,14 +96,32 @@ static enum segment_kind listed_kind(const struct laying *laying, int32_t row)
     return shape->has_ghosts[laying->side] ? GHOSTED : shape->is_wide[laying->side] ? WIDE : NARROW;
 }
 
+static struct segment ragged_segment(const struct laying *laying, const int32_t *rows,
+                                     int32_t count)
+{
+    struct segment segment = {.kind = RAGGED_NARROW, .first_row = rows[0]};
+    for (; segment.rows < count; segment.rows++) {
+        int32_t row = rows[segment.rows], length = laying->shape[row]->length[laying->side];
+        enum segment_kind kind = listed_kind(laying, row);
+        if (kind == GHOSTED || length > INT32_MAX - segment.length)
+            break;
+        if (kind == WIDE || TDW_MAX(abs(row - rows[0]), length) > INT16_MAX)
+            segment.kind = RAGGED_WIDE;
+        segment.length += length;
+    }
+    return segment;
+}
+
 /* The longest segment that starts at the first of `count` rows. */
 static struct segment first_segment(const struct laying *laying, const int32_t *rows, int32_t count,
-                                    bool as_stencils)
+                                    enum form form)
 {
     const struct shape *shape = laying->shape[rows[0]];
     struct segment segment = {.length = shape->length[laying->side], .first_row = rows[0]};
     enum segment_kind kind = listed_kind(laying, rows[0]);
-    if (as_stencils && (segment.length <= LONGEST_UNROLLED || kind != GHOSTED)) {
+    if (form == RAGGED && kind != GHOSTED)
+        return ragged_segment(laying, rows, count);
+    if (form == STENCILS && (segment.length <= LONGEST_UNROLLED || kind != GHOSTED)) {
         segment.rows = stencil_rows(laying, rows, count);
         segment.step = segment.rows > 1 && rows[1] < rows[0] ? -1 : 1;
         bool is_chain = segment.length > 0 && segment.length <= LONGEST_UNROLLED &&
@@ -112,37 +138,40 @@ static struct segment first_segment(const struct laying *laying, const int32_t *
         if (kind == NARROW && (next == WIDE || abs(row - rows[0]) > INT16_MAX))
             kind = WIDE;
     }
-    segment.kind = (int16_t)kind;
+    segment.kind = (uint16_t)kind;
     return segment;
+}
+
+static char *write_list(char *to, enum segment_kind kind, const int32_t *indices, int32_t count)
+{
+    if (index_bytes(kind) == sizeof *indices)
+        memcpy(to, indices, (size_t)count * sizeof *indices);
+    else
+        for (int32_t k = 0; k < count; k++)
+            ((int16_t *)(void *)to)[k] = (int16_t)indices[k];
+    return to + (size_t)count * index_bytes(kind);
 }
 
 static void write_indices(const struct laying *laying, const int32_t *rows, struct segment *segment)
 {
-    int16_t *narrow = (void *)(segment + 1);
-    int32_t *wide = (void *)(segment + 1);
-    for (int32_t k = 0; k < (segment->kind <= CHAIN ? 1 : segment->rows); k++) {
-        const int32_t *offsets = offsets_of(laying->shape[rows[k]], laying->side);
-        if (segment->kind == NARROW) {
-            *narrow++ = (int16_t)(rows[k] - rows[0]);
-            for (int32_t entry = 0; entry < segment->length; entry++)
-                *narrow++ = (int16_t)offsets[entry];
-            continue;
-        }
-        if (segment->kind > CHAIN)
-            *wide++ = rows[k] - rows[0];
-        memcpy(wide, offsets, (size_t)segment->length * sizeof *wide);
-        wide += segment->length;
+    enum segment_kind kind = segment->kind;
+    char *to = (char *)(segment + 1);
+    for (int32_t k = 0; k < (is_stencil(kind) ? 1 : segment->rows); k++) {
+        const struct shape *shape = laying->shape[rows[k]];
+        const int32_t head[] = {rows[k] - rows[0], shape->length[laying->side]};
+        to = write_list(to, kind, head, head_length(kind));
+        to = write_list(to, kind, offsets_of(shape, laying->side), head[1]);
     }
 }
 
 static tdw_status write_segments(const struct laying *laying, const int32_t *rows, int32_t count,
-                                 bool as_stencils, struct tile *tile)
+                                 enum form form, struct tile *tile)
 {
     LIST_OF(struct segment) headers = {0};
     tdw_status status = TDW_OK;
     size_t bytes = 0;
     for (int32_t k = 0; k < count && status == TDW_OK;) {
-        struct segment header = first_segment(laying, rows + k, count - k, as_stencils);
+        struct segment header = first_segment(laying, rows + k, count - k, form);
         status = LIST_ADD(headers, header);
         bytes += segment_bytes(&header);
         k += header.rows;
@@ -182,18 +211,18 @@ static tdw_status lay_out_tile(void *context, int32_t number, int32_t worker)
     const struct triangle *triangle = laying->triangle;
     const int32_t *first = &laying->tiling->first.at[number];
     int32_t *rows = &laying->tiling->rows[first[0]], count = first[1] - first[0];
-    bool as_stencils = is_made_of_stencils(laying, rows, count);
+    enum form form = form_of(laying, rows, count);
     (void)worker;
-    if (!as_stencils) {
+    if (form != STENCILS)
         TRY(list_lines(laying, rows, count, &triangle->tile[number]));
+    if (form == SORTED)
         TRY(sort_by_turn(laying, number, rows, count));
-    }
     int64_t value = triangle->tile[number].first_value;
     for (int32_t k = 0; k < count && triangle->first_value; k++) {
         triangle->first_value[rows[k]] = value;
         value += triangle->is_scaled + laying->shape[rows[k]]->length[laying->side];
     }
-    return write_segments(laying, rows, count, as_stencils, &triangle->tile[number]);
+    return write_segments(laying, rows, count, form, &triangle->tile[number]);
 }
 
 tdw_status tdw_sparse_lay_out(const struct structure *structure, struct tiling *tiling,

@@ -1,4 +1,4 @@
-/* How a triangle is stored. A tile is a sequence of segments, each of which has rows of one length.
+/* How a triangle is stored. A tile is a sequence of segments, each of which has one kernel.
  *
  * Values lie row after row in the order of solving: the inverse of the row's pivot if the triangle
  * is scaled, and then its entries. A row is solved as x = inverse * b - sum of entry * x. */
@@ -14,24 +14,28 @@ enum { LINE_BYTES = 64 }; /* of the cache */
 
 /* What follows a segment's header. */
 enum segment_kind {
-    STENCIL, /* one list of offsets, for rows that are `step` apart */
-    CHAIN,   /* the same, where the last offset leads to the row before */
-    NARROW,  /* for each row, its distance from the first and then its offsets, in 16 bits */
-    WIDE,    /* the same in 32 bits */
-    GHOSTED, /* the same, where some may lead to ghosts */
+    STENCIL,       /* one list of offsets, for rows that are `step` apart */
+    CHAIN,         /* the same, where the last offset leads to the row before */
+    NARROW,        /* for each row, its distance from the first and then its offsets, in 16 bits */
+    WIDE,          /* the same in 32 bits */
+    GHOSTED,       /* the same, where some may lead to ghosts */
+    RAGGED_NARROW, /* for each row, its distance, its length and its offsets, in 16 bits */
+    RAGGED_WIDE,   /* the same in 32 bits */
     SEGMENT_KINDS
 };
 
 struct segment {
-    int16_t kind, step;
-    int32_t length, rows, first_row;
+    uint16_t kind;
+    int16_t step;
+    int32_t length; /* of each row or, if they are ragged, of all together */
+    int32_t rows, first_row;
 };
 
 struct tile {
     struct segment *segments;
     const struct segment *end;
     int64_t first_value;
-    /* If its rows are out of order: one of them in each cache line of a vector, to prefetch. */
+    /* Unless it is made of stencils: a row in each cache line of a vector, to prefetch. */
     int32_t *line, lines;
 };
 
@@ -44,14 +48,41 @@ struct triangle {
     int64_t *first_value; /* per row, where other rows need it to be factored */
 };
 
+static inline bool is_stencil(enum segment_kind kind)
+{
+    return kind <= CHAIN;
+}
+
+static inline bool is_ragged(enum segment_kind kind)
+{
+    return kind >= RAGGED_NARROW;
+}
+
+/* The indices that come before each row's offsets. */
+static inline int32_t head_length(enum segment_kind kind)
+{
+    return is_stencil(kind) ? 0 : is_ragged(kind) ? 2 : 1;
+}
+
+static inline size_t index_bytes(enum segment_kind kind)
+{
+    return kind == NARROW || kind == RAGGED_NARROW ? sizeof(int16_t) : sizeof(int32_t);
+}
+
+static inline int32_t index_in(const void *list, enum segment_kind kind, ptrdiff_t k)
+{
+    return index_bytes(kind) == sizeof(int16_t) ? ((const int16_t *)list)[k]
+                                                : ((const int32_t *)list)[k];
+}
+
 /* The header and what follows it, which ends on a multiple of four bytes. */
 static inline size_t segment_bytes(const struct segment *segment)
 {
-    size_t listed = (size_t)segment->rows * ((size_t)segment->length + 1);
-    size_t words = segment->kind <= CHAIN    ? (size_t)segment->length
-                   : segment->kind == NARROW ? (listed + 1) / 2
-                                             : listed;
-    return sizeof *segment + words * sizeof(int32_t);
+    size_t rows = (size_t)segment->rows, length = (size_t)segment->length;
+    size_t indices = is_stencil(segment->kind)  ? length
+                     : is_ragged(segment->kind) ? 2 * rows + length
+                                                : rows * (length + 1);
+    return sizeof *segment + tdw_round_up(indices * index_bytes(segment->kind), sizeof(int32_t));
 }
 
 static inline const struct segment *next_segment(const struct segment *segment)
@@ -65,14 +96,15 @@ static inline const struct segment *next_segment(const struct segment *segment)
          (name) = next_segment(name))
 /* NOLINTEND(bugprone-macro-parentheses) */
 
-/* The number of the segment's row `k`. */
-static inline int32_t segment_row(const struct segment *segment, int32_t k)
+/* The segment's next row. `at` is its place in the list: zero at first, and then moved on. */
+static inline int32_t next_row(const struct segment *segment, ptrdiff_t *at)
 {
-    const void *list = segment + 1;
-    int64_t at = k * ((int64_t)segment->length + 1);
-    return segment->first_row + (segment->kind <= CHAIN    ? k * segment->step
-                                 : segment->kind == NARROW ? ((const int16_t *)list)[at]
-                                                           : ((const int32_t *)list)[at]);
+    if (is_stencil(segment->kind))
+        return segment->first_row + (int32_t)(*at)++ * segment->step;
+    int32_t row = segment->first_row + index_in(segment + 1, segment->kind, *at);
+    *at += 1 + (is_ragged(segment->kind) ? 1 + index_in(segment + 1, segment->kind, *at + 1)
+                                         : segment->length);
+    return row;
 }
 
 #endif

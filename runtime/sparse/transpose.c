@@ -76,9 +76,11 @@ static tdw_status visit_rows(struct transposition *job, enum pass pass)
         int64_t value = 0;
         for (int32_t tile = 0; tile < triangle->tiles; tile++)
             FOR_EACH_SEGMENT(segment, &triangle->tile[tile])
-                for (int32_t row = 0; row < segment->rows; row++) {
-                    TRY(visit_row(job, pass, triangle, segment_row(segment, row), value));
-                    value += triangle->is_scaled + segment->length;
+                for (ptrdiff_t done = 0, at = 0; done < segment->rows; done++) {
+                    int32_t row = next_row(segment, &at);
+                    TRY(visit_row(job, pass, triangle, row, value));
+                    value += triangle->is_scaled +
+                             factors->structure.pattern.shape[row]->length[triangle->side];
                 }
     }
     return TDW_OK;

@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_NEIGHBOURS = 64 };
+enum { LONGEST_ROW = 300, LONGEST_MEAN = 64 };
 
 static double complex random_value(tdw_type type, uint64_t *seed)
 {
@@ -40,6 +40,10 @@ static int64_t list_columns(enum family family, int64_t rows, int64_t side, int6
     for (int64_t k = -21; k <= 23 && (family == BANDED || family == RAGGED_BAND); k++)
         if (family == BANDED || random_below(seed, 4) > 0)
             column[count++] = row + k;
+    for (int64_t k = 0; family == RAGGED_BAND && row % 500 == 7 && k < 220; k++)
+        column[count++] = row - 110 + k;
+    if (family == RAGGED_BAND)
+        column[count++] = rows - 1 - row;
     for (int64_t k = 0; family == ARROW && k < rows; k += row % TDW_MAX(rows - 1, 1) ? rows - 1 : 1)
         column[count++] = k;
     for (int64_t k = row % (rows / 4 + 1); family == CLIQUES && k < rows; k += rows / 4 + 1)
@@ -51,9 +55,9 @@ struct system make_system(enum family family, int64_t rows, tdw_type type, uint6
 {
     struct system system = {.rows = rows, .type = type};
     int64_t side = (int64_t)cbrt((double)rows) + 1 + random_below(seed, 3), entries = 0;
-    int64_t *column = zeroed(rows + MOST_NEIGHBOURS, sizeof *column);
+    int64_t *column = zeroed(rows + LONGEST_ROW, sizeof *column);
     system.start = zeroed(rows + 1, sizeof *system.start);
-    system.column = zeroed(rows * MOST_NEIGHBOURS, sizeof *system.column);
+    system.column = zeroed(LONGEST_ROW + rows * LONGEST_MEAN, sizeof *system.column);
     for (int64_t row = 0; row < rows; row++) {
         int64_t count = list_columns(family, rows, side, row, seed, column);
         qsort(column, (size_t)count, sizeof *column, ascending);

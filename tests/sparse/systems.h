@@ -12,7 +12,7 @@ enum family {
     SEVEN_POINT,  /* a box of points */
     FULL_STENCIL, /* the same with 27 points */
     BANDED,       /* rows too long to unroll */
-    RAGGED_BAND,  /* the same with gaps, so that no two rows are alike */
+    RAGGED_BAND,  /* the same with gaps, an antidiagonal and a few far longer rows */
     ARROW,        /* the first and last rows and columns are full */
     CLIQUES,      /* dense blocks whose rows are far apart. ILU(0) is exact in any order */
     FAMILIES

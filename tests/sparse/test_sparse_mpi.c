@@ -101,6 +101,8 @@ static void natural_order_gives_the_serial_bits_for_large_matrices(void **state)
     for (enum family family = 0; family < FAMILIES; family++)
         try_natural(family, rows[family], TDW_SPARSE_ILU, &seed);
     try_natural(SEVEN_POINT, 12000, TDW_SPARSE_UPPER, &seed);
+    if (world_size() == 1)
+        try_natural(RAGGED_BAND, 34000, TDW_SPARSE_LOWER, &seed);
 }
 
 /* M as a dense matrix, by columns: the inverse of what the solver does to the identity. */

@@ -213,17 +213,17 @@ static void factor_tile(const struct factoring *factoring, const struct triangle
                                 .ring_mask = factoring->ring_mask};
     scalar *values = (scalar *)triangle->values + triangle->tile[tile].first_value;
     FOR_EACH_SEGMENT(segment, &triangle->tile[tile])
-        for (int32_t k = 0; k < segment->rows; k++) {
-            spread.row = segment_row(segment, k);
+        for (ptrdiff_t k = 0, at = 0; k < segment->rows; k++) {
+            spread.row = next_row(segment, &at);
             spread.shape = structure->pattern.shape[spread.row];
-            prefetch_values(values, segment->length);
+            prefetch_values(values, spread.shape->length[triangle->side]);
             bool has_diagonal = spread_values(&spread);
             if (upper)
                 eliminate(&spread, values);
             divide_by_pivot(&spread, upper ? upper : triangle, has_diagonal,
                             upper ? (scalar *)upper->values + upper->first_value[spread.row]
                                   : values);
-            values += triangle->is_scaled + segment->length;
+            values += triangle->is_scaled + spread.shape->length[triangle->side];
         }
 }
 

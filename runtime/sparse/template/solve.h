@@ -6,12 +6,8 @@
 #include "sparse/kernels.h"
 #include "sparse/template/scalar.h"
 
-enum { LANES = 4 };
-
-INLINE int32_t index_in(const void *list, enum segment_kind kind, ptrdiff_t k)
-{
-    return kind == NARROW ? ((const int16_t *)list)[k] : ((const int32_t *)list)[k];
-}
+/* Successive rows overlap in the processor, unless they are longer than this. */
+enum { LONGEST_PLAIN_SUM = 96, LANES = 4 };
 
 INLINE const scalar *address_of(const struct operands *operands, ptrdiff_t slot)
 {
@@ -32,24 +28,25 @@ INLINE scalar unknown(const struct operands *operands, enum segment_kind kind, p
 INLINE const scalar *solve_rows(const struct segment *segment, const scalar *value,
                                 struct operands operands, enum segment_kind kind, int32_t length)
 {
-    const size_t index_bytes = kind == NARROW ? sizeof(int16_t) : sizeof(int32_t);
     const char *offsets = (const char *)(segment + 1);
     const ptrdiff_t first_row = segment->first_row;
     for (ptrdiff_t k = 0, rows = segment->rows; k < rows; k++) {
         ptrdiff_t row =
-            first_row + (kind <= CHAIN ? k * segment->step : index_in(offsets, kind, 0));
-        offsets += kind <= CHAIN ? 0 : index_bytes;
-        prefetch_values(value, length > LONGEST_UNROLLED ? 0 : length);
+            first_row + (is_stencil(kind) ? k * segment->step : index_in(offsets, kind, 0));
+        if (is_ragged(kind))
+            length = index_in(offsets, kind, 1);
+        offsets += (size_t)head_length(kind) * index_bytes(kind);
+        prefetch_values(value, __builtin_constant_p(length) ? length : 0);
         __builtin_prefetch(offsets + INDICES_AHEAD);
         scalar sum = ((const scalar *)operands.b)[row];
         if (operands.is_scaled)
             sum = times(*value++, sum);
         ptrdiff_t entry = 0;
-        if (length > LONGEST_UNROLLED) {
+        if (length > LONGEST_PLAIN_SUM) {
             scalar lane[LANES] = {0};
             for (; entry + LANES < length; entry += LANES) {
                 prefetch_values(value + entry, 0);
-                __builtin_prefetch(offsets + (size_t)entry * index_bytes + INDICES_AHEAD);
+                __builtin_prefetch(offsets + (size_t)entry * index_bytes(kind) + INDICES_AHEAD);
 #pragma GCC unroll 4
                 for (int l = 0; l < LANES; l++)
                     lane[l] +=
@@ -62,11 +59,13 @@ INLINE const scalar *solve_rows(const struct segment *segment, const scalar *val
             for (; entry < length; entry++)
                 sum -= times(value[entry], unknown(&operands, kind, row, offsets, entry));
         }
-        for (; entry < length; entry++)
+        for (; entry < length; entry++) {
+            prefetch_values(value + entry, 0);
             sum -= times(value[entry], unknown(&operands, kind, row, offsets, entry));
+        }
         ((scalar *)operands.x)[row] = sum;
         value += length;
-        offsets += kind <= CHAIN ? 0 : (size_t)length * index_bytes;
+        offsets += is_stencil(kind) ? 0 : (size_t)length * index_bytes(kind);
     }
     return value;
 }
@@ -114,6 +113,9 @@ DEFINE_KERNEL(stencil_of_any, solve_rows, STENCIL, segment->length)
 DEFINE_KERNEL(narrow_of_any, solve_rows, NARROW, segment->length)
 DEFINE_KERNEL(wide_of_any, solve_rows, WIDE, segment->length)
 DEFINE_KERNEL(ghosted_of_any, solve_rows, GHOSTED, segment->length)
+DEFINE_KERNEL(ragged_narrow, solve_rows, RAGGED_NARROW, segment->length)
+DEFINE_KERNEL(ragged_wide, solve_rows, RAGGED_WIDE, segment->length)
+#define NEVER_UNROLLED ghosted_of_any, ragged_narrow, ragged_wide
 
 /* clang-format off */
 #define FOR_EACH_LENGTH(apply)                                                                     \
@@ -125,7 +127,7 @@ DEFINE_KERNEL(ghosted_of_any, solve_rows, GHOSTED, segment->length)
 /* A complex entry is enough work to hide its loop. */
 DEFINE_KERNEL(stencil_of_few, solve_rows, CHAIN, segment->length)
 #define KERNELS_OF(length)                                                                         \
-    {stencil_of_few, stencil_of_few, narrow_of_any, wide_of_any, ghosted_of_any},
+    {stencil_of_few, stencil_of_few, narrow_of_any, wide_of_any, NEVER_UNROLLED},
 #else
 #define DEFINE_KERNELS(length)                                                                     \
     DEFINE_KERNEL(stencil_of_##length, solve_stencil, STENCIL, length)                             \
@@ -134,11 +136,11 @@ DEFINE_KERNEL(stencil_of_few, solve_rows, CHAIN, segment->length)
     DEFINE_KERNEL(wide_of_##length, solve_rows, WIDE, length)
 FOR_EACH_LENGTH(DEFINE_KERNELS)
 #define KERNELS_OF(length)                                                                         \
-    {stencil_of_##length, chain_of_##length, narrow_of_##length, wide_of_##length, ghosted_of_any},
+    {stencil_of_##length, chain_of_##length, narrow_of_##length, wide_of_##length, NEVER_UNROLLED},
 #endif
 
 static segment_kernel *const segment_kernels[LONGEST_UNROLLED + 2][SEGMENT_KINDS] = {
-    FOR_EACH_LENGTH(KERNELS_OF){stencil_of_any, NULL, narrow_of_any, wide_of_any, ghosted_of_any}};
+    FOR_EACH_LENGTH(KERNELS_OF){stencil_of_any, NULL, narrow_of_any, wide_of_any, NEVER_UNROLLED}};
 
 static void solve_tile(const struct triangle *triangle, int32_t tile,
                        const struct operands *operands)
