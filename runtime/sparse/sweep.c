@@ -9,6 +9,7 @@ struct rows {
     struct sweep *sweep;
     int32_t rank;
     LIST_OF(int64_t) start, after, ids;
+    LIST_OF(double) priorities;
     /* A source is a tile or, after those, a received message. */
     int32_t *source_of_ghost;
     int32_t *last_reader;     /* per source: a tile plus one, or zero for none yet */
@@ -27,6 +28,9 @@ static tdw_status add_node(struct rows *rows, struct task task, int64_t id, cons
         TRY(LIST_ADD(rows->after, after[k]));
     TRY(LIST_ADD(rows->start, rows->after.count));
     TRY(LIST_ADD(rows->ids, id));
+    /* Messages go first. Tiles go band by band, so that the next rank can start early. */
+    TRY(LIST_ADD(rows->priorities,
+                 task.kind == SOLVE_TILE ? -rows->tiling->level.at[task.number] : 1));
     return LIST_ADD(rows->sweep->tasks, task);
 }
 
@@ -100,7 +104,8 @@ tdw_status tdw_sparse_build_graph(const struct structure *structure, tdw_status 
     tdw_graph_spec spec = {.nodes = rows.ids.count,
                            .row_start = rows.start.at,
                            .after = rows.after.at,
-                           .ids = rows.ids.at};
+                           .ids = rows.ids.at,
+                           .priorities = tiling->is_pipelined ? rows.priorities.at : NULL};
     if (status == TDW_OK)
         status = tdw_graph_create(structure->runtime, &spec, &sweep->graph);
     if (status == TDW_OK)
@@ -108,6 +113,7 @@ tdw_status tdw_sparse_build_graph(const struct structure *structure, tdw_status 
     tdw_free(rows.start.at);
     tdw_free(rows.after.at);
     tdw_free(rows.ids.at);
+    tdw_free(rows.priorities.at);
     tdw_free(rows.source_of_ghost);
     tdw_free(rows.last_reader);
     tdw_free(rows.sources.at);

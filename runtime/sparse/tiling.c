@@ -9,8 +9,10 @@ enum { ROW_WORK = 3, LEAST_TILE_WORK = 2048, MOST_TILE_WORK = 32768, TILES_PER_W
 enum { MOST_SERIES_WORK = 131072, TILES_IN_SERIES = 8 }; /* a few, so that messages leave early */
 enum { FEWEST_BANDS = 8, MOST_BANDS = 512, BANDS_PER_WORKER = 4 };
 
-/* A level rises by one from a row to its neighbour in memory, and by this along any other edge. So
- * a band's border seldom parts rows that are cheapest to solve in one stream. */
+/* A level rises by one from a row to its neighbour in memory, so a band's border seldom parts rows
+ * that are cheapest to solve in one stream. It stays the same along the longest edges, which lead
+ * from window to window, so a band has the same lines of every plane and soon reaches the next
+ * rank. Along other edges it rises by this. */
 enum { LEVEL_STEP = 8, HIGHEST_LEVEL = INT32_MAX - LEVEL_STEP };
 
 struct cutting {
@@ -25,14 +27,18 @@ struct cutting {
 static void find_levels(const struct cutting *cutting)
 {
     const struct structure *structure = cutting->structure;
+    int32_t far = structure->pattern.bandwidth / 2;
     for (int32_t k = 0; k < structure->numbering.rows; k++) {
         int32_t row = cutting->order[k], level = 0;
         const struct shape *shape = structure->pattern.shape[row];
         const int32_t *offsets = offsets_of(shape, cutting->side);
-        for (int32_t entry = 0; entry < shape->length[cutting->side]; entry++)
+        for (int32_t entry = 0; entry < shape->length[cutting->side]; entry++) {
+            int32_t distance = abs(offsets[entry]), rise = distance == 1    ? 1
+                                                           : distance > far ? 0
+                                                                            : LEVEL_STEP;
             if (row + offsets[entry] >= 0)
-                level = TDW_MAX(level, cutting->level[row + offsets[entry]] +
-                                           (abs(offsets[entry]) == 1 ? 1 : LEVEL_STEP));
+                level = TDW_MAX(level, cutting->level[row + offsets[entry]] + rise);
+        }
         cutting->level[row] = TDW_MIN(level, HIGHEST_LEVEL);
     }
 }
@@ -55,14 +61,24 @@ static bool may_join(const struct cutting *cutting, int32_t first, int32_t row)
     return true;
 }
 
-/* A band's height is a power of two, so that windows of unlike heights still share borders. */
+static tdw_status end_tile(const struct cutting *cutting, int32_t end)
+{
+    struct tiling *tiling = cutting->tiling;
+    TRY(LIST_ADD(tiling->level,
+                 cutting->level[tiling->rows[tiling->first.at[tiling->first.count - 1]]]));
+    return LIST_ADD(tiling->first, end);
+}
+
+/* A band's height is a power of two, so that windows of unlike heights still share borders. A short
+ * window has as many as the others, or it would hold up a pipeline. */
 static tdw_status cut_bands(const struct cutting *cutting, int32_t start, int32_t end, int64_t work)
 {
     struct tiling *tiling = cutting->tiling;
-    int64_t bands = TDW_MIN((3 * work / 2) / cutting->tile_work, 2 * MOST_BANDS);
+    int64_t bands =
+        3 * TDW_MIN(cutting->window_work / cutting->tile_work, work / LEAST_TILE_WORK) / 2;
     if (tiling->in_series || bands <= 1) {
         memcpy(&tiling->rows[start], &cutting->order[start], (size_t)(end - start) * sizeof start);
-        return LIST_ADD(tiling->first, end);
+        return end_tile(cutting, end);
     }
     int32_t lowest = INT32_MAX, highest = 0, shift = 0, ends[MOST_BANDS];
     for (int32_t k = start; k < end; k++) {
@@ -75,7 +91,7 @@ static tdw_status cut_bands(const struct cutting *cutting, int32_t start, int32_
                    (int32_t)bands, ends, &tiling->rows[start]);
     for (int32_t band = 0; band < bands; band++)
         if (start + ends[band] > tiling->first.at[tiling->first.count - 1])
-            TRY(LIST_ADD(tiling->first, start + ends[band]));
+            TRY(end_tile(cutting, start + ends[band]));
     return TDW_OK;
 }
 
@@ -103,9 +119,10 @@ static void choose_sizes(struct cutting *cutting)
     int32_t workers = tdw_runtime_workers(structure->runtime);
     int64_t work =
         structure->pattern.entries[cutting->side] + (int64_t)ROW_WORK * structure->numbering.rows;
-    bool is_pipelined = !structure->colouring.of_row &&
-                        (structure->numbering.ghosts > 0 || structure->coupling.exports.count > 0);
-    cutting->tiling->in_series = workers == 1 && !is_pipelined;
+    cutting->tiling->is_pipelined =
+        !structure->colouring.of_row &&
+        (structure->numbering.ghosts > 0 || structure->coupling.exports.count > 0);
+    cutting->tiling->in_series = workers == 1 && !cutting->tiling->is_pipelined;
     int64_t share = cutting->tiling->in_series
                         ? TDW_MIN(work / TILES_IN_SERIES, MOST_SERIES_WORK)
                         : TDW_MIN(work / workers / TILES_PER_WORKER, MOST_TILE_WORK);
@@ -141,6 +158,7 @@ tdw_status tdw_sparse_tile(const struct structure *structure, enum side side, st
 void tdw_sparse_free_tiling(struct tiling *tiling)
 {
     tdw_free(tiling->first.at);
+    tdw_free(tiling->level.at);
     tdw_free(tiling->rows);
     tdw_free(tiling->of_row);
 }

@@ -9,7 +9,9 @@
 #include "sparse/structure.h"
 
 struct tiling {
-    bool in_series;         /* nothing would run beside a tile, so each is a whole window */
+    bool in_series;    /* nothing would run beside a tile, so each is a whole window */
+    bool is_pipelined; /* other ranks wait for this one, or it for them, for much of the solve */
+    LIST_OF(int32_t) level; /* per tile: that of its first row */
     LIST_OF(int32_t) first; /* per tile, and one more: its offset into rows */
     int32_t *rows;          /* tile by tile, in the order of solving */
     int32_t *of_row;
