@@ -4,7 +4,7 @@
 #include "sparse/factors.h"
 #include "sparse/layout.h"
 
-/* The records that tell of each sweep's messages have the sweep's number as their kind. */
+/* The records that tell of each sweep's messages have its side as their kind. */
 enum { GHOST_ROW_RECORD = SIDES };
 
 static const struct kernels *kernels_for(tdw_type type)
@@ -68,7 +68,8 @@ static tdw_status lay_out(const struct matrix *matrix, struct factors *factors,
         TRY(tdw_sparse_tile(structure, sweep->triangle.side, &tiling[k]));
         TRY(tdw_sparse_lay_out(structure, &tiling[k], scalar_size(factors->type),
                                &sweep->triangle));
-        TRY(tdw_sparse_list_sends(structure, &tiling[k], k, &sweep->sends, records));
+        TRY(tdw_sparse_list_sends(structure, &tiling[k], sweep->triangle.side, &sweep->sends,
+                                  records));
     }
     if (factors->options.method == TDW_SPARSE_ILU)
         TRY(tdw_sparse_send_ghost_rows(structure, GHOST_ROW_RECORD, records));
@@ -83,8 +84,9 @@ static tdw_status link_ranks(struct factors *factors, const struct tiling *tilin
                                                       records, &factors->ghost_rows);
     for (int32_t k = 0; k < factors->sweeps; k++) {
         if (status == TDW_OK)
-            status = tdw_sparse_list_receives(records, k, structure->numbering.ghosts,
-                                              &factors->sweep[k].receives);
+            status =
+                tdw_sparse_list_receives(records, factors->sweep[k].triangle.side,
+                                         structure->numbering.ghosts, &factors->sweep[k].receives);
         TRY(tdw_sparse_build_graph(structure, status, &tiling[k], &factors->sweep[k]));
     }
     return TDW_OK;

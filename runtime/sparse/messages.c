@@ -13,37 +13,64 @@ static tdw_status add_slot(struct messages *messages, bool starts, int64_t sourc
     return LIST_ADD(messages->slots, slot);
 }
 
-tdw_status tdw_sparse_list_sends(const struct structure *structure, const struct tiling *tiling,
-                                 int32_t kind, struct messages *sends, record_list *records)
+static bool is_interior(const struct structure *structure, int32_t row)
+{
+    return structure->colouring.of_row && structure->colouring.of_row[row] <= INTERIOR;
+}
+
+/* A key has the tile after which a row is sent, above its reader. Interior rows are read only once
+ * the reader has done its own, so in series they all wait for the last and travel together. */
+static void find_keys(const struct structure *structure, const struct tiling *tiling,
+                      uint64_t *keys)
 {
     const struct exported_row *exports = structure->coupling.exports.at;
+    for (int64_t first = 0, end = 0; first < structure->coupling.exports.count; first = end) {
+        int32_t last = 0;
+        for (; end < structure->coupling.exports.count && exports[end].rank == exports[first].rank;
+             end++)
+            if (tiling->in_series && is_interior(structure, exports[end].row))
+                last = TDW_MAX(last, tiling->of_row[exports[end].row]);
+        for (int64_t k = first; k < end; k++) {
+            int32_t tile = tiling->of_row[exports[k].row];
+            tile = is_interior(structure, exports[k].row) ? TDW_MAX(tile, last) : tile;
+            keys[k] = (uint64_t)tile << 32 | (uint32_t)exports[k].rank;
+        }
+    }
+}
+
+tdw_status tdw_sparse_list_sends(const struct structure *structure, const struct tiling *tiling,
+                                 enum side side, struct messages *sends, record_list *records)
+{
     int64_t count = structure->coupling.exports.count;
-    uint64_t *keys;
+    uint64_t *keys, previous = UINT64_MAX;
     int32_t *order;
     TRY(TDW_NEW(keys, count));
-    for (int64_t k = 0; k < count; k++)
-        keys[k] = (uint64_t)tiling->of_row[exports[k].row] << 32 | (uint32_t)exports[k].rank;
+    find_keys(structure, tiling, keys);
     tdw_status status = tdw_sorted_indices(&order, count, keys);
     for (int64_t k = 0; k < count && status == TDW_OK; k++) {
-        struct exported_row exported = exports[order[k]];
-        status = add_slot(sends, k == 0 || keys[order[k]] != keys[order[k - 1]],
-                          tiling->of_row[exported.row], exported.row);
-        struct record record = {exported.rank, kind, {exported.ghost, sends->list.count - 1}};
+        struct exported_row exported = structure->coupling.exports.at[order[k]];
+        uint64_t key = keys[order[k]];
+        if (side == UPPER && is_interior(structure, exported.row)) /* its readers are all later */
+            continue;
+        status = add_slot(sends, key != previous, (int64_t)(key >> 32), exported.row);
+        struct record record = {
+            exported.rank, (int32_t)side, {exported.ghost, sends->list.count - 1}};
         if (status == TDW_OK)
             status = LIST_ADD(*records, record);
+        previous = key;
     }
     tdw_free(keys);
     tdw_free(order);
     return status;
 }
 
-tdw_status tdw_sparse_list_receives(const record_list *records, int32_t kind, int32_t ghosts,
+tdw_status tdw_sparse_list_receives(const record_list *records, enum side side, int32_t ghosts,
                                     struct messages *receives)
 {
     int64_t previous = -1;
     for (int64_t k = 0; k < records->count; k++) {
         const struct record *record = &records->at[k];
-        if (record->kind != kind)
+        if (record->kind != (int32_t)side)
             continue;
         int64_t sender = node_id(record->rank, record->word[RECORD_MESSAGE]);
         TRY(add_slot(receives, sender != previous, sender,

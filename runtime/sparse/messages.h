@@ -1,4 +1,4 @@
-/* What travels in a sweep. A message has the rows of one tile that one other rank reads. */
+/* What travels in a sweep. A message follows a tile, with rows that one other rank reads. */
 #ifndef TDW_SPARSE_MESSAGES_H
 #define TDW_SPARSE_MESSAGES_H
 
@@ -15,13 +15,13 @@ struct messages {
     LIST_OF(int32_t) slots; /* the rows that are sent, or the ghosts that are received */
 };
 
-/* List the messages by tile, and add records of this `kind` that tell their readers. The node that
- * sends message k must have node_id(rank, k). */
+/* List the messages by tile, and add records that tell their readers, with `side` as their kind.
+ * The node that sends message k must have node_id(rank, k). */
 tdw_status tdw_sparse_list_sends(const struct structure *structure, const struct tiling *tiling,
-                                 int32_t kind, struct messages *sends, record_list *records);
+                                 enum side side, struct messages *sends, record_list *records);
 
-/* List the messages that the records of this `kind` tell of. */
-tdw_status tdw_sparse_list_receives(const record_list *records, int32_t kind, int32_t ghosts,
+/* List the messages that the records of this `side` tell of. */
+tdw_status tdw_sparse_list_receives(const record_list *records, enum side side, int32_t ghosts,
                                     struct messages *receives);
 
 void tdw_sparse_free_messages(struct messages *messages);
