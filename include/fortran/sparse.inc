@@ -1,6 +1,7 @@
 ! Sparse solvers.
 
-recursive integer(c_int) function create_from_matrix(runtime, matrix, solver, options) result(status)
+recursive integer(c_int) function create_from_matrix(runtime, matrix, solver, options) &
+        result(status)
     type(tdw_runtime), intent(in) :: runtime
     type(tdw_sparse_matrix), intent(in) :: matrix
     type(tdw_sparse), intent(out) :: solver
@@ -19,8 +20,8 @@ recursive integer(c_int) function update_from_matrix(solver, matrix) result(stat
 end function
 
 ! The matrix of three contiguous arrays, whose last offset is `last`. `rest` gives its other fields.
-recursive type(tdw_sparse_matrix) function matrix_of(runtime, row_start, columns, values, last, rest) &
-        result(matrix)
+recursive type(tdw_sparse_matrix) function matrix_of( &
+        runtime, row_start, columns, values, last, rest) result(matrix)
     type(tdw_runtime), intent(in) :: runtime
     type(tdw_input), intent(in) :: row_start, columns, values
     integer(c_int64_t), intent(in) :: last(:)
@@ -29,7 +30,8 @@ recursive type(tdw_sparse_matrix) function matrix_of(runtime, row_start, columns
     matrix = tdw_sparse_matrix()
     if (present(rest)) matrix = rest
     matrix%rows = max(row_start%count - 1, 0_c_int64_t)
-    matrix%entries = tdw_crs(row_start%x, columns%x, values%x, row_start%type, columns%type, values%type)
+    matrix%entries = tdw_crs(row_start%x, columns%x, values%x, row_start%type, columns%type, &
+        values%type)
     if (any(last > matrix%base + min(columns%count, values%count))) &
         status = tdw_runtime_defer_error(runtime, TDW_ERROR_ARGUMENT, &
                                          'row_start ends past the last of the columns or values')
@@ -46,7 +48,8 @@ recursive integer(c_int) function solve_at_addresses(solver, b, x, length, optio
 end function
 
 ! For contiguous arrays, of these shapes if they have a column for each vector.
-recursive integer(c_int) function solve_arrays(solver, b, x, options, b_shape, x_shape) result(status)
+recursive integer(c_int) function solve_arrays(solver, b, x, options, b_shape, x_shape) &
+        result(status)
     type(tdw_sparse), intent(in) :: solver
     type(tdw_input), intent(in) :: b, x
     type(tdw_solve_options), intent(in), optional :: options

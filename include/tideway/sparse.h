@@ -55,7 +55,7 @@ typedef struct tdw_sparse_matrix {
     tdw_crs off_diagonal;  /**< If they are split, the other entries. Zero if there are none. */
     const void *ghost_ids; /**< The id of each column of off_diagonal. Default: those are ids. */
     int64_t ghosts;        /**< The length of ghost_ids. */
-    const void *ids;       /**< Each row's id, of all from base on. Default: in rank order. */
+    const void *ids;       /**< Each row's id: its global number. Default: in rank order. */
     tdw_type id_type;      /**< Of ids and ghost_ids. Default: the type of entries.columns. */
     int32_t split;         /**< Non-zero if entries holds only the diagonal block. */
     int32_t base;          /**< 1 to count offsets, columns and ids from 1. */

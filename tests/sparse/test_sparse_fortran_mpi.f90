@@ -5,7 +5,8 @@ program test_sparse_fortran
     use tideway
     implicit none
     integer, parameter :: n = 5
-    type(tdw_sparse_options), parameter :: natural = tdw_sparse_options(ordering=TDW_ORDERING_NATURAL)
+    type(tdw_sparse_options), parameter :: natural = &
+        tdw_sparse_options(ordering=TDW_ORDERING_NATURAL)
     type(tdw_runtime) :: runtime
     integer(c_int32_t) :: row_start(n + 1), columns(3 * n)
     real(c_double) :: values(3 * n), b(n) ! which gives x = 1
@@ -53,16 +54,20 @@ contains
         type(tdw_sparse) :: solver
         type(tdw_sparse_info) :: info
         real(c_double) :: x(2 * n), many_b(n + 1, 2), many_x(n + 1, 2)
-        call expect(tdw_sparse_create(runtime, row_start, columns, values, solver, natural), TDW_OK, '')
+        call expect(tdw_sparse_create(runtime, row_start, columns, values, solver, natural), &
+            TDW_OK, '')
         x = 7
         call expect(tdw_sparse_solve(solver, b, x(::2)), TDW_OK, '')
-        if (any(abs(x(::2) - 1) > 1d-13) .or. any(abs(x(2::2) - 7) > 0)) error stop 'a section is wrong'
+        if (any(abs(x(::2) - 1) > 1d-13) .or. any(abs(x(2::2) - 7) > 0)) &
+            error stop 'a section is wrong'
 
         call expect(tdw_sparse_update(solver, row_start, columns, 2 * values), TDW_OK, '')
         many_b = reshape([2 * b, 0d0, 4 * b, 0d0], shape(many_b))
         many_x = 0
-        call expect(tdw_sparse_solve(solver, many_b, many_x, tdw_solve_options(transposed=1)), TDW_OK, '')
-        if (any(abs(many_x(:n, 1) - 1) + abs(many_x(:n, 2) - 2) > 1d-13)) error stop 'a column is wrong'
+        call expect(tdw_sparse_solve(solver, many_b, many_x, tdw_solve_options(transposed=1)), &
+            TDW_OK, '')
+        if (any(abs(many_x(:n, 1) - 1) + abs(many_x(:n, 2) - 2) > 1d-13)) &
+            error stop 'a column is wrong'
 
         call expect(tdw_sparse_describe(solver, info), TDW_OK, '')
         if (info%rows /= n .or. tdw_string(info%ordering_reason) /= 'it was asked for') &
@@ -84,13 +89,15 @@ contains
         type(tdw_sparse) :: solver
         real(c_double) :: x(n)
         real(c_float) :: narrow(n)
-        call expect(tdw_sparse_create(runtime, row_start, columns(:3 * n - 9 * last), values, solver), &
+        call expect(tdw_sparse_create(runtime, row_start, columns(:3 * n - 9 * last), values, &
+            solver), &
                     TDW_ERROR_ARGUMENT, 'ends past')
         call expect(tdw_sparse_create(runtime, row_start, columns, 0 * values, solver), &
                     TDW_ERROR_PIVOT, 'row 1 is zero')
         call expect(tdw_sparse_create(runtime, row_start, columns, values, solver), TDW_OK, '')
         call expect(tdw_sparse_solve(solver, b, x(:n - last)), TDW_ERROR_ARGUMENT, 'too short')
-        call expect(tdw_sparse_solve(solver, real(b, c_float), narrow), TDW_ERROR_ARGUMENT, 'their type')
+        call expect(tdw_sparse_solve(solver, real(b, c_float), narrow), &
+            TDW_ERROR_ARGUMENT, 'their type')
         call expect(tdw_sparse_destroy(solver), TDW_OK, '')
     end subroutine
 end program
