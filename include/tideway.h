@@ -18,6 +18,8 @@
 #include <tideway/loop.h>
 #include <tideway/monoid.h>
 #include <tideway/numeric.h>
+#include <tideway/payload.h>
+#include <tideway/run.h>
 #include <tideway/runtime.h>
 #include <tideway/sparse.h>
 #include <tideway/status.h>

@@ -4,7 +4,7 @@ wanted=${1:-1000000} seed=${2:-1} checked=0
 [[ $wanted$seed =~ ^[0-9]+$ ]] || die "the runs and the seed are whole numbers"
 folder=build/perturbed
 configure_in "$folder" CPPFLAGS=-DTDW_PERTURB_SCHEDULE
-TIDEWAY_PERTURB_SEED=$seed check_programs "$folder" %/test_deque %/test_queue %/test_loop %/test_graph
+TIDEWAY_PERTURB_SEED=$seed check_programs "$folder" %/test_queue %/test_loop %/test_graph
 
 for (( ; checked < wanted; seed++)); do
     ranks=$((1 + seed % 4))

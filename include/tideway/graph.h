@@ -2,12 +2,13 @@
  * Dependency graphs across ranks and threads.
  *
  * A *node* has a 64-bit global id, and on its own rank a 32-bit index: the number of its row.
- * A *slot* indexes the data that a rank sees: first its own nodes, then one *ghost* for each
- * predecessor on another rank, then one for each predecessor that is read through a lagged edge.
+ * A *slot* indexes the data that a rank sees: first its own nodes, then one *ghost* for each value
+ * that it reads from another rank, then one for each value that it reads through a lagged edge.
  */
 #ifndef TIDEWAY_GRAPH_H
 #define TIDEWAY_GRAPH_H
 
+#include <tideway/payload.h>
 #include <tideway/runtime.h>
 
 #ifdef __cplusplus
@@ -16,9 +17,6 @@ extern "C" {
 
 /** The most slots, and the most edges, that a rank can have. */
 #define TDW_MAX_GRAPH_SIZE 2000000000
-
-/** The largest payload of one node, in bytes. */
-#define TDW_MAX_PAYLOAD 1073741824
 
 /** This rank's part of a graph. */
 typedef struct tdw_graph tdw_graph;
@@ -42,7 +40,24 @@ typedef enum tdw_cycles {
     TDW_CYCLES_LAG = 1     /**< A few edges that lie on cycles are lagged. */
 } tdw_cycles;
 
-/** This rank's rows. Creation copies what it needs. */
+/** Which entries of the rows are edges. */
+typedef enum tdw_triangle {
+    TDW_TRIANGLE_BOTH = 0,  /**< All of them. */
+    TDW_TRIANGLE_LOWER = 1, /**< Those below the row's own id. */
+    TDW_TRIANGLE_UPPER = 2  /**< Those above it. */
+} tdw_triangle;
+
+/** What a graph does with its rows. */
+typedef enum tdw_rows {
+    TDW_ROWS_COPY = 0, /**< It copies what it needs. */
+    /** It may use the arrays of rows and ids in place. They must not change until it is destroyed.
+     */
+    TDW_ROWS_LEND = 1,
+    /** It plans once and keeps only the plan. It then has no slots array and cannot be reversed. */
+    TDW_ROWS_DISCARD = 2
+} tdw_rows;
+
+/** This rank's rows, in 64-bit or 32-bit arrays. */
 typedef struct tdw_graph_spec {
     int64_t nodes;             /**< The number of rows, which may be zero. */
     const int64_t *row_start;  /**< nodes + 1 offsets into after, starting from 0. */
@@ -53,9 +68,21 @@ typedef struct tdw_graph_spec {
     tdw_priority priority;     /**< The rule, the same on every rank. */
     tdw_clustering clustering; /**< How nodes are grouped. */
     tdw_cycles cycles;         /**< What a cycle means, the same on every rank. */
-    int32_t base;              /**< 1 to count offsets, default ids, nodes and slots from 1. */
-    int64_t reserved[8];       /**< Zero. */
+    int32_t base; /**< 1 to count offsets, default ids, nodes, slots and ports from 1. */
+    const int32_t *row_start_32; /**< In place of row_start. */
+    const int32_t *after_32;     /**< In place of after. */
+    /** Per entry of after: the port that it reads, from the base. A lower number means no edge. */
+    const int32_t *ports;
+    const double *weights;      /**< Each row's cost, in any unit. Default: as runs measure it. */
+    const double *edge_weights; /**< Per entry of after: cycles are cut at weak edges. */
+    tdw_triangle triangle;      /**< Which entries are edges. */
+    tdw_rows rows;              /**< Whether the rows are copied, lent or discarded. */
+    int64_t expected_runs;      /**< How often it will run, which decides what planning pays. */
+    int64_t reserved[1];        /**< Zero. */
 } tdw_graph_spec;
+
+/** Fill in the rows of graph @p index, counted from 0. Return non-zero to cancel the creation. */
+typedef int tdw_row_source(void *context, int32_t index, tdw_graph_spec *spec);
 
 /** Nodes to run in the order given: later ones may depend on earlier ones. Its depth is 0. */
 typedef struct tdw_batch {
@@ -64,6 +91,7 @@ typedef struct tdw_batch {
     int32_t worker;       /**< Selects scratch space that nothing else uses meanwhile. */
     int32_t consecutive;  /**< Non-zero if the nodes count up from first: a faster loop. */
     int32_t first;        /**< If so, nodes[0]. */
+    int32_t buffer;       /**< The run's buffer, from 0: see tdw_run_set_options. */
 } tdw_batch;
 
 /** Run a batch's nodes. Return non-zero to cancel the run. */
@@ -104,7 +132,7 @@ typedef int tdw_unpacker(void *context, int32_t slot, const void *payload);
 /** A graph's size and plan. */
 typedef struct tdw_graph_info {
     int64_t global_nodes;        /**< Over all ranks. */
-    int64_t global_edges;        /**< Entries of after, over all ranks. */
+    int64_t global_edges;        /**< Over all ranks. */
     int64_t global_lagged_edges; /**< Those of them that are lagged. */
     int64_t levels;              /**< Nodes on the longest path, over all ranks. */
     int64_t bytes;               /**< Memory held on this rank, rings apart. */
@@ -117,7 +145,8 @@ typedef struct tdw_graph_info {
     int32_t clusters;            /**< Units of this rank's current plan. */
     int32_t settled;             /**< Whether the planner has finished choosing, for now. */
     double parallelism;          /**< Work over span of this rank's clusters, counting nodes. */
-    int64_t reserved[8];         /**< Zero. */
+    int64_t lagged_values;       /**< Values of this rank's nodes that lagged edges read. */
+    int64_t reserved[7];         /**< Zero. */
 } tdw_graph_info;
 
 /**
@@ -132,15 +161,41 @@ TDW_API tdw_status tdw_graph_create(tdw_runtime *runtime, const tdw_graph_spec *
                                     tdw_graph **graph);
 
 /**
+ * Build @p count graphs over the same nodes, as for the directions of a sweep.
+ *
+ * Collective, with far less communication than building each alone. @p source is called for each
+ * graph in turn, on this thread, with a copy of @p shared. It sets the arrays that describe the
+ * rows, and may reuse their memory at its next call unless they are lent. It leaves `nodes`, `ids`
+ * and the choices as they are. If any graph fails, none is made.
+ */
+TDW_API tdw_status tdw_graph_create_many(tdw_runtime *runtime, const tdw_graph_spec *shared,
+                                         int32_t count, tdw_row_source *source, void *context,
+                                         tdw_graph **graphs);
+
+/**
  * Build the graph that has the same nodes as @p graph and every edge reversed.
  *
  * Collective. Its rows list a node's successors in @p graph, once each and by increasing id, so its
  * ghosts are successors on other ranks. Lagged edges stay lagged. It keeps the priority rule, but
- * not given priorities or what is carried. Either graph may be destroyed first.
+ * not given priorities, ports or what is carried. Either graph may be destroyed first.
  */
 TDW_API tdw_status tdw_graph_reverse(const tdw_graph *graph, tdw_graph **reversed);
 
-/** Free a graph and set the handle to NULL, which it may already be. Collective. */
+/**
+ * For each entry of a reversed graph's slots: which entry of that successor's original row it
+ * reverses, counted from the base within the row. It is NULL for other graphs.
+ *
+ * Local, on any thread.
+ */
+TDW_API const int32_t *tdw_graph_reversed_entries(const tdw_graph *graph);
+
+/**
+ * Free a graph and set the handle to NULL, which it may already be.
+ *
+ * Collective.
+ *
+ * @retval TDW_ERROR_USAGE if it has runs that were not waited for, in which case it is kept.
+ */
 TDW_API tdw_status tdw_graph_destroy(tdw_graph **graph);
 
 /**
@@ -151,7 +206,11 @@ TDW_API tdw_status tdw_graph_destroy(tdw_graph **graph);
  */
 TDW_API tdw_status tdw_graph_abandon(tdw_graph **graph);
 
-/** The slot of each entry of `after`, for the graph's lifetime. Local, on any thread. */
+/**
+ * The slot of each entry of `after`, for the graph's lifetime. One that is no edge has base - 1.
+ *
+ * Local, on any thread. It is NULL under TDW_ROWS_DISCARD, as is tdw_graph_row_start().
+ */
 TDW_API const int32_t *tdw_graph_slots(const tdw_graph *graph);
 
 /** Each row's offset into tdw_graph_slots(), and the last row's end. Local, on any thread. */
@@ -163,11 +222,26 @@ TDW_API int32_t tdw_graph_slot_count(const tdw_graph *graph);
 /** Write the id of the node behind each slot. Local, on any thread. */
 TDW_API tdw_status tdw_graph_ids(const tdw_graph *graph, int64_t *ids);
 
+/**
+ * Describe each ghost, then each lagged slot, and then each of the `lagged_values`.
+ *
+ * Local, on any thread. @p length is the room in @p ports.
+ */
+TDW_API tdw_status tdw_graph_ports(const tdw_graph *graph, tdw_port *ports, int64_t length);
+
 /** Report sizes and the plan. Local, on the creating thread. */
 TDW_API tdw_status tdw_graph_describe(const tdw_graph *graph, tdw_graph_info *info);
 
 /**
- * Make later runs carry @p size bytes per node, from and to an array with an element per slot.
+ * Make later runs carry @p payload, unless they are given another. NULL carries nothing.
+ *
+ * Local, on the creating thread. The struct is copied. Runs check it, so that a fault in it is an
+ * error on every rank.
+ */
+TDW_API tdw_status tdw_graph_carry_payload(tdw_graph *graph, const tdw_payload *payload);
+
+/**
+ * Make later runs carry @p size bytes per node, in an array that is trusted to have one per slot.
  *
  * Local, on the creating thread, between runs. Every rank must give the same size. A size of zero
  * carries nothing. A node's element must not change from the end of its body to the end of the run.

@@ -28,13 +28,17 @@ typedef struct tdw_statistics {
     int64_t steals;            /**< Of clusters, nodes and parts of loops. */
     int64_t notices;           /**< Packed sends to a neighbour. */
     int64_t bytes;             /**< Of the payloads in them. */
-    int64_t reserved[8];       /**< Zero. */
+    int64_t waits;             /**< Agreements on the status of runs that succeeded. */
+    int64_t most_open_runs;    /**< At one time, on any one rank. */
+    int64_t early_notices;     /**< Notices that were set aside until their run could take them. */
+    int64_t reserved[5];       /**< Zero. */
 } tdw_statistics;
 
 /**
  * Report this rank's statistics and the whole job's. Either may be NULL.
  *
- * Collective. The job's `parallelism` is all nodes over the longest paths of the graphs that ran.
+ * Collective, with no runs in flight. The job's `parallelism` is all nodes over the longest paths
+ * of the graphs that ran. Without timing, it may leave out graphs that have been destroyed.
  */
 TDW_API tdw_status tdw_runtime_statistics(tdw_runtime *runtime, tdw_statistics *rank,
                                           tdw_statistics *job);

@@ -49,7 +49,14 @@ typedef struct tdw_runtime_options {
     int32_t timing;          /**< Non-zero to time workers for tdw_runtime_statistics(). */
     int32_t print_statistics; /**< TIDEWAY_STATS: 1 to print them when the runtime is destroyed. */
     int64_t stack_bytes; /**< TIDEWAY_STACK_BYTES: each worker's. Default: the main thread's. */
-    int64_t reserved[7]; /**< Zero. */
+    /**
+     * TIDEWAY_OPENMP: 1 to have the program's OpenMP team as the workers, and start no threads.
+     * Worker k is OpenMP's thread k, and there are omp_get_max_threads() of them unless threads is
+     * given.
+     */
+    int32_t openmp;
+    int32_t reserved_word; /**< Zero. */
+    int64_t reserved[6];   /**< Zero. */
 } tdw_runtime_options;
 
 /** What a runtime chose on this rank. Its strings last as long as the runtime. */
@@ -109,9 +116,9 @@ TDW_API tdw_status tdw_runtime_abandon(tdw_runtime **runtime);
 /**
  * Make the runtime's next collective call return @p status and @p message on every rank.
  *
- * Local, on the creating thread, between runs. Use it for a check that only some ranks may fail,
- * and then go on to that call, which on this rank reads none of its arguments. The first failure is
- * kept. Calls that destroy something do not report it.
+ * Local, on the creating thread, in no callback but a row source. Use it for a check that only some
+ * ranks may fail, and then go on to that call, which on this rank reads none of its arguments. The
+ * first failure is kept. Calls that destroy something do not report it.
  *
  * @return @p status, which must not be TDW_OK, with @p message as the last error.
  */

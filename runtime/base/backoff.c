@@ -27,7 +27,7 @@ void tdw_backoff_pause(tdw_backoff *backoff, bool crowded)
     }
     if (spinning) {
         relax();
-    } else if (backoff->waited < YIELD_NS) {
+    } else if (backoff->waited < YIELD_NS || backoff->stays_awake) {
         sched_yield();
     } else {
         /* A nap adds about 3% to the wait at most. */

@@ -8,7 +8,8 @@
 typedef struct tdw_backoff {
     uint32_t rounds;
     int64_t since;
-    int64_t waited; /* nanoseconds, a little behind */
+    int64_t waited;   /* nanoseconds, a little behind */
+    bool stays_awake; /* it never naps */
 } tdw_backoff;
 
 /* Let a moment pass. Where threads are `crowded`, the awaited one may need this very core. */

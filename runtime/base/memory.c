@@ -5,20 +5,30 @@
 #include <stdlib.h>
 #include <string.h>
 
-void *tdw_allocate(size_t count, size_t size, size_t alignment)
+static void *allocate(size_t count, size_t size, size_t alignment, bool zeroed)
 {
     size_t bytes = 0;
     void *memory = NULL;
     if (!__builtin_mul_overflow(count, size, &bytes) && bytes < PTRDIFF_MAX) {
         bytes = TDW_MAX(bytes, 1);
         if (alignment <= alignof(max_align_t))
-            memory = calloc(1, bytes);
+            memory = zeroed ? calloc(1, bytes) : malloc(bytes);
         else if ((memory = aligned_alloc(alignment, tdw_round_up(bytes, alignment))))
             memset(memory, 0, bytes);
     }
     if (!memory)
         tdw_set_message("out of memory for %zu elements of %zu bytes", count, size);
     return memory;
+}
+
+void *tdw_allocate(size_t count, size_t size, size_t alignment)
+{
+    return allocate(count, size, alignment, true);
+}
+
+void *tdw_allocate_raw(size_t count, size_t size)
+{
+    return allocate(count, size, 1, false);
 }
 
 void tdw_free(const void *memory)

@@ -145,6 +145,7 @@ static const char *call_name(uint8_t call)
         [TDW_CALL_SCAN] = "a scan",
         [TDW_CALL_STATISTICS] = "tdw_runtime_statistics",
         [TDW_CALL_GRAPH_WRITE] = "tdw_graph_write_dot",
+        [TDW_CALL_RUN_SET_CREATE] = "tdw_run_set_create",
         [TDW_CALL_STEP] = "a collective call",
         [TDW_CALL_DEFERRED] = "a collective call",
         [TDW_CALL_FINALIZE] = "MPI_Finalize",

@@ -1,104 +1,131 @@
-/* Channels: an ordered byte stream each way between neighbouring ranks, over any transport.
+/* Channels: frames, in order, each way between a rank and a neighbour, over any transport.
  *
- * A sender writes into `out` and publishes. A receiver polls, reads from `in` and acknowledges.
- * One thread at a time uses a set of channels. */
+ * A runtime has one channel for each rank that any of its graphs has needed. One-sided channels
+ * take their rings from a bounded pool, and further neighbours are served by messages. One thread
+ * at a time sends and receives. */
 #ifndef TDW_COMM_CHANNEL_H
 #define TDW_COMM_CHANNEL_H
 
 #include "comm/agreement.h"
 #include "comm/ring.h"
-#include "comm/window.h"
 
-/* Where in a rank's window one neighbour writes. */
-typedef struct tdw_address {
-    uint64_t capacity;
-    uint64_t ring, tail, credit; /* offsets */
+enum { TDW_TAG_FRAME = TDW_TAG_PLAIN + 1, TDW_TAG_BULK, TDW_TAG_WALK };
+
+enum { TDW_NO_RING = -1, TDW_PENDING_SENDS = 32 };
+
+/* A rank that has waited this long flushes its puts. */
+enum { TDW_FLUSH_NS = 10000 };
+
+/* What precedes each ring in a window. The neighbour writes it. */
+typedef struct tdw_ring_control {
+    alignas(TDW_LINE) _Atomic uint64_t credit[TDW_RING_QUANTA]; /* for this rank's frames */
     uint64_t nonce;
-} tdw_address;
+} tdw_ring_control;
 
 typedef struct tdw_channel {
-    int rank, host_rank;
+    int rank;
+    int32_t index; /* in the order of connection */
     tdw_transport transport;
     tdw_ring out, in;
-    tdw_address here, there;
-    _Atomic uint64_t *tail_here, *credit_here, *tail_there, *credit_there; /* shared only */
+    tdw_ring_control *control;
+
+    tdw_ring_control *their_control; /* shared */
+
+    MPI_Aint their_control_at; /* rma: in the neighbour's window */
+    bool unflushed;
+
+    /* Message: the frames in `out` whose sends have not completed, oldest first. */
+    int32_t first_send, sends;
+    MPI_Request request[TDW_PENDING_SENDS];
+    uint64_t end[TDW_PENDING_SENDS];
+
+    struct tdw_channel *next; /* of the same transport */
 } tdw_channel;
+
+/* A window, cut into rings. */
+typedef struct tdw_ring_pool {
+    MPI_Win window;
+    char *base, *first; /* the window's, and its first ring's control. NULL if it is not open. */
+    int32_t rings, taken;
+    size_t stride;
+} tdw_ring_pool;
 
 typedef struct tdw_channels {
     tdw_comm *comm;
-    tdw_channel *channel; /* by increasing rank */
+    tdw_transport on_host, between;
+    uint64_t capacity;  /* of every ring, on every rank */
+    size_t frame_bytes; /* the most in a frame, after its header */
+
+    tdw_channel **by_rank; /* ascending */
     int32_t count;
-    int32_t served[TDW_TRANSPORT_MESSAGE + 1]; /* channels by transport */
-    MPI_Request *requests;                     /* two per channel */
-    bool opened[TDW_TRANSPORT_MESSAGE + 1];    /* the same on every rank */
+    tdw_channel *served[TDW_TRANSPORT_MESSAGE + 1]; /* a list for each transport */
+    tdw_ring_pool pool[TDW_TRANSPORT_RMA + 1];
 
-    MPI_Win shared;
-
-    MPI_Win rma;
-    MPI_Aint counters_at; /* in the window: each rma channel's tail and credit */
-    uint64_t *counters;   /* as last read */
-    char *rma_rings;      /* the outgoing ones */
-
-    MPI_Comm messages;
-    char *message_rings;
+    char *scratch;     /* a frame on its way into a put, or out of a message */
+    int64_t in_flight; /* messages that this rank has sent, less those it has received */
+    uint32_t polls;
 } tdw_channels;
 
-/* Collective. Open a channel to each of `ranks`, which ascend and each list this rank in turn.
- * If `fall_back`, messages replace a window that fails. Close the set whatever this returns. */
-tdw_status tdw_channels_open(tdw_channels *set, tdw_comm *comm, const int32_t *ranks, int32_t count,
-                             tdw_transport on_host, tdw_transport between, bool fall_back);
+/* Take a frame, or return false to be offered it again. Only the shared transport allows that. */
+typedef bool tdw_frame_reader(void *context, tdw_channel *channel, const void *frame, size_t bytes);
 
-/* Collective. Bytes that were never read are dropped. */
-void tdw_channels_close(tdw_channels *set);
-
-/* Whether using the set calls MPI, so that only some threads may. */
-static inline bool tdw_channels_call_mpi(const tdw_channels *set)
-{
-    return set->served[TDW_TRANSPORT_SHARED] < set->count;
-}
-
-/* Whether a poll would find something to read. All the channels must be shared ones. */
-static inline bool tdw_channels_have_news(const tdw_channels *set)
-{
-    for (const tdw_channel *channel = set->channel; channel < set->channel + set->count;
-         channel++) {
-        __builtin_prefetch(tdw_ring_at(&channel->in, channel->in.cursor));
-        /* Relaxed: the poll that follows acquires. */
-        if (atomic_load_explicit(channel->tail_here, memory_order_relaxed) != channel->in.cursor)
-            return true;
-    }
-    return false;
-}
-
-/* Bring each channel's `in.tail` and `out.credit` up to date. */
-tdw_status tdw_channels_poll(tdw_channels *set);
-
-/* Send what has been written. */
-tdw_status tdw_channel_publish(tdw_channels *set, tdw_channel *channel);
-
-/* Return credit for what has been read. */
-tdw_status tdw_channel_acknowledge(tdw_channels *set, tdw_channel *channel);
-
-/* The rest is for the transports. */
+typedef struct tdw_receiver {
+    tdw_frame_reader *read;
+    void *context;
+    bool drains; /* it takes all that has come. Otherwise one frame is enough, and it will soon ask
+                    again. */
+    bool moved;  /* set if a frame was taken */
+} tdw_receiver;
 
 typedef struct tdw_transport_methods {
-    /* Collective. Give each of the transport's channels its rings, or leave no trace. */
-    tdw_status (*open)(tdw_channels *set);
-    void (*close)(tdw_channels *set);
-    tdw_status (*poll)(tdw_channels *set);
-    /* Move `out.tail` up to the cursor, or `in.credit` up to what is earned, and tell the peer. */
-    tdw_status (*publish)(tdw_channels *set, tdw_channel *channel);
-    tdw_status (*acknowledge)(tdw_channels *set, tdw_channel *channel);
+    /* Point `frame` at room for `frame_bytes`, or at NULL if the channel is full. */
+    tdw_status (*reserve)(tdw_channels *set, tdw_channel *channel, void **frame);
+    /* Send what was written there: a whole number of words, and at least one. */
+    tdw_status (*send)(tdw_channels *set, tdw_channel *channel, size_t bytes);
+    /* Offer what has come on all the transport's channels. */
+    tdw_status (*receive)(tdw_channels *set, tdw_receiver *receiver);
 } tdw_transport_methods;
 
 extern const tdw_transport_methods tdw_shared_methods, tdw_rma_methods, tdw_message_methods;
 
-/* Run the statement that follows for each channel of a transport. */
-#define TDW_FOR_EACH_CHANNEL(each, set, kind)                                                      \
-    for (tdw_channel * (each) = (set)->channel; (each) < (set)->channel + (set)->count; (each)++)  \
-        if ((each)->transport == (kind))
+static inline const tdw_transport_methods *tdw_methods_of(tdw_transport transport)
+{
+    return transport == TDW_TRANSPORT_SHARED ? &tdw_shared_methods
+           : transport == TDW_TRANSPORT_RMA  ? &tdw_rma_methods
+                                             : &tdw_message_methods;
+}
 
-/* Swap `here` for the neighbour's, as `there`, on each channel of a transport. */
-tdw_status tdw_channels_greet(tdw_channels *set, tdw_transport transport);
+/* Offer what has come, on the shared channels alone unless this thread `may_call_mpi`. */
+static inline tdw_status tdw_channels_receive(tdw_channels *set, bool may_call_mpi,
+                                              tdw_receiver *receiver)
+{
+    tdw_transport last = may_call_mpi ? TDW_TRANSPORT_MESSAGE : TDW_TRANSPORT_SHARED;
+    for (tdw_transport kind = TDW_TRANSPORT_SHARED; kind <= last; kind++)
+        if (set->served[kind])
+            TRY(tdw_methods_of(kind)->receive(set, receiver));
+    return TDW_OK;
+}
+
+/* Whether a shared channel has a frame to read. */
+static inline bool tdw_channel_has_frame(const tdw_channel *channel)
+{
+    /* Relaxed: the receive that follows acquires. */
+    return atomic_load_explicit(&tdw_ring_frame(&channel->in, channel->in.cursor)->stamp,
+                                memory_order_relaxed) != 0;
+}
+
+/* MPI need not move a put before a flush. */
+tdw_status tdw_channels_flush(tdw_channels *set);
+
+/* Collective. Receive and drop what is still on its way, so that every send completes. */
+tdw_status tdw_channels_drain(tdw_channels *set);
+
+static inline tdw_channel *tdw_channels_find(const tdw_channels *set, int rank)
+{
+    int32_t k = 0;
+    for (int32_t span = set->count; span > 1; span -= span / 2)
+        k += set->by_rank[k + span / 2]->rank <= rank ? span / 2 : 0;
+    return set->count > 0 && set->by_rank[k]->rank == rank ? set->by_rank[k] : NULL;
+}
 
 #endif

@@ -1,152 +1,110 @@
 /* Channels by MPI_Put into the receiver's ring, in one window that stays locked.
  *
- * MPI orders neither the bytes of one put nor a put and an accumulate, so a flush separates the
- * data from the tail. Counters are read and written only by accumulates, which are atomic. */
+ * A frame is one put. Its bytes land in any order, so the receiver polls by plain loads and takes
+ * it only once its check agrees with its position and all its contents. Nothing waits for the
+ * target.
+ *
+ * Puts are not ordered either, so each quantum of credit has its own word, in turn. A word is not
+ * written again before the sender has seen it. */
 #include "comm/channel.h"
 
-#include "base/clock.h"
-#include "base/memory.h"
-#include "comm/host_lock.h"
+/* Where MPI emulates puts, they land only while the target is inside MPI. */
+enum { POLLS_PER_PROGRESS = 16 };
 
-#include <string.h>
-#include <unistd.h>
-
-static tdw_status write_counter(tdw_channels *set, int rank, uint64_t at, uint64_t value)
+static tdw_status put(tdw_channels *set, tdw_channel *channel, const void *data, size_t bytes,
+                      size_t offset)
 {
-    TRY(TDW_MPI(MPI_Accumulate(&value, 1, MPI_UINT64_T, rank, (MPI_Aint)at, 1, MPI_UINT64_T,
-                               MPI_REPLACE, set->rma)));
-    return TDW_MPI(MPI_Win_flush(rank, set->rma));
+    MPI_Win window = set->pool[TDW_TRANSPORT_RMA].window;
+    channel->unflushed = true;
+    TRY(TDW_MPI(MPI_Put(data, (int)bytes, MPI_BYTE, channel->rank,
+                        channel->their_control_at + (MPI_Aint)offset, (int)bytes, MPI_BYTE,
+                        window)));
+    return TDW_MPI(MPI_Win_flush_local(channel->rank, window));
 }
 
-static tdw_status poll_rma(tdw_channels *set)
+static size_t credit_word(const tdw_ring *ring, uint64_t credit)
 {
-    int found, rank = set->comm->rank, count = 2 * set->served[TDW_TRANSPORT_RMA];
-    /* Where puts are emulated, they land only while the target is inside MPI. */
-    TRY(TDW_MPI(
-        MPI_Iprobe(MPI_ANY_SOURCE, MPI_ANY_TAG, set->comm->all, &found, MPI_STATUS_IGNORE)));
-    TRY(TDW_MPI(MPI_Get_accumulate(NULL, 0, MPI_UINT64_T, set->counters, count, MPI_UINT64_T, rank,
-                                   set->counters_at, count, MPI_UINT64_T, MPI_NO_OP, set->rma)));
-    TRY(TDW_MPI(MPI_Win_flush(rank, set->rma)));
-    const uint64_t *counter = set->counters;
-    TDW_FOR_EACH_CHANNEL(channel, set, TDW_TRANSPORT_RMA) {
-        channel->in.tail = *counter++;
-        channel->out.credit = *counter++;
-    }
-    return TDW_MPI(MPI_Win_sync(set->rma));
+    return credit / tdw_ring_quantum(ring) % TDW_RING_QUANTA;
 }
 
-static tdw_status put(tdw_channels *set, tdw_channel *channel, uint64_t position, size_t bytes)
-{
-    MPI_Aint at = (MPI_Aint)(channel->there.ring + tdw_ring_offset(&channel->out, position));
-    return TDW_MPI(MPI_Put(tdw_ring_at(&channel->out, position), (int)bytes, MPI_BYTE,
-                           channel->rank, at, (int)bytes, MPI_BYTE, set->rma));
-}
-
-static tdw_status publish_rma(tdw_channels *set, tdw_channel *channel)
+static tdw_status reserve_rma(tdw_channels *set, tdw_channel *channel, void **frame)
 {
     tdw_ring *out = &channel->out;
-    while (out->tail < out->cursor) {
-        size_t bytes = tdw_ring_run(out, out->tail, out->cursor);
-        TRY(put(set, channel, out->tail, bytes));
-        out->tail += bytes;
-    }
-    TRY(TDW_MPI(MPI_Win_flush(channel->rank, set->rma)));
-    return write_counter(set, channel->rank, channel->there.tail, out->tail);
-}
-
-static tdw_status acknowledge_rma(tdw_channels *set, tdw_channel *channel)
-{
-    channel->in.credit = tdw_ring_earned(&channel->in);
-    /* The ring's bytes are read before the credit lets the sender overwrite them. */
-    TRY(TDW_MPI(MPI_Win_sync(set->rma)));
-    return write_counter(set, channel->rank, channel->there.credit, channel->in.credit);
-}
-
-static void close_rma(tdw_channels *set)
-{
-    tdw_window_close(&set->rma);
-}
-
-static tdw_status allocate_window(tdw_channels *set, size_t bytes, char **base)
-{
-    tdw_host_lock turn;
-    TRY(tdw_host_lock_acquire(set->comm, &turn));
-    tdw_status status = TDW_MPI(
-        MPI_Win_allocate((MPI_Aint)bytes, 1, MPI_INFO_NULL, set->comm->all, base, &set->rma));
-    status = tdw_comm_agree(set->comm, status == TDW_OK ? TDW_OK : TDW_ERROR_UNSUPPORTED);
-    tdw_host_lock_release(&turn);
-    return status;
-}
-
-/* The window holds the counters, then the incoming rings. */
-static tdw_status create_window(tdw_channels *set)
-{
-    size_t counters = 2 * sizeof(uint64_t) * (size_t)set->served[TDW_TRANSPORT_RMA];
-    size_t bytes = tdw_round_up(counters, TDW_LINE) + TDW_LINE;
-    TDW_FOR_EACH_CHANNEL(channel, set, TDW_TRANSPORT_RMA)
-        bytes += channel->in.capacity;
-    char *base;
-    TRY(allocate_window(set, tdw_round_up(bytes, TDW_LINE), &base));
-
-    uint64_t counter = tdw_round_up((uintptr_t)base, TDW_LINE) - (uintptr_t)base;
-    uint64_t ring = counter + tdw_round_up(counters, TDW_LINE);
-    set->counters_at = (MPI_Aint)counter;
-    memset(base + counter, 0, counters);
-    TDW_FOR_EACH_CHANNEL(channel, set, TDW_TRANSPORT_RMA) {
-        channel->here.tail = counter;
-        channel->here.credit = counter + sizeof(uint64_t);
-        channel->here.ring = ring;
-        channel->here.nonce = tdw_mix((uint64_t)tdw_now() ^ (uint64_t)getpid() << 40) + ring;
-        channel->in.bytes = base + ring;
-        counter += 2 * sizeof(uint64_t);
-        ring += channel->in.capacity;
-    }
+    /* Acquire: nothing is put before the credit for it has been seen. */
+    for (uint64_t next = out->credit + tdw_ring_quantum(out);
+         !tdw_ring_has_room(out) &&
+         atomic_load_explicit(&channel->control->credit[credit_word(out, next)],
+                              memory_order_acquire) == next;
+         next += tdw_ring_quantum(out))
+        out->credit = next;
+    *frame = tdw_ring_has_room(out) ? (tdw_frame_header *)set->scratch + 1 : NULL;
     return TDW_OK;
 }
 
-static tdw_status put_nonces(tdw_channels *set)
+static tdw_status send_rma(tdw_channels *set, tdw_channel *channel, size_t bytes)
 {
-    size_t bytes = 0;
-    TDW_FOR_EACH_CHANNEL(channel, set, TDW_TRANSPORT_RMA)
-        bytes += channel->out.capacity;
-    TRY(TDW_NEW(set->rma_rings, bytes));
-    char *ring = set->rma_rings;
-    TDW_FOR_EACH_CHANNEL(channel, set, TDW_TRANSPORT_RMA) {
-        channel->out.bytes = ring;
-        ring += channel->out.capacity;
-        memcpy(channel->out.bytes, &channel->there.nonce, sizeof channel->there.nonce);
-        TRY(put(set, channel, 0, sizeof channel->there.nonce));
-    }
-    return TDW_MPI(MPI_Win_flush_all(set->rma));
+    tdw_ring *out = &channel->out;
+    tdw_frame_header *header = (tdw_frame_header *)set->scratch;
+    uint64_t stamp = tdw_frame_stamp(out->cursor, bytes), at = tdw_ring_offset(out, out->cursor);
+    atomic_store_explicit(&header->stamp, stamp, memory_order_relaxed);
+    header->check = tdw_frame_check(stamp, header + 1, bytes);
+    tdw_ring_advance(out, bytes);
+    return put(set, channel, header, sizeof *header + bytes, sizeof(tdw_ring_control) + at);
 }
 
-static tdw_status check_nonces(tdw_channels *set)
+static tdw_status return_credit(tdw_channels *set, tdw_channel *channel)
 {
-    TRY(TDW_MPI(MPI_Win_sync(set->rma)));
-    TDW_FOR_EACH_CHANNEL(channel, set, TDW_TRANSPORT_RMA)
-        if (memcmp(channel->in.bytes, &channel->here.nonce, sizeof channel->here.nonce) != 0)
-            return tdw_fail(TDW_ERROR_UNSUPPORTED, "a new MPI window lost a test put from rank %d",
-                            channel->rank);
+    tdw_ring *in = &channel->in;
+    /* The ring is read before the credit lets the sender overwrite it. */
+    TRY(TDW_MPI(MPI_Win_sync(set->pool[TDW_TRANSPORT_RMA].window)));
+    in->credit += tdw_ring_quantum(in);
+    return put(set, channel, &in->credit, sizeof in->credit,
+               credit_word(in, in->credit) * sizeof in->credit);
+}
+
+/* The length of the frame at the cursor, or zero until all of it has landed. */
+static size_t landed(const tdw_ring *in)
+{
+    tdw_frame_header *header = tdw_ring_frame(in, in->cursor);
+    uint64_t stamp = atomic_load_explicit(&header->stamp, memory_order_acquire);
+    size_t bytes = tdw_frame_length(in, stamp);
+    if (bytes == 0 || header->check != tdw_frame_check(stamp, header + 1, bytes))
+        return 0;
+    /* Acquire: the reader's loads come after those that passed the check. */
+    (void)atomic_load_explicit(&header->stamp, memory_order_acquire);
+    return bytes;
+}
+
+static tdw_status receive_rma(tdw_channels *set, tdw_receiver *receiver)
+{
+    if (receiver->drains || ++set->polls % POLLS_PER_PROGRESS == 0) {
+        int found;
+        TRY(TDW_MPI(
+            MPI_Iprobe(MPI_ANY_SOURCE, TDW_TAG_FRAME, set->comm->all, &found, MPI_STATUS_IGNORE)));
+        TRY(TDW_MPI(MPI_Win_sync(set->pool[TDW_TRANSPORT_RMA].window)));
+    }
+    for (tdw_channel *channel = set->served[TDW_TRANSPORT_RMA]; channel; channel = channel->next)
+        for (size_t bytes; (bytes = landed(&channel->in)) > 0;) {
+            tdw_ring *in = &channel->in;
+            receiver->read(receiver->context, channel, tdw_ring_frame(in, in->cursor) + 1, bytes);
+            receiver->moved = true;
+            tdw_ring_advance(in, bytes);
+            if (tdw_ring_owes_credit(in))
+                TRY(return_credit(set, channel));
+            if (!receiver->drains)
+                break;
+        }
     return TDW_OK;
 }
 
-/* A window can open and still lose what is put there, so it is tried before use. */
-static tdw_status prove_window(tdw_channels *set)
+tdw_status tdw_channels_flush(tdw_channels *set)
 {
-    TRY(tdw_comm_agree(set->comm, tdw_window_lock(set->rma)));
-    TRY(tdw_channels_greet(set, TDW_TRANSPORT_RMA));
-    TRY(tdw_comm_agree(set->comm, put_nonces(set)));
-    return tdw_comm_agree(set->comm, check_nonces(set));
+    for (tdw_channel *channel = set->served[TDW_TRANSPORT_RMA]; channel; channel = channel->next)
+        if (channel->unflushed) {
+            channel->unflushed = false;
+            TRY(TDW_MPI(MPI_Win_flush(channel->rank, set->pool[TDW_TRANSPORT_RMA].window)));
+        }
+    return TDW_OK;
 }
 
-static tdw_status open_rma(tdw_channels *set)
-{
-    TRY(create_window(set));
-    tdw_status status = prove_window(set);
-    if (status != TDW_OK)
-        close_rma(set);
-    return status;
-}
-
-const tdw_transport_methods tdw_rma_methods = {open_rma, close_rma, poll_rma, publish_rma,
-                                               acknowledge_rma};
+const tdw_transport_methods tdw_rma_methods = {reserve_rma, send_rma, receive_rma};

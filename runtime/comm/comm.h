@@ -33,6 +33,7 @@ typedef struct tdw_comm {
     tdw_transport requested, on_host, between;
     size_t ring_bytes;
     char reason[256];
+    struct tdw_channels *channels; /* NULL on one rank */
 
     uint64_t agreements; /* started so far: the same on every rank between collective calls */
     struct tdw_shared_records *shared_records; /* of agreements, where one host holds every rank */
@@ -80,6 +81,7 @@ typedef enum tdw_call {
     TDW_CALL_SCAN,
     TDW_CALL_STATISTICS,
     TDW_CALL_GRAPH_WRITE,
+    TDW_CALL_RUN_SET_CREATE,
     TDW_CALL_STEP,     /* a later step of a call on which the ranks have already agreed */
     TDW_CALL_DEFERRED, /* any call, on a rank that has a failure to report: it matches all others */
     TDW_CALL_FINALIZE, /* notices of departure, which are above all calls */

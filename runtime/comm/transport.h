@@ -4,7 +4,7 @@
 
 #include "comm/comm.h"
 
-/* Collective. Set `on_host`, `between` and `reason` from `requested`, after trying them out. */
+/* Collective. Try the transports, open the channels, and set `on_host`, `between` and `reason`. */
 tdw_status tdw_transport_choose(tdw_comm *comm);
 
 /* Collective, whatever that returned. */

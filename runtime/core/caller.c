@@ -65,22 +65,34 @@ tdw_status tdw_runtime_check_collective(tdw_runtime *runtime, const char *functi
     TRY(tdw_runtime_check_mpi(runtime, function));
     if (runtime->deferred == TDW_OK)
         return TDW_OK;
-    tdw_status status = tdw_fail(runtime->deferred, "%s", runtime->deferred_message);
+    return tdw_comm_agree_on(&runtime->comm, tdw_runtime_take_deferred(runtime), TDW_CALL_DEFERRED,
+                             0, "");
+}
+
+tdw_status tdw_runtime_take_deferred(tdw_runtime *runtime)
+{
+    tdw_status status = runtime->deferred;
     runtime->deferred = TDW_OK;
-    return tdw_comm_agree_on(&runtime->comm, status, TDW_CALL_DEFERRED, 0, "");
+    return status == TDW_OK ? TDW_OK : tdw_fail(status, "%s", runtime->deferred_message);
+}
+
+void tdw_runtime_keep_error(tdw_runtime *runtime, tdw_status status, const char *message)
+{
+    if (runtime->deferred != TDW_OK)
+        return;
+    runtime->deferred = status;
+    snprintf(runtime->deferred_message, sizeof runtime->deferred_message, "%s", message);
 }
 
 tdw_status tdw_runtime_defer_error(tdw_runtime *runtime, tdw_status status, const char *message)
 {
-    TRY(tdw_runtime_check_creator(runtime, __func__));
+    if (!runtime || !runtime->in_row_source ||
+        tdw_pool_current(runtime->pool) != runtime->pool->worker)
+        TRY(tdw_runtime_check_creator(runtime, __func__));
     if (status == TDW_OK || (unsigned)status > TDW_ERROR_SYSTEM || !message)
         return tdw_fail(TDW_ERROR_ARGUMENT, "%s takes the status of a failure, and a message",
                         __func__);
     tdw_set_message("%s", message);
-    if (runtime->deferred == TDW_OK) {
-        runtime->deferred = status;
-        snprintf(runtime->deferred_message, sizeof runtime->deferred_message, "%s",
-                 tdw_last_error());
-    }
+    tdw_runtime_keep_error(runtime, status, tdw_last_error());
     return status;
 }

@@ -88,7 +88,7 @@ void tdw_observer_free(tdw_runtime *runtime)
     tdw_free(observer->trace_path);
 }
 
-enum { BODY, SCHEDULING, WAITING, NODES, CLUSTERS, STEALS, NOTICES, BYTES, TOTALS };
+enum { BODY, SCHEDULING, WAITING, NODES, CLUSTERS, STEALS, NOTICES, EARLY, BYTES, TOTALS };
 
 static void add_up(const tdw_runtime *runtime, int64_t *total)
 {
@@ -96,6 +96,7 @@ static void add_up(const tdw_runtime *runtime, int64_t *total)
     total[NODES] = observer->nodes;
     total[CLUSTERS] = observer->clusters;
     total[NOTICES] = observer->notices;
+    total[EARLY] = observer->early_notices;
     total[BYTES] = observer->bytes;
     for (int32_t k = 0; k < runtime->pool->workers; k++) {
         total[STEALS] += runtime->pool->worker[k].steals;
@@ -109,19 +110,28 @@ static void add_up(const tdw_runtime *runtime, int64_t *total)
     }
 }
 
-static tdw_statistics summarise(const int64_t *total, int64_t runs, double span, double imbalance)
+static tdw_statistics summarise(const tdw_observer *observer, const int64_t *total,
+                                double parallelism, double imbalance, int64_t most_open)
 {
     return (tdw_statistics){.body_seconds = (double)total[BODY] * 1e-9,
                             .scheduling_seconds = (double)total[SCHEDULING] * 1e-9,
                             .waiting_seconds = (double)total[WAITING] * 1e-9,
-                            .parallelism = span > 0 ? (double)total[NODES] / span : 0,
+                            .parallelism = parallelism,
                             .imbalance = imbalance,
-                            .runs = runs,
+                            .runs = observer->runs,
                             .nodes = total[NODES],
                             .clusters = total[CLUSTERS],
                             .steals = total[STEALS],
                             .notices = total[NOTICES],
-                            .bytes = total[BYTES]};
+                            .bytes = total[BYTES],
+                            .waits = observer->waits,
+                            .most_open_runs = most_open,
+                            .early_notices = total[EARLY]};
+}
+
+static double ratio(double work, double span)
+{
+    return span > 0 ? work / span : 0;
 }
 
 static tdw_status gather(tdw_runtime *runtime, tdw_statistics *rank, tdw_statistics *job)
@@ -130,21 +140,25 @@ static tdw_status gather(tdw_runtime *runtime, tdw_statistics *rank, tdw_statist
     int64_t own[TOTALS] = {0}, all[TOTALS];
     add_up(runtime, own);
     memcpy(all, own, sizeof all);
-    int64_t most = own[BODY];
+    int64_t most[] = {own[BODY], observer->most_open};
     TRY(tdw_comm_combine(&runtime->comm, all, TOTALS, MPI_SUM));
-    TRY(tdw_comm_combine(&runtime->comm, &most, 1, MPI_MAX));
-    double imbalance = most > 0 ? (double)most * runtime->comm.ranks / (double)all[BODY] : 0;
+    TRY(tdw_comm_combine(&runtime->comm, most, TDW_COUNT(most), MPI_MAX));
+    double imbalance = ratio((double)most[0] * runtime->comm.ranks, (double)all[BODY]);
+    double spanned = (double)(all[NODES] - observer->unspanned_nodes);
     if (rank)
-        *rank = summarise(own, observer->runs, observer->span, imbalance);
+        *rank = summarise(observer, own, ratio((double)own[NODES], observer->span), imbalance,
+                          observer->most_open);
     if (job)
-        *job = summarise(all, observer->runs, (double)observer->global_span, imbalance);
+        *job = summarise(observer, all, ratio(spanned, (double)observer->global_span), imbalance,
+                         most[1]);
     return TDW_OK;
 }
 
 tdw_status tdw_runtime_statistics(tdw_runtime *runtime, tdw_statistics *rank, tdw_statistics *job)
 {
     TRY(tdw_runtime_check_collective(runtime, __func__));
-    TRY(tdw_comm_agree_on(&runtime->comm, TDW_OK, TDW_CALL_STATISTICS, 0, ""));
+    tdw_status status = runtime->observer.prepare ? runtime->observer.prepare(runtime) : TDW_OK;
+    TRY(tdw_comm_agree_on(&runtime->comm, status, TDW_CALL_STATISTICS, 0, ""));
     return gather(runtime, rank, job);
 }
 
@@ -157,16 +171,17 @@ static void print(const tdw_statistics *job, int ranks)
             "  bodies          %.6f s (%.1f%%)\n"
             "  scheduling      %.6f s (%.1f%%)\n"
             "  waiting         %.6f s (%.1f%%)\n"
-            "  graph runs      %" PRId64 "\n"
+            "  graph runs      %" PRId64 " in %" PRId64 " waits, at most %" PRId64 " open at once\n"
             "  nodes           %" PRId64 " in %" PRId64 " clusters\n"
             "  steals          %" PRId64 "\n"
-            "  notices         %" PRId64 " with %" PRId64 " bytes\n"
+            "  notices         %" PRId64 " with %" PRId64 " bytes, %" PRId64 " of them early\n"
             "  work over span  %.1f\n"
             "  imbalance       %.2f (greatest rank's time in bodies over the mean)\n",
             ranks, ranks == 1 ? "" : "s", job->body_seconds, job->body_seconds * percent,
             job->scheduling_seconds, job->scheduling_seconds * percent, job->waiting_seconds,
-            job->waiting_seconds * percent, job->runs, job->nodes, job->clusters, job->steals,
-            job->notices, job->bytes, job->parallelism, job->imbalance);
+            job->waiting_seconds * percent, job->runs, job->waits, job->most_open_runs, job->nodes,
+            job->clusters, job->steals, job->notices, job->bytes, job->early_notices,
+            job->parallelism, job->imbalance);
 }
 
 tdw_status tdw_observer_finish(tdw_runtime *runtime)

@@ -9,9 +9,11 @@
 
 typedef struct tdw_observer {
     /* Of the graph runs that succeeded. */
-    int64_t runs, nodes, clusters, notices, bytes;
+    int64_t runs, waits, nodes, clusters, notices, early_notices, bytes, most_open;
     double span; /* of this rank's plans, in nodes */
     int64_t global_span;
+    int64_t unspanned_nodes;                     /* those that it leaves out */
+    tdw_status (*prepare)(tdw_runtime *runtime); /* if not NULL, call it before reading these */
 
     tdw_recorder *recorders; /* per worker, or NULL if nothing is timed */
     bool prints, traces;     /* the same on every rank */

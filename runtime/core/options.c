@@ -26,6 +26,7 @@ static tdw_status check_fields(const tdw_runtime_options *options)
     if (!(options->stall_seconds >= 0 && options->stall_seconds <= 1e9))
         return tdw_fail(TDW_ERROR_ARGUMENT, "stall_seconds is %g: give 0 to 1e9",
                         options->stall_seconds);
+    TRY(tdw_check_reserved(&(int64_t){options->reserved_word}, 1, "tdw_runtime_options"));
     return tdw_check_reserved(options->reserved, TDW_COUNT(options->reserved),
                               "tdw_runtime_options");
 }
@@ -54,6 +55,8 @@ static tdw_status read_settings(tdw_runtime_options *options)
         TRY(tdw_setting_seconds("TIDEWAY_STALL_SECONDS", &options->stall_seconds));
     if (options->print_statistics == 0)
         TRY(tdw_setting_integer("TIDEWAY_STATS", 0, 1, &options->print_statistics));
+    if (options->openmp == 0)
+        TRY(tdw_setting_integer("TIDEWAY_OPENMP", 0, 1, &options->openmp));
     if (!options->trace)
         options->trace = getenv("TIDEWAY_TRACE");
     if (options->trace && !*options->trace)

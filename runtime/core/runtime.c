@@ -29,11 +29,14 @@ static tdw_status limit_threads(const tdw_comm *comm, tdw_runtime_options *optio
     return TDW_OK;
 }
 
-static tdw_status share_cores(tdw_runtime *runtime)
+static tdw_status share_cores(tdw_runtime *runtime, const tdw_runtime_options *options)
 {
     tdw_comm *comm = &runtime->comm;
     tdw_core_set mine, *sets = NULL;
-    tdw_status status = tdw_placement_open(&runtime->placement);
+    tdw_status status =
+        options->openmp ? tdw_openmp_open(&runtime->openmp, options->threads) : TDW_OK;
+    if (status == TDW_OK)
+        status = tdw_placement_open(&runtime->placement);
     status = tdw_comm_agree(comm, status == TDW_OK ? TDW_NEW(sets, comm->host_ranks) : status);
     if (status == TDW_OK) {
         tdw_placement_core_set(&runtime->placement, &mine);
@@ -52,17 +55,22 @@ static tdw_status start_pool(tdw_runtime *runtime, const tdw_runtime_options *op
     tdw_comm *comm = &runtime->comm;
     tdw_placement *placement = &runtime->placement;
     int32_t threads = tdw_placement_choose_workers(placement, options);
+    const tdw_openmp *openmp = options->openmp ? &runtime->openmp : NULL;
+    if (openmp && options->threads == 0) {
+        threads = TDW_MIN(openmp->most_threads(), TDW_MAX_THREADS);
+        placement->reason = "OpenMP's number of threads";
+    }
     if (comm->thread_level == MPI_THREAD_SINGLE)
         placement->reason = "MPI_THREAD_SINGLE";
 
     /* One rank with too many threads takes cores from the others. */
     TRY(tdw_comm_any_on_host(comm, tdw_placement_crowded(placement, threads), &comm->crowded));
     /* Fewer threads than cores stay unpinned: another job may have picked the same cores. */
-    placement->pinned =
-        options->bind == TDW_BIND_CORES || (options->bind == TDW_BIND_AUTO && !comm->crowded &&
-                                            placement->exclusive && threads >= placement->cores);
-    return tdw_comm_agree(comm,
-                          tdw_pool_create(placement, threads, comm->crowded, NULL, &runtime->pool));
+    placement->pinned = !openmp && (options->bind == TDW_BIND_CORES ||
+                                    (options->bind == TDW_BIND_AUTO && !comm->crowded &&
+                                     placement->exclusive && threads >= placement->cores));
+    return tdw_comm_agree(
+        comm, tdw_pool_create(placement, threads, comm->crowded, openmp, &runtime->pool));
 }
 
 /* The part of freeing a runtime that needs no other rank. */
@@ -115,7 +123,7 @@ static tdw_status start(tdw_runtime *runtime, const tdw_runtime_options *options
         tdw_departure_list(&runtime->comm, runtime->notices);
         TRY(free_abandoned_runtimes(&runtime->comm));
     }
-    TRY(share_cores(runtime));
+    TRY(share_cores(runtime, options));
     TRY(start_pool(runtime, options));
     TRY(tdw_transport_choose(&runtime->comm));
     return tdw_observer_start(runtime, options);
@@ -158,6 +166,8 @@ static tdw_status check_unused(const tdw_runtime *runtime, const char *function)
 {
     if (runtime->graphs_alive > 0)
         return tdw_fail(TDW_ERROR_USAGE, "%s: destroy the runtime's graphs first", function);
+    if (runtime->run_sets_alive > 0)
+        return tdw_fail(TDW_ERROR_USAGE, "%s: destroy the runtime's run sets first", function);
     if (runtime->reductions_started > 0 && !tdw_comm_finalised(&runtime->comm))
         return tdw_fail(TDW_ERROR_USAGE, "%s: wait for the started reductions first", function);
     return TDW_OK;

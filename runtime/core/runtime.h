@@ -20,12 +20,16 @@ typedef struct tdw_started_reduction {
 struct tdw_runtime {
     tdw_comm comm;
     tdw_pool *pool;
+    tdw_openmp openmp; /* if the workers are its threads */
     tdw_placement placement;
     tdw_observer observer;
     _Atomic int64_t graphs_alive; /* any thread may abandon one */
+    _Atomic int64_t run_sets_alive;
     uint64_t graphs_created;
-    bool run_begun; /* between tdw_graph_begin() and tdw_graph_end() */
+    tdw_agreement run_agreement; /* here, as it may still be open when a run is abandoned */
+    bool run_begun;              /* between tdw_graph_begin() and tdw_graph_end() */
 
+    bool in_row_source;  /* the one callback that may defer a failure */
     tdw_status deferred; /* by tdw_runtime_defer_error(), for the next collective call */
     char deferred_message[TDW_MESSAGE_BYTES];
 
@@ -47,6 +51,12 @@ tdw_status tdw_runtime_worker(tdw_runtime *runtime, const char *function, tdw_wo
 
 /* Check that this is the creating thread, outside any callback or run. */
 tdw_status tdw_runtime_check_creator(tdw_runtime *runtime, const char *function);
+
+/* Keep a failure for the next collective call, unless one is kept already. */
+void tdw_runtime_keep_error(tdw_runtime *runtime, tdw_status status, const char *message);
+
+/* Return that failure, if there is one, and forget it. */
+tdw_status tdw_runtime_take_deferred(tdw_runtime *runtime);
 
 /* Check that MPI has not been finalised, and that the runtime still reaches every rank. */
 tdw_status tdw_runtime_check_mpi(const tdw_runtime *runtime, const char *function);

@@ -1,202 +1,203 @@
-/* Creating and destroying a graph. */
-#include "graph/create.h"
+/* Creating and destroying graphs. */
+#include "graph/graph.h"
 
 #include "base/memory.h"
+#include "topology/build.h"
 
 #include <inttypes.h>
-#include <math.h>
-#include <string.h>
+#include <tideway/loop.h>
+
+/* Graphs that discard their rows are built in at most this many batches, so that few hold rows at
+ * once, unless a batch would have fewer nodes on a rank than this. */
+enum { MOST_BATCHES = 32, SMALLEST_BATCH = 1 << 17 };
+
+struct creation {
+    tdw_runtime *runtime;
+    tdw_engine *engine;
+    const tdw_graph_spec *spec;
+    int32_t count;
+    tdw_row_source *source; /* NULL if the spec has the rows, */
+    void *context;
+    const tdw_graph *original; /* or if they are this one's, reversed */
+    tdw_graph **graphs;
+
+    tdw_builder builder;
+    tdw_draft *drafts; /* of one batch */
+    tdw_executable **batch;
+    _Atomic tdw_status planning_failure;
+};
 
 static tdw_status check_choices(const tdw_graph_spec *spec)
 {
     if ((unsigned)spec->priority > TDW_PRIORITY_SEEK_RANKS ||
-        (unsigned)spec->clustering > TDW_CLUSTERING_NONE || (unsigned)spec->cycles > TDW_CYCLES_LAG)
+        (unsigned)spec->clustering > TDW_CLUSTERING_NONE ||
+        (unsigned)spec->cycles > TDW_CYCLES_LAG || (unsigned)spec->triangle > TDW_TRIANGLE_UPPER ||
+        (unsigned)spec->rows > TDW_ROWS_DISCARD)
         return tdw_fail(TDW_ERROR_ARGUMENT,
-                        "the spec's priority, clustering or cycles is not one of its enumerators");
+                        "the spec's priority, clustering, cycles, triangle or rows "
+                        "is not one of its enumerators");
     if (spec->base != 0 && spec->base != 1)
         return tdw_fail(TDW_ERROR_ARGUMENT, "the spec's base is %d: give 0 or 1", spec->base);
     if (spec->priorities && spec->priority != TDW_PRIORITY_WAITING)
         return tdw_fail(TDW_ERROR_ARGUMENT, "the spec has both priorities and a rule: give one");
+    if (spec->expected_runs < 0)
+        return tdw_fail(TDW_ERROR_ARGUMENT, "the spec expects %" PRId64 " runs",
+                        spec->expected_runs);
     return tdw_check_reserved(spec->reserved, TDW_COUNT(spec->reserved), "tdw_graph_spec");
 }
 
-static tdw_status check_size(int64_t count, const char *what)
+static tdw_status ask_source(const struct creation *creation, int32_t index, tdw_graph_spec *spec)
 {
-    if (count <= TDW_MAX_GRAPH_SIZE)
-        return TDW_OK;
-    return tdw_fail(TDW_ERROR_LIMIT,
-                    "a rank has %" PRId64 " %s, and the limit is %d. Use more ranks", count, what,
-                    TDW_MAX_GRAPH_SIZE);
-}
-
-static tdw_status check_rows(const tdw_graph_spec *spec)
-{
-    const int64_t *start = spec->row_start;
-    if (spec->nodes < 0)
-        return tdw_fail(TDW_ERROR_ARGUMENT, "the spec has %" PRId64 " nodes", spec->nodes);
-    TRY(check_size(spec->nodes, "nodes"));
-    if (spec->nodes == 0)
-        return TDW_OK;
-    if (!start)
-        return tdw_fail(TDW_ERROR_ARGUMENT, "the spec's row_start is NULL");
-    if (start[0] != spec->base)
-        return tdw_fail(TDW_ERROR_ARGUMENT, "row_start begins with %" PRId64 ", and must with %d",
-                        start[0], spec->base);
-    for (int64_t row = 0; row < spec->nodes; row++) {
-        if (start[row + 1] < start[row])
-            return tdw_fail(TDW_ERROR_ARGUMENT,
-                            "row_start falls from %" PRId64 " to %" PRId64 " at row %" PRId64,
-                            start[row], start[row + 1], row + spec->base);
-        if (spec->priorities && isnan(spec->priorities[row]))
-            return tdw_fail(TDW_ERROR_ARGUMENT, "the priority of row %" PRId64 " is NaN",
-                            row + spec->base);
-    }
-    TRY(check_size(start[spec->nodes] - spec->base, "edges"));
-    if (!spec->after && start[spec->nodes] > spec->base)
-        return tdw_fail(TDW_ERROR_ARGUMENT, "the spec's after is NULL, but its rows have entries");
-    return TDW_OK;
-}
-
-static tdw_status copy_rows(tdw_graph *graph, const tdw_graph_spec *spec)
-{
-    tdw_dag *dag = &graph->dag;
-    dag->nodes = (int32_t)spec->nodes;
-    TRY(TDW_NEW(dag->row_start, dag->nodes + 1));
-    for (int32_t row = 1; row <= spec->nodes; row++)
-        dag->row_start[row] = (int32_t)(spec->row_start[row] - spec->base);
-    TRY(TDW_NEW(dag->slots, tdw_dag_edges(dag)));
-    if (spec->ids && dag->nodes > 0) {
-        TRY(TDW_NEW(graph->ids, dag->nodes));
-        memcpy(graph->ids, spec->ids, (size_t)dag->nodes * sizeof *graph->ids);
-    }
-    return TDW_NEW(graph->run.lane, graph->runtime->pool->workers);
-}
-
-static tdw_status allocate(tdw_runtime *runtime, const tdw_graph_spec *spec, tdw_graph **graph)
-{
-    TRY(TDW_NEW(*graph, 1));
-    (*graph)->runtime = runtime;
-    (*graph)->base = spec->base;
-    (*graph)->rule = spec->priority;
-    (*graph)->clustering = spec->clustering;
-    return copy_rows(*graph, spec);
-}
-
-static tdw_status count_globally(tdw_graph *graph, const tdw_graph_spec *spec, bool *own_ids)
-{
-    enum { NODES, EDGES, LAGGED, WITH_IDS, TOTALS };
-    tdw_comm *comm = &graph->runtime->comm;
-    int64_t total[TOTALS] = {[NODES] = spec->nodes,
-                             [EDGES] = tdw_dag_edges(&graph->dag),
-                             [WITH_IDS] = graph->ids ? spec->nodes : 0};
-    for (int64_t edge = 0; spec->lagged && edge < total[EDGES]; edge++)
-        total[LAGGED] += spec->lagged[edge] != 0;
-    TRY(tdw_comm_combine(comm, total, TOTALS, MPI_SUM));
-    graph->global_nodes = total[NODES];
-    graph->global_edges = total[EDGES];
-    graph->global_lagged_edges = total[LAGGED];
-    *own_ids = total[WITH_IDS] > 0;
-    if (*own_ids && total[WITH_IDS] < total[NODES])
+    const tdw_graph_spec *shared = creation->spec;
+    tdw_worker *creator = &creation->runtime->pool->worker[0];
+    creator->depth++;
+    creation->runtime->in_row_source = true;
+    int cancels = creation->source(creation->context, index, spec);
+    creation->runtime->in_row_source = false;
+    creator->depth--;
+    TRY(tdw_runtime_take_deferred(creation->runtime));
+    if (cancels)
+        return tdw_fail(TDW_CANCELLED, "the row source cancelled the creation at graph %d", index);
+    if (spec->nodes != shared->nodes || spec->ids != shared->ids || spec->base != shared->base ||
+        spec->priority != shared->priority || spec->clustering != shared->clustering ||
+        spec->cycles != shared->cycles || spec->rows != shared->rows)
         return tdw_fail(TDW_ERROR_ARGUMENT,
-                        "some ranks give ids for their nodes and others do not");
-    TRY(tdw_comm_sum_before(comm, spec->nodes, &graph->first_id));
-    graph->first_id += spec->base;
+                        "the row source changed the nodes, the ids or a choice of graph %d", index);
+    return check_choices(spec);
+}
+
+static tdw_status allocate_graphs(struct creation *creation, int32_t batch)
+{
+    const tdw_graph_spec *spec = creation->spec;
+    TRY(TDW_NEW(creation->drafts, batch));
+    if (!(creation->batch = tdw_allocate((size_t)batch, sizeof(tdw_executable *), 1)))
+        return TDW_ERROR_MEMORY;
+    for (int32_t k = 0; k < creation->count; k++) {
+        TRY(TDW_NEW(creation->graphs[k], 1));
+        tdw_graph *graph = creation->graphs[k];
+        graph->runtime = creation->runtime;
+        graph->has_rows = spec->rows != TDW_ROWS_DISCARD;
+        graph->clustering = spec->clustering;
+        graph->expected_runs = spec->expected_runs;
+        graph->executable.engine = creation->engine;
+    }
     return TDW_OK;
 }
 
-static tdw_status open_channels(tdw_graph *graph)
+static tdw_status start_draft(const struct creation *creation, int32_t index, tdw_draft *draft)
 {
-    tdw_comm *comm = &graph->runtime->comm;
-    tdw_notices *notices = &graph->notices;
-    return tdw_channels_open(&notices->channels, comm, notices->neighbour_rank, notices->neighbours,
-                             comm->on_host, comm->between, comm->requested == TDW_TRANSPORT_AUTO);
+    tdw_graph_spec spec = *creation->spec;
+    tdw_topology *topology = &creation->graphs[index]->executable.topology;
+    if (creation->original)
+        return tdw_draft_start_reversed(&creation->builder, tdw_topology_of(creation->original),
+                                        spec.priority, topology, draft);
+    if (creation->source)
+        TRY(ask_source(creation, index, &spec));
+    return tdw_draft_start(&creation->builder, &spec, topology, draft);
 }
 
-/* Build as far as knowing whether there is a cycle. */
-static tdw_status assemble(tdw_runtime *runtime, tdw_status status, const tdw_graph_spec *spec,
-                           tdw_graph **graph, bool **blocked)
+static int plan_graphs(void *context, const tdw_span *span)
 {
-    bool own_ids;
-    TRY(tdw_comm_agree(&runtime->comm, status == TDW_OK ? allocate(runtime, spec, graph) : status));
-    TRY(count_globally(*graph, spec, &own_ids));
-    TRY(tdw_graph_link(*graph, spec, own_ids));
-    TRY(open_channels(*graph));
-    return tdw_graph_find_stages(*graph, blocked);
+    struct creation *creation = context;
+    tdw_status status = TDW_OK;
+    for (int64_t k = span->first; k < span->first + span->count && status == TDW_OK; k++)
+        status = tdw_executable_start(creation->batch[k], creation->spec, creation->count);
+    if (status != TDW_OK)
+        atomic_store(&creation->planning_failure, status);
+    return status != TDW_OK;
 }
 
-static tdw_status copy_from_one(int32_t **copy, const int32_t *values, int32_t count)
+static tdw_status plan_side_by_side(struct creation *creation, int32_t count)
 {
-    TRY(TDW_NEW(*copy, count));
+    if (count == 1)
+        return tdw_executable_start(creation->batch[0], creation->spec, creation->count);
+    tdw_status status =
+        tdw_loop_run(creation->runtime, (tdw_range){0, count, 1}, NULL, plan_graphs, creation);
+    if (status != TDW_CANCELLED)
+        return status;
+    return tdw_fail(creation->planning_failure,
+                    creation->planning_failure == TDW_ERROR_MEMORY
+                        ? "out of memory while planning"
+                        : "a graph is too large to plan. Use more ranks");
+}
+
+static tdw_status build_batch(struct creation *creation, int32_t first, int32_t count)
+{
+    tdw_status status = TDW_OK;
+    for (int32_t k = 0; k < count; k++) {
+        creation->batch[k] = &creation->graphs[first + k]->executable;
+        if (status == TDW_OK)
+            status = start_draft(creation, first + k, &creation->drafts[k]);
+    }
+    status = tdw_drafts_complete(&creation->builder, status, creation->spec->cycles,
+                                 creation->drafts, count);
     for (int32_t k = 0; k < count; k++)
-        (*copy)[k] = values[k] + 1;
+        tdw_draft_free(&creation->drafts[k]);
+    TRY(status);
+    TRY(tdw_engine_connect(creation->engine, creation->batch, count));
+    return tdw_comm_agree(&creation->runtime->comm, plan_side_by_side(creation, count));
+}
+
+static int32_t batch_size(const struct creation *creation)
+{
+    int64_t mean_nodes = creation->builder.global_nodes / creation->runtime->comm.ranks + 1;
+    int64_t size = TDW_MAX((creation->count - 1) / MOST_BATCHES + 1, SMALLEST_BATCH / mean_nodes);
+    return creation->spec->rows == TDW_ROWS_DISCARD ? (int32_t)TDW_MIN(size, creation->count)
+                                                    : creation->count;
+}
+
+static tdw_status build(struct creation *creation)
+{
+    tdw_runtime *runtime = creation->runtime;
+    TRY(tdw_builder_open(&creation->builder, runtime, tdw_engine_of(runtime, &creation->engine),
+                         creation->spec,
+                         creation->original ? tdw_topology_of(creation->original) : NULL));
+    int32_t size = batch_size(creation);
+    TRY(tdw_comm_agree(&runtime->comm, allocate_graphs(creation, size)));
+    for (int32_t first = 0; first < creation->count; first += size)
+        TRY(build_batch(creation, first, TDW_MIN(size, creation->count - first)));
     return TDW_OK;
 }
 
-static tdw_status count_from_base(tdw_graph *graph)
+static void free_graph(tdw_graph **graph)
 {
-    if (graph->base == 0)
-        return TDW_OK;
-    TRY(copy_from_one(&graph->based_row_start, graph->dag.row_start, graph->dag.nodes + 1));
-    return copy_from_one(&graph->based_slots, graph->dag.slots, tdw_dag_edges(&graph->dag));
-}
-
-static tdw_status complete(tdw_graph *graph, const tdw_graph_spec *spec)
-{
-    TRY(tdw_graph_prioritise(graph, spec->priorities));
-    TRY(tdw_comm_agree(&graph->runtime->comm, count_from_base(graph)));
-    graph->serial = ++graph->runtime->graphs_created;
-    tdw_planning_start(graph);
-    return TDW_OK;
-}
-
-/* Replace the graph with one whose cycles are broken. */
-static tdw_status rebuild_with_lag(const tdw_graph_spec *spec, const bool *blocked,
-                                   tdw_graph **graph)
-{
-    tdw_runtime *runtime = (*graph)->runtime;
-    int32_t edges = tdw_dag_edges(&(*graph)->dag);
-    uint8_t *lagged;
-    tdw_status status = tdw_comm_agree(&runtime->comm, TDW_NEW(lagged, edges));
-    if (status == TDW_OK) {
-        if (spec->lagged)
-            memcpy(lagged, spec->lagged, (size_t)edges);
-        status = tdw_graph_choose_lagged(*graph, blocked, lagged);
-    }
-    tdw_graph_release(*graph);
+    if (*graph)
+        tdw_executable_free(&(*graph)->executable);
+    tdw_free(*graph);
     *graph = NULL;
-    tdw_graph_spec acyclic = *spec;
-    acyclic.lagged = lagged;
-    acyclic.cycles = TDW_CYCLES_REJECT;
-    if (status == TDW_OK)
-        status = tdw_graph_build(runtime, TDW_OK, &acyclic, graph);
-    tdw_free(lagged);
-    return status;
 }
 
-tdw_status tdw_graph_build(tdw_runtime *runtime, tdw_status status, const tdw_graph_spec *spec,
-                           tdw_graph **graph)
+/* Collective, once the ranks have agreed on the call. The handles are NULL. */
+static tdw_status create(struct creation *creation)
 {
-    bool *blocked = NULL;
-    *graph = NULL;
-    status = assemble(runtime, status, spec, graph, &blocked);
-    if (status == TDW_OK)
-        status = !blocked                         ? complete(*graph, spec)
-                 : spec->cycles == TDW_CYCLES_LAG ? rebuild_with_lag(spec, blocked, graph)
-                                                  : tdw_graph_report_cycle(*graph, blocked);
-    tdw_free(blocked);
-    if (status != TDW_OK) {
-        tdw_graph_release(*graph);
-        *graph = NULL;
+    tdw_status status = build(creation);
+    tdw_builder_close(&creation->builder);
+    tdw_free(creation->drafts);
+    tdw_free(creation->batch);
+    for (int32_t k = 0; k < creation->count; k++) {
+        if (status != TDW_OK) {
+            free_graph(&creation->graphs[k]);
+            continue;
+        }
+        creation->graphs[k]->executable.serial = ++creation->runtime->graphs_created;
+        creation->runtime->graphs_alive++;
+        tdw_executable_list(&creation->graphs[k]->executable);
     }
     return status;
 }
 
-static tdw_status check_arguments(const tdw_graph_spec *spec, tdw_graph *const *graph)
+static tdw_status agree_and_create(struct creation *creation, tdw_status status)
 {
-    if (!spec || !graph)
-        return tdw_fail(TDW_ERROR_ARGUMENT, "tdw_graph_create: the spec or the handle is NULL");
-    TRY(check_choices(spec));
-    return check_rows(spec);
+    const tdw_graph_spec *spec = creation->spec;
+    uint64_t hash = 0;
+    if (status == TDW_OK && (status = check_choices(spec)) == TDW_OK)
+        hash = (uint64_t)creation->count << 8 | (uint64_t)spec->priority << 3 |
+               (uint64_t)(spec->rows == TDW_ROWS_DISCARD) << 2 | (uint64_t)spec->cycles << 1 |
+               (uint64_t)spec->base;
+    TRY(tdw_comm_agree_on(
+        &creation->runtime->comm, status, TDW_CALL_GRAPH_CREATE, hash,
+        "the number of graphs, or the spec's priority, cycles, base or discarding"));
+    return creation->count > 0 ? create(creation) : TDW_OK;
 }
 
 tdw_status tdw_graph_create(tdw_runtime *runtime, const tdw_graph_spec *spec, tdw_graph **graph)
@@ -204,60 +205,78 @@ tdw_status tdw_graph_create(tdw_runtime *runtime, const tdw_graph_spec *spec, td
     if (graph)
         *graph = NULL;
     TRY(tdw_runtime_check_collective(runtime, __func__));
-    tdw_status status = check_arguments(spec, graph);
-    uint64_t terms =
-        status == TDW_OK ? spec->priority * 4 + spec->cycles * 2 + (unsigned)spec->base : 0;
-    TRY(tdw_comm_agree_on(&runtime->comm, status, TDW_CALL_GRAPH_CREATE, terms,
-                          "the spec's priority, cycles or base"));
-    TRY(tdw_graph_build(runtime, TDW_OK, spec, graph));
-    runtime->graphs_alive++;
-    return TDW_OK;
+    return agree_and_create(
+        &(struct creation){.runtime = runtime, .spec = spec, .count = 1, .graphs = graph},
+        spec && graph
+            ? TDW_OK
+            : tdw_fail(TDW_ERROR_ARGUMENT, "%s: the spec or the handle is NULL", __func__));
 }
 
-void tdw_graph_release(tdw_graph *graph)
+tdw_status tdw_graph_create_many(tdw_runtime *runtime, const tdw_graph_spec *shared, int32_t count,
+                                 tdw_row_source *source, void *context, tdw_graph **graphs)
 {
-    if (!graph)
-        return;
-    tdw_notices_free(&graph->notices);
-    tdw_cargo_free(&graph->cargo);
-    tdw_schedule_destroy(&graph->holder);
-    tdw_schedule_destroy(&graph->challenger);
-    tdw_schedule_destroy(&graph->singles);
-    tdw_ranking_free(&graph->ranking);
-    tdw_dag_free(&graph->dag);
-    tdw_free(graph->ids);
-    tdw_free(graph->origin);
-    tdw_free(graph->based_row_start);
-    tdw_free(graph->based_slots);
-    tdw_free(graph->order);
-    tdw_free(graph->woven);
-    tdw_free(graph->stage);
-    tdw_free(graph->ghost_turn);
-    tdw_free(graph->departures.nodes);
-    tdw_free(graph->run.lane);
-    tdw_free(graph);
+    for (int32_t k = 0; graphs && k < count; k++)
+        graphs[k] = NULL;
+    TRY(tdw_runtime_check_collective(runtime, __func__));
+    tdw_status status = TDW_OK;
+    if (!shared || !source || (!graphs && count > 0))
+        status = tdw_fail(TDW_ERROR_ARGUMENT, "%s: the spec, the source or the handles are NULL",
+                          __func__);
+    else if (count < 0)
+        status = tdw_fail(TDW_ERROR_ARGUMENT, "%s: the count is %d", __func__, count);
+    return agree_and_create(&(struct creation){.runtime = runtime,
+                                               .spec = shared,
+                                               .count = count,
+                                               .source = source,
+                                               .context = context,
+                                               .graphs = graphs},
+                            status);
+}
+
+tdw_status tdw_graph_reverse(const tdw_graph *graph, tdw_graph **reversed)
+{
+    if (reversed)
+        *reversed = NULL;
+    TRY(tdw_graph_check_collective(graph, __func__));
+    tdw_status status = reversed ? tdw_graph_check_rows(graph, __func__)
+                                 : tdw_fail(TDW_ERROR_ARGUMENT, "%s: the handle is NULL", __func__);
+    TRY(tdw_comm_agree_on(&graph->runtime->comm, status, TDW_CALL_GRAPH_REVERSE,
+                          graph->executable.serial, "the graph"));
+    const tdw_topology *topology = tdw_topology_of(graph);
+    tdw_graph_spec spec = {.nodes = topology->dag.nodes,
+                           .priority = topology->rule,
+                           .clustering = graph->clustering,
+                           .base = topology->base,
+                           .expected_runs = graph->expected_runs};
+    return create(&(struct creation){.runtime = graph->runtime,
+                                     .spec = &spec,
+                                     .count = 1,
+                                     .original = graph,
+                                     .graphs = reversed});
+}
+
+static tdw_status check_not_running(const tdw_graph *graph, const char *function)
+{
+    if (graph->executable.runs_in_flight == 0)
+        return TDW_OK;
+    return tdw_fail(TDW_ERROR_USAGE, "%s: wait for the graph's runs first", function);
 }
 
 tdw_status tdw_graph_destroy(tdw_graph **graph)
 {
     if (!graph || !*graph)
         return TDW_OK;
-    TRY(tdw_graph_check_idle(*graph, __func__));
+    TRY(tdw_graph_check_creator(*graph, __func__));
     tdw_runtime *runtime = (*graph)->runtime;
     tdw_comm *comm = &runtime->comm;
-    tdw_status status = tdw_comm_finalised(comm)
-                            ? tdw_runtime_check_mpi(runtime, __func__)
-                            : tdw_comm_agree_on(comm, TDW_OK, TDW_CALL_GRAPH_DESTROY,
-                                                (*graph)->serial, "the graph");
-    if (tdw_comm_finalised(comm) || comm->departure) {
-        tdw_graph_abandon(graph);
-        return status;
-    }
-    TRY(status);
-    tdw_graph_release(*graph);
-    *graph = NULL;
-    runtime->graphs_alive--;
-    return TDW_OK;
+    tdw_status status =
+        tdw_comm_finalised(comm)
+            ? tdw_runtime_check_mpi(runtime, __func__)
+            : tdw_comm_agree_on(comm, check_not_running(*graph, __func__), TDW_CALL_GRAPH_DESTROY,
+                                (*graph)->executable.serial, "the graph");
+    if (status == TDW_OK || tdw_comm_finalised(comm) || comm->departure)
+        TRY(tdw_graph_abandon(graph));
+    return status;
 }
 
 tdw_status tdw_graph_abandon(tdw_graph **graph)
@@ -265,16 +284,19 @@ tdw_status tdw_graph_abandon(tdw_graph **graph)
     if (!graph || !*graph)
         return TDW_OK;
     tdw_runtime *runtime = (*graph)->runtime;
-    if (!tdw_runtime_is_inherited(runtime)) {
-        if ((*graph)->run.driven)
-            runtime->run_begun = false;
-        /* Closing the channels would take the other ranks. */
-        memset((*graph)->notices.channels.opened, 0, sizeof(*graph)->notices.channels.opened);
-        /* MPI may yet write to an open agreement. */
-        if (!(*graph)->run.ballot.open)
-            tdw_graph_release(*graph);
-        runtime->graphs_alive--;
+    if (tdw_runtime_is_inherited(runtime)) {
+        *graph = NULL;
+        return TDW_OK;
     }
-    *graph = NULL;
+    const tdw_worker *worker = tdw_pool_current(runtime->pool);
+    if (worker && (worker->index != 0 || worker->depth > 0))
+        return tdw_fail(TDW_ERROR_USAGE, "%s was called from a callback", __func__);
+    if ((*graph)->driven) {
+        runtime->run_begun = false;
+        tdw_set_abandon((*graph)->executable.engine->own_set);
+    }
+    TRY(check_not_running(*graph, __func__));
+    free_graph(graph);
+    runtime->graphs_alive--;
     return TDW_OK;
 }

@@ -10,64 +10,62 @@
 
 enum { COLOURS = 12 };
 
-static void draw_nodes(const tdw_graph *graph, tdw_writer *writer)
+static void draw_nodes(const tdw_topology *topology, tdw_writer *writer)
 {
-    const tdw_dag *dag = &graph->dag;
+    const tdw_dag *dag = &topology->dag;
     for (int32_t node = 0; node < dag->nodes; node++)
-        tdw_writer_print(writer, "    \"%" PRId64 "\";\n", tdw_graph_id_of(graph, node));
+        tdw_writer_print(writer, "    \"%" PRId64 "\";\n", tdw_topology_id(topology, node));
     tdw_writer_print(writer, "  }\n");
     for (int32_t node = 0; node < dag->nodes; node++)
         TDW_FOR_EACH_EDGE(edge, dag->row_start, node)
-            tdw_writer_print(writer, "  \"%" PRId64 "\" -> \"%" PRId64 "\"%s;\n",
-                             tdw_graph_id_of(graph, dag->slots[edge]), tdw_graph_id_of(graph, node),
-                             dag->slots[edge] < dag->nodes + dag->ghosts
-                                 ? ""
-                                 : " [style=dashed, constraint=false]");
+            if (dag->slots[edge] != TDW_NO_SLOT)
+                tdw_writer_print(
+                    writer, "  \"%" PRId64 "\" -> \"%" PRId64 "\"%s;\n",
+                    tdw_topology_id(topology, dag->slots[edge]), tdw_topology_id(topology, node),
+                    tdw_dag_orders(dag, dag->slots[edge]) ? ""
+                                                          : " [style=dashed, constraint=false]");
 }
 
 /* The current plan, even where that is one batch or one node per task. */
 struct picture {
-    const int32_t *nodes;
-    int32_t clusters;
+    const tdw_topology *topology;
+    tdw_plan *plan;
     int32_t *first;
     int32_t *cluster_of; /* per node and ghost, on its own rank */
     uint64_t *drawn;     /* one cluster's predecessors, as rank and cluster */
     tdw_records exports;
 };
 
-static tdw_status find_clusters(const tdw_graph *graph, struct picture *picture)
+static tdw_status find_clusters(struct picture *picture)
 {
-    const tdw_plan *plan = graph->holder && graph->holder->plan.nodes ? &graph->holder->plan : NULL;
-    const tdw_notices *notices = &graph->notices;
-    int32_t nodes = graph->dag.nodes;
-    double parallelism;
-    picture->clusters = tdw_planning_clusters(graph, &parallelism);
-    picture->nodes = plan ? plan->nodes : graph->order;
-    TRY(TDW_NEW(picture->first, picture->clusters + 1));
-    TRY(TDW_NEW(picture->cluster_of, nodes + graph->dag.ghosts));
-    TRY(TDW_NEW(picture->drawn, tdw_dag_edges(&graph->dag)));
-    for (int32_t cluster = 0; cluster < picture->clusters; cluster++) {
-        picture->first[cluster + 1] = plan                     ? plan->first[cluster + 1]
-                                      : picture->clusters == 1 ? nodes
-                                                               : cluster + 1;
+    const tdw_topology *topology = picture->topology;
+    const tdw_plan *plan = picture->plan;
+    int32_t nodes = topology->dag.nodes, exports = topology->export_count[TDW_DIRECT];
+    TRY(TDW_NEW(picture->first, plan->tasks + 1));
+    TRY(TDW_NEW(picture->cluster_of, nodes + topology->dag.ghosts));
+    TRY(TDW_NEW(picture->drawn, topology->edges));
+    for (int32_t cluster = 0; cluster < plan->tasks; cluster++) {
+        picture->first[cluster + 1] = plan->first                   ? plan->first[cluster + 1]
+                                      : plan->way == TDW_WAY_SERIAL ? nodes
+                                                                    : cluster + 1;
         TDW_FOR_EACH_EDGE(k, picture->first, cluster)
-            picture->cluster_of[picture->nodes[k]] = cluster;
+            picture->cluster_of[plan->nodes[k]] = cluster;
     }
-    TRY(tdw_records_create(&picture->exports, notices->exports, 1));
-    for (int32_t k = 0; k < notices->exports; k++)
-        *tdw_records_add(&picture->exports, notices->neighbour_rank[notices->export_neighbour[k]]) =
-            picture->cluster_of[notices->export_node[k]];
+    TRY(tdw_records_create(&picture->exports, exports, 1));
+    for (int32_t k = 0; k < exports; k++)
+        *tdw_records_add(&picture->exports,
+                         topology->neighbour[tdw_topology_reader(topology, k)].rank) =
+            picture->cluster_of[topology->exports[k].node];
     return TDW_OK;
 }
 
-/* Exports come in the order of the imports. */
-static tdw_status picture_plan(const tdw_graph *graph, struct picture *picture)
+/* Exports come in the order of the ghosts. */
+static tdw_status picture_plan(tdw_comm *comm, struct picture *picture)
 {
-    TRY(tdw_exchange(&graph->runtime->comm, find_clusters(graph, picture), &picture->exports));
+    TRY(tdw_exchange(comm, find_clusters(picture), &picture->exports));
     for (int32_t k = 0; k < picture->exports.count; k++)
-        if (graph->notices.import_slot[k] < graph->notices.first_lagged_slot)
-            picture->cluster_of[graph->notices.import_slot[k]] =
-                (int32_t)*tdw_record_at(&picture->exports, k);
+        picture->cluster_of[picture->topology->dag.nodes + k] =
+            (int32_t)*tdw_record_at(&picture->exports, k);
     return TDW_OK;
 }
 
@@ -77,19 +75,19 @@ static int by_value(const void *left, const void *right)
     return (a > b) - (a < b);
 }
 
-static void draw_edges_into(const tdw_graph *graph, const struct picture *picture, int32_t cluster,
-                            tdw_writer *writer)
+static void draw_edges_into(const struct picture *picture, int32_t cluster, tdw_writer *writer)
 {
-    const tdw_dag *dag = &graph->dag;
+    const tdw_dag *dag = &picture->topology->dag;
     int32_t rank = writer->comm->rank;
     size_t count = 0;
     TDW_FOR_EACH_EDGE(k, picture->first, cluster)
-        TDW_FOR_EACH_EDGE(edge, dag->row_start, picture->nodes[k]) {
+        TDW_FOR_EACH_EDGE(edge, dag->row_start, picture->plan->nodes[k]) {
             int32_t slot = dag->slots[edge];
-            if (slot >= dag->nodes + dag->ghosts ||
+            if (!tdw_dag_orders(dag, slot) ||
                 (slot < dag->nodes && picture->cluster_of[slot] == cluster))
                 continue;
-            int32_t owner = slot < dag->nodes ? rank : graph->origin[slot - dag->nodes].rank;
+            int32_t owner =
+                slot < dag->nodes ? rank : picture->topology->imports[slot - dag->nodes].owner;
             picture->drawn[count++] = (uint64_t)owner << 32 | (uint64_t)picture->cluster_of[slot];
         }
     qsort(picture->drawn, count, sizeof *picture->drawn, by_value);
@@ -101,11 +99,10 @@ static void draw_edges_into(const tdw_graph *graph, const struct picture *pictur
     }
 }
 
-static void draw_plan(const tdw_graph *graph, const struct picture *picture, tdw_writer *writer)
+static void draw_plan(const struct picture *picture, tdw_writer *writer)
 {
-    bool has_homes = graph->holder && graph->holder->plan.nodes;
-    for (int32_t cluster = 0; cluster < picture->clusters; cluster++) {
-        int32_t home = has_homes ? tdw_schedule_home(graph->holder, cluster) : 0;
+    for (int32_t cluster = 0; cluster < picture->plan->tasks; cluster++) {
+        int32_t home = picture->plan->home ? picture->plan->home[cluster] : 0;
         tdw_writer_print(
             writer,
             "    r%dc%d [label=\"%d\", tooltip=\"worker %d\", shape=box, style=filled, "
@@ -114,8 +111,8 @@ static void draw_plan(const tdw_graph *graph, const struct picture *picture, tdw
             home, home % COLOURS + 1);
     }
     tdw_writer_print(writer, "  }\n");
-    for (int32_t cluster = 0; cluster < picture->clusters; cluster++)
-        draw_edges_into(graph, picture, cluster, writer);
+    for (int32_t cluster = 0; cluster < picture->plan->tasks; cluster++)
+        draw_edges_into(picture, cluster, writer);
 }
 
 static tdw_status draw(const tdw_graph *graph, tdw_view view, const char *path,
@@ -124,14 +121,14 @@ static tdw_status draw(const tdw_graph *graph, tdw_view view, const char *path,
     tdw_comm *comm = &graph->runtime->comm;
     tdw_writer writer;
     if (view == TDW_VIEW_PLAN)
-        TRY(picture_plan(graph, picture));
+        TRY(picture_plan(comm, picture));
     TRY(tdw_writer_open(&writer, comm, path));
     tdw_writer_print(&writer, "%s  subgraph cluster_%d {\n    label=\"rank %d\";\n",
                      comm->rank == 0 ? "digraph tideway {\n" : "", comm->rank, comm->rank);
     if (view == TDW_VIEW_PLAN)
-        draw_plan(graph, picture, &writer);
+        draw_plan(picture, &writer);
     else
-        draw_nodes(graph, &writer);
+        draw_nodes(picture->topology, &writer);
     return tdw_writer_close(&writer, "}\n");
 }
 
@@ -139,13 +136,20 @@ tdw_status tdw_graph_write_dot(const tdw_graph *graph, tdw_view view, const char
 {
     TRY(tdw_graph_check_collective(graph, __func__));
     tdw_comm *comm = &graph->runtime->comm;
-    tdw_status status = TDW_OK;
+    tdw_status status = tdw_graph_check_rows(graph, __func__);
     if ((unsigned)view > TDW_VIEW_PLAN || (comm->rank == 0 && !path))
         status = tdw_fail(TDW_ERROR_ARGUMENT, "%s: give a tdw_view and a path", __func__);
-    TRY(tdw_comm_agree_on(comm, status, TDW_CALL_GRAPH_WRITE, graph->serial * 2 + view,
+    TRY(tdw_comm_agree_on(comm, status, TDW_CALL_GRAPH_WRITE, graph->executable.serial * 2 + view,
                           "the graph or the view"));
-    struct picture picture = {0};
+    tdw_executable *executable = (tdw_executable *)&graph->executable;
+    struct picture picture = {.topology = tdw_topology_of(graph)};
+    tdw_executable_lock(executable);
+    picture.plan = tdw_plan_retain(executable->tuner.held[executable->tuner.current].plan);
+    tdw_executable_unlock(executable);
     status = draw(graph, view, path, &picture);
+    tdw_executable_lock(executable);
+    tdw_plan_release(&picture.plan);
+    tdw_executable_unlock(executable);
     tdw_free(picture.first);
     tdw_free(picture.cluster_of);
     tdw_free(picture.drawn);

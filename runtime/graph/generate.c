@@ -21,9 +21,11 @@ static tdw_status check_arguments(const generator *rows, tdw_graph *const *graph
     if (!spec || !rows->count || !rows->fill || !graph)
         return tdw_fail(TDW_ERROR_ARGUMENT,
                         "tdw_graph_generate: the spec, a callback or the handle is NULL");
-    if (spec->row_start || spec->after)
+    if (spec->row_start || spec->after || spec->row_start_32 || spec->after_32)
         return tdw_fail(TDW_ERROR_ARGUMENT, "tdw_graph_generate: the callbacks give the rows, so "
                                             "leave the spec's row_start and after NULL");
+    if (spec->rows == TDW_ROWS_LEND)
+        return tdw_fail(TDW_ERROR_ARGUMENT, "tdw_graph_generate has no rows to lend");
     return TDW_OK;
 }
 

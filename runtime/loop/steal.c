@@ -14,7 +14,8 @@ static tdw_worker *worker_at(const frame *loop, tdw_pool *pool, uint32_t positio
 static bool wants_work(const frame *loop, const tdw_worker *worker)
 {
     /* Relaxed: a hint. */
-    return (loop->depth == 0 && !atomic_load_explicit(&worker->pool->job, memory_order_relaxed)) ||
+    return (loop->depth == 0 &&
+            !atomic_load_explicit(&worker->pool->has_runs, memory_order_relaxed)) ||
            tdw_worker_wants_work(worker);
 }
 

@@ -41,10 +41,9 @@ static tdw_status start(const tdw_stack_job *local, const tdw_reduction_call *ca
         place++;
 
     started_job *started = NULL;
-    tdw_status status = runtime->deferred != TDW_OK
-                            ? tdw_fail(runtime->deferred, "%s", runtime->deferred_message)
-                            : TDW_NEW(started, 1);
-    runtime->deferred = TDW_OK;
+    tdw_status status = tdw_runtime_take_deferred(runtime);
+    if (status == TDW_OK)
+        status = TDW_NEW(started, 1);
     if (status == TDW_OK) {
         tdw_job_move(&started->job, local);
         status = reduce_locally(&started->job, call, reduce, arguments);

@@ -1,106 +1,164 @@
-/* Groups: the nodes that may share a cluster.
+/* Groups: the nodes of a connected rank that may share a cluster.
  *
  * Three labels never fall along an edge, so sorting by them keeps a topological order.
  * - The stage rises along every cross-rank edge. Clusters of one stage cannot deadlock.
- * - The deadline is the first export that needs the node. It gets notices out early.
+ * - The deadline is the first boundary node that needs the node. It gets notices out early.
  * - The arrival is the last ghost that the node needs. It lets work start on the first notices.
- * Deadlines and arrivals are coarsened to a few chunks of equal work: the pipeline's steps.
- *
- * Groups also keep to blocks: long stretches of the order that no edge enters or leaves, such as a
- * sweep's directions. A cluster that mixed two would make each wait for the other. */
-#include "plan/plan.h"
+ * Deadlines and arrivals are coarsened to a few chunks of equal work: the pipeline's steps. Groups
+ * also keep to blocks. */
+#include "plan/passes.h"
 
 #include "base/memory.h"
 #include "base/sort.h"
+#include "topology/boundary_order.h"
 
 #include <math.h>
-#include <string.h>
 
-enum { MOST_CHUNKS = 128, TRIAL_CHUNKS = 16, MOST_BLOCKS = 255, SHORTEST_BLOCK_NS = 20000 };
+enum { MOST_CHUNKS = 128, TRIAL_CHUNKS = 16, FEWEST_SAMPLES = 2048, NODES_PER_SAMPLE = 64 };
+enum { DEADLINE, ARRIVAL, LABELS };
 
-struct labels {
-    int32_t *deadline, *arrival; /* per node */
-    int32_t *turn_stage;         /* per deadline: the stage of its export */
-    int32_t *chunk[2];           /* per deadline, and per arrival */
-    int32_t turns[2];
-    uint64_t *key;
-    uint8_t *block; /* per node */
+struct grouper {
+    int32_t *label[LABELS]; /* per node. The deadline's array later holds the group. */
+    int32_t values[LABELS];
+    int32_t *nodes_with[LABELS], *chunk[LABELS]; /* per value */
+    int32_t *stage_due;                          /* per deadline: that of its boundary node */
+
+    /* The keys that have been seen, and a table of their numbers plus one. */
+    uint64_t *keys;
+    int32_t *size, *cell;
+    int64_t key_capacity, size_capacity;
+    uint64_t mask;
+    int32_t count;
+    int32_t *order;
 };
 
-/* Set `first` to where each block starts in the order, and where the last one ends. Return how many
- * there are. */
-static int32_t find_blocks(const tdw_problem *problem, int32_t *first)
+static void free_grouper(void *state)
 {
-    const tdw_dag *dag = problem->dag;
-    double shortest =
-        fmax((double)dag->nodes / (MOST_BLOCKS - 1), SHORTEST_BLOCK_NS / problem->node_ns);
-    int32_t blocks = first[0] = 0;
-    for (int32_t k = 0, crossing = 0; k < dag->nodes; k++) {
-        if (crossing == 0 && k - first[blocks] >= shortest && dag->nodes - k >= shortest)
-            first[++blocks] = k;
-        int32_t node = problem->order[k];
-        crossing -= tdw_dag_needs(dag, node, dag->nodes);
-        TDW_FOR_EACH_EDGE(edge, dag->successor_start, node)
-            crossing += dag->successors[edge] >= 0;
+    struct grouper *grouper = state;
+    for (int kind = 0; kind < LABELS; kind++) {
+        tdw_free(grouper->label[kind]);
+        tdw_free(grouper->nodes_with[kind]);
+        tdw_free(grouper->chunk[kind]);
     }
-    first[++blocks] = dag->nodes;
-    return blocks;
+    tdw_free(grouper->stage_due);
+    tdw_free(grouper->keys);
+    tdw_free(grouper->size);
+    tdw_free(grouper->cell);
+    tdw_free(grouper->order);
+    tdw_free(grouper);
 }
 
-/* Departures take turns by stage and then in their own order, as their readers expect. */
-static tdw_status find_deadlines(const tdw_problem *problem, struct labels *labels)
+static tdw_status start(const tdw_topology *topology, struct grouper *grouper)
 {
-    tdw_departures turns = {problem->departures.count, labels->turn_stage};
-    for (int32_t k = 0; k < turns.count; k++) {
-        int32_t node = turns.nodes[k] = problem->departures.nodes[k];
-        labels->key[node] = (uint64_t)problem->stage[node];
+    const tdw_boundary *boundary = &topology->boundary;
+    grouper->values[DEADLINE] = boundary->count + 1;
+    grouper->values[ARRIVAL] = topology->dag.ghosts + 1;
+    for (int kind = 0; kind < LABELS; kind++) {
+        TRY(TDW_NEW_RAW(grouper->label[kind], topology->dag.nodes));
+        TRY(TDW_NEW(grouper->nodes_with[kind], grouper->values[kind]));
+        TRY(TDW_NEW_RAW(grouper->chunk[kind], grouper->values[kind]));
     }
-    TRY(tdw_sort_by_key(turns.nodes, turns.count, labels->key));
-    tdw_departures_set_deadlines(&turns, problem->dag, problem->order, labels->deadline);
-    for (int32_t turn = 0; turn < turns.count; turn++)
-        labels->turn_stage[turn] = problem->stage[turns.nodes[turn]];
-    labels->turn_stage[turns.count] = -1;
+    TRY(TDW_NEW_RAW(grouper->stage_due, boundary->count + 1));
+    for (int32_t place = 0; place < boundary->count; place++)
+        grouper->stage_due[place] = topology->stage[boundary->nodes[place]];
+    grouper->stage_due[boundary->count] = -1;
+    tdw_deadlines_start(boundary, topology->dag.nodes, grouper->label[DEADLINE]);
     return TDW_OK;
 }
 
-/* Zero for a node that needs no ghost. */
-static void find_arrivals(const tdw_problem *problem, int32_t *arrival)
+static tdw_status find_deadlines(tdw_planning *work, int32_t from, int32_t to)
 {
-    const tdw_dag *dag = problem->dag;
-    for (int32_t k = 0; k < dag->nodes; k++) {
-        int32_t node = problem->order[k], latest = 0;
-        TDW_FOR_EACH_EDGE(edge, dag->row_start, node) {
-            int32_t slot = dag->slots[edge];
-            if (slot < dag->nodes)
-                latest = TDW_MAX(latest, arrival[slot]);
-            else if (slot < dag->nodes + dag->ghosts)
-                latest = TDW_MAX(latest, problem->ghost_turn[slot - dag->nodes] + 1);
-        }
+    const tdw_topology *topology = work->problem.topology;
+    struct grouper *grouper;
+    TDW_START_STATE(grouper, work, from, free_grouper);
+    if (from == 0)
+        TRY(start(topology, grouper));
+    if (topology->boundary.count > 0)
+        tdw_deadlines_pass_back(topology, work->dag.nodes - to, work->dag.nodes - from,
+                                grouper->label[DEADLINE]);
+    return TDW_OK;
+}
+
+/* Neighbouring nodes mostly have the same label, so they are counted together. */
+static void count_labels(const int32_t *label, const int32_t *order, int32_t from, int32_t to,
+                         int32_t *nodes_with)
+{
+    for (int32_t end = from; from < to; from = end) {
+        int32_t value = label[order[from]];
+        while (end < to && label[order[end]] == value)
+            end++;
+        nodes_with[value] += end - from;
+    }
+}
+
+/* Zero for a node that needs no ghost. */
+static tdw_status find_arrivals(tdw_planning *work, int32_t from, int32_t to)
+{
+    const tdw_topology *topology = work->problem.topology;
+    const tdw_dag dag = work->dag;
+    struct grouper *grouper = work->state;
+    int32_t *restrict arrival = grouper->label[ARRIVAL];
+    for (int32_t k = from; k < to; k++) {
+        int32_t node = topology->order[k], latest = 0;
+        if (dag.ghosts > 0)
+            TDW_FOR_EACH_EDGE(edge, dag.row_start, node) {
+                int32_t slot = dag.slots[edge];
+                if (tdw_dag_is_node(&dag, slot))
+                    latest = TDW_MAX(latest, arrival[slot]);
+                else if (tdw_dag_orders(&dag, slot))
+                    latest = TDW_MAX(latest, topology->arrival[slot - dag.nodes] + 1);
+            }
         arrival[node] = latest;
     }
+    for (int kind = 0; kind < LABELS; kind++)
+        count_labels(grouper->label[kind], topology->order, from, to, grouper->nodes_with[kind]);
+    return TDW_OK;
 }
 
-static void cut_into_chunks(const int32_t *label, int32_t nodes, int32_t turns, int32_t chunks,
-                            int32_t *chunk)
+static void cut_into_chunks(struct grouper *grouper, int kind, int32_t nodes, int32_t chunks)
 {
-    memset(chunk, 0, (size_t)turns * sizeof *chunk);
-    for (int32_t node = 0; node < nodes; node++)
-        chunk[label[node]]++;
-    for (int64_t turn = 0, before = 0; turn < turns; turn++) {
-        int32_t work = chunk[turn];
-        chunk[turn] = (int32_t)(before * chunks / (nodes + 1));
-        before += work;
+    int64_t before = 0;
+    for (int32_t value = 0, chunk = 0; value < grouper->values[kind]; value++) {
+        while ((chunk + 1) * ((int64_t)nodes + 1) <= before * chunks)
+            chunk++;
+        grouper->chunk[kind][value] = chunk;
+        before += grouper->nodes_with[kind][value];
     }
 }
 
-/* How many combinations of a deadline's chunk and an arrival's chunk have nodes. */
-static int32_t count_crossings(const struct labels *labels, int32_t nodes)
+static inline uint64_t key_of(const struct grouper *grouper, const int32_t *stages, int32_t node)
+{
+    int32_t deadline = grouper->label[DEADLINE][node], due = grouper->stage_due[deadline];
+    /* A node that no export needs is on no path between ranks, so its stage does not matter. */
+    int32_t stage = due < 0 ? 0 : stages[node];
+    /* What no export of its own stage needs can run while that stage's notices travel. */
+    bool can_wait = due != stage;
+    return (uint64_t)grouper->chunk[DEADLINE][deadline] << 48 | (uint64_t)stage << 17 |
+           (uint64_t)can_wait << 16 |
+           (uint64_t)grouper->chunk[ARRIVAL][grouper->label[ARRIVAL][node]] << 8;
+}
+
+static int32_t samples_of(int32_t nodes)
+{
+    return TDW_MIN(nodes, TDW_MAX(FEWEST_SAMPLES, nodes / NODES_PER_SAMPLE));
+}
+
+/* One node at random from each equal part. */
+static int32_t sampled_node(int32_t nodes, int32_t sample)
+{
+    uint64_t part = (uint64_t)(nodes / samples_of(nodes));
+    return (int32_t)((uint64_t)sample * part + ((tdw_mix((uint64_t)sample) >> 32) * part >> 32));
+}
+
+/* About how many combinations of a deadline's chunk and an arrival's chunk have nodes. */
+static int32_t count_crossings(const struct grouper *grouper, int32_t nodes)
 {
     bool seen[MOST_CHUNKS + 1][MOST_CHUNKS] = {0};
     int32_t crossings = 0;
-    for (int32_t node = 0; node < nodes; node++) {
-        bool *crossing = &seen[labels->chunk[0][labels->deadline[node]]]
-                              [labels->chunk[1][labels->arrival[node]]];
+    for (int32_t sample = 0; sample < samples_of(nodes); sample++) {
+        int32_t node = sampled_node(nodes, sample);
+        bool *crossing = &seen[grouper->chunk[DEADLINE][grouper->label[DEADLINE][node]]]
+                              [grouper->chunk[ARRIVAL][grouper->label[ARRIVAL][node]]];
         crossings += !*crossing;
         *crossing = true;
     }
@@ -109,116 +167,141 @@ static int32_t count_crossings(const struct labels *labels, int32_t nodes)
 
 /* Where a rank has neighbours along several axes, arrivals may cut across deadlines. The groups and
  * their notices would then number the square of the chunks, so arrivals get fewer. */
-static void cut_arrivals(const tdw_problem *problem, struct labels *labels, int32_t chunks)
+static void set_chunks(const tdw_planning *work, struct grouper *grouper, int32_t chunks)
 {
-    int32_t nodes = problem->dag->nodes;
+    int32_t nodes = work->dag.nodes;
+    cut_into_chunks(grouper, DEADLINE, nodes, chunks);
+    grouper->chunk[DEADLINE][grouper->values[DEADLINE] - 1] = chunks;
     for (int32_t cuts = chunks;;) {
-        cut_into_chunks(labels->arrival, nodes, labels->turns[1], cuts, labels->chunk[1]);
-        if (cuts == 1 || problem->pipeline < 2)
+        cut_into_chunks(grouper, ARRIVAL, nodes, cuts);
+        if (cuts == 1 || work->problem.topology->stages <= 2)
             return;
         /* Cuts that run side by side cross less than twice per chunk. */
-        int32_t crossings = count_crossings(labels, nodes);
+        int32_t crossings = count_crossings(grouper, nodes);
         if (crossings < 2 * chunks)
             return;
         cuts = TDW_MAX(TDW_MIN(cuts / 2, cuts * chunks / crossings), 1);
     }
 }
 
-/* Return how often the key changes from one node to the next. */
-static int32_t make_keys(const tdw_problem *problem, struct labels *labels, int32_t chunks)
+/* About how often the key changes from one node to the next, with this many chunks. */
+static double count_breaks(const tdw_planning *work, struct grouper *grouper, int32_t chunks)
 {
-    int32_t nodes = problem->dag->nodes, breaks = 0;
-    cut_into_chunks(labels->deadline, nodes, labels->turns[0], chunks, labels->chunk[0]);
-    labels->chunk[0][problem->departures.count] = chunks;
-    cut_arrivals(problem, labels, chunks);
-    for (int32_t node = 0; node < nodes; node++) {
-        int32_t deadline = labels->deadline[node];
-        /* A node that no export needs is on no path between ranks, so its stage does not matter. */
-        int32_t stage = deadline == problem->departures.count ? 0 : problem->stage[node];
-        /* What no export of its own stage needs can run while that stage's notices travel. */
-        bool can_wait = labels->turn_stage[deadline] != stage;
-        labels->key[node] = (uint64_t)labels->chunk[0][deadline] << 48 | (uint64_t)stage << 17 |
-                            (uint64_t)can_wait << 16 |
-                            (uint64_t)labels->chunk[1][labels->arrival[node]] << 8 |
-                            labels->block[node];
-        breaks += node > 0 && labels->key[node] != labels->key[node - 1];
+    const int32_t *stages = work->problem.topology->stage;
+    int32_t nodes = work->dag.nodes, breaks = 0;
+    set_chunks(work, grouper, chunks);
+    for (int32_t sample = 0; sample < samples_of(nodes); sample++) {
+        int32_t node = sampled_node(nodes, sample);
+        breaks += node > 0 && key_of(grouper, stages, node) != key_of(grouper, stages, node - 1);
     }
-    return breaks;
+    return (double)breaks * nodes / samples_of(nodes);
 }
 
 /* More chunks fill the pipeline sooner, and each costs a notice and some locality. */
-static void choose_keys(const tdw_problem *problem, struct labels *labels)
+static void choose_chunks(const tdw_planning *work, struct grouper *grouper)
 {
-    double breaks = make_keys(problem, labels, TRIAL_CHUNKS) - make_keys(problem, labels, 1);
+    const tdw_problem *problem = &work->problem;
+    double breaks = count_breaks(work, grouper, TRIAL_CHUNKS) - count_breaks(work, grouper, 1);
     double chunk_ns =
-        problem->notice_ns + fmax(breaks, 0) / TRIAL_CHUNKS * tdw_break_ns(problem->dag);
-    double busy_ns = problem->dag->nodes * problem->node_ns / problem->workers;
+        problem->notice_ns + fmax(breaks, 0) / TRIAL_CHUNKS * tdw_break_ns(&work->dag);
+    double busy_ns = work->dag.nodes * problem->node_ns / problem->workers;
     double chunks = sqrt(busy_ns * problem->pipeline / chunk_ns);
-    if (chunks >= 2)
-        make_keys(problem, labels, (int32_t)fmin(chunks, MOST_CHUNKS));
+    set_chunks(work, grouper, (int32_t)fmax(fmin(chunks, MOST_CHUNKS), 1));
 }
 
-static tdw_status sort_into_groups(const tdw_problem *problem, tdw_groups *groups,
-                                   struct labels *labels)
+static int32_t *cell_of(const struct grouper *grouper, uint64_t key)
 {
-    int32_t nodes = problem->dag->nodes;
-    labels->turns[0] = problem->departures.count + 1;
-    labels->turns[1] = problem->dag->ghosts + 1;
-    TRY(TDW_NEW(labels->deadline, nodes));
-    TRY(TDW_NEW(labels->arrival, nodes));
-    TRY(TDW_NEW(labels->key, nodes));
-    TRY(TDW_NEW(labels->turn_stage, labels->turns[0]));
-    TRY(TDW_NEW(labels->chunk[0], labels->turns[0]));
-    TRY(TDW_NEW(labels->chunk[1], labels->turns[1]));
-    TRY(TDW_NEW(labels->block, nodes));
-    for (int32_t block = 0; block < groups->count; block++)
-        TDW_FOR_EACH_EDGE(k, groups->first, block)
-            labels->block[problem->order[k]] = (uint8_t)block;
-    TRY(find_deadlines(problem, labels));
-    find_arrivals(problem, labels->arrival);
-    choose_keys(problem, labels);
-    TRY(tdw_sort_by_key(groups->order, nodes, labels->key));
+    uint64_t at = tdw_mix(key) & grouper->mask;
+    while (grouper->cell[at] && grouper->keys[grouper->cell[at] - 1] != key)
+        at = (at + 1) & grouper->mask;
+    return &grouper->cell[at];
+}
 
-    /* The deadlines have served, so their array lists where groups start until the count is known.
-     */
-    int32_t *starts = labels->deadline;
-    groups->count = 0;
-    tdw_free(groups->first);
-    for (int32_t k = 0; k < nodes; k++)
-        if (k == 0 || labels->key[groups->order[k]] != labels->key[groups->order[k - 1]])
-            starts[groups->count++] = k;
-    TRY(TDW_NEW(groups->first, groups->count + 1));
-    memcpy(groups->first, starts, (size_t)groups->count * sizeof *starts);
-    groups->first[groups->count] = nodes;
+static tdw_status find_group(struct grouper *grouper, uint64_t key, int32_t *group)
+{
+    if (2 * (uint64_t)grouper->count >= grouper->mask) {
+        tdw_free(grouper->cell);
+        grouper->mask = 4 * grouper->mask | 255;
+        TRY(TDW_NEW(grouper->cell, grouper->mask + 1));
+        for (int32_t k = 0; k < grouper->count; k++)
+            *cell_of(grouper, grouper->keys[k]) = k + 1;
+    }
+    int32_t *cell = cell_of(grouper, key);
+    if (*cell == 0) {
+        TRY(TDW_GROW(grouper->keys, grouper->key_capacity, grouper->count + 1));
+        TRY(TDW_GROW(grouper->size, grouper->size_capacity, grouper->count + 1));
+        grouper->keys[grouper->count] = key;
+        grouper->size[grouper->count] = 0;
+        *cell = ++grouper->count;
+    }
+    *group = *cell - 1;
     return TDW_OK;
 }
 
-tdw_status tdw_groups_form(const tdw_problem *problem, tdw_groups *groups)
+static tdw_status find_groups(tdw_planning *work, int32_t from, int32_t to)
 {
-    int32_t nodes = problem->dag->nodes;
-    *groups = (tdw_groups){0};
-    TRY(TDW_NEW(groups->order, nodes));
-    memcpy(groups->order, problem->order, (size_t)nodes * sizeof *groups->order);
-    TRY(TDW_NEW(groups->first, MOST_BLOCKS + 1));
-    groups->count = find_blocks(problem, groups->first);
-    groups->independent = !problem->stage;
-    if (groups->independent)
-        return TDW_OK;
-
-    struct labels labels = {0};
-    tdw_status status = sort_into_groups(problem, groups, &labels);
-    tdw_free(labels.deadline);
-    tdw_free(labels.arrival);
-    tdw_free(labels.key);
-    tdw_free(labels.block);
-    tdw_free(labels.turn_stage);
-    tdw_free(labels.chunk[0]);
-    tdw_free(labels.chunk[1]);
-    return status;
+    const tdw_topology *topology = work->problem.topology;
+    struct grouper *grouper = work->state;
+    if (from == 0)
+        choose_chunks(work, grouper);
+    int32_t block = tdw_group_at(&work->groups, from), group = 0, counted = from;
+    uint64_t previous = UINT64_MAX;
+    for (int32_t k = from; k < to; k++) {
+        block += k == work->groups.first[block + 1];
+        uint64_t key = key_of(grouper, topology->stage, topology->order[k]) | (uint64_t)block;
+        if (key != previous) {
+            if (k > counted)
+                grouper->size[group] += k - counted;
+            counted = k;
+            TRY(find_group(grouper, previous = key, &group));
+        }
+        grouper->label[DEADLINE][topology->order[k]] = group;
+    }
+    grouper->size[group] += to - counted;
+    return TDW_OK;
 }
 
-void tdw_groups_free(tdw_groups *groups)
+/* Each group's size becomes the place for its next node. */
+static tdw_status sort_groups(tdw_planning *work, struct grouper *grouper)
 {
-    tdw_free(groups->order);
+    tdw_groups *groups = &work->groups;
+    int32_t *sorted = grouper->cell;
+    for (int32_t k = 0; k < grouper->count; k++)
+        sorted[k] = k;
+    TRY(tdw_sort_by_key(sorted, grouper->count, grouper->keys));
     tdw_free(groups->first);
+    TRY(TDW_NEW(groups->first, grouper->count + 1));
+    groups->count = grouper->count;
+    groups->independent = false;
+    for (int32_t k = 0; k < groups->count; k++) {
+        groups->first[k + 1] = groups->first[k] + grouper->size[sorted[k]];
+        grouper->size[sorted[k]] = groups->first[k];
+    }
+    /* The arrivals have served. */
+    grouper->order = grouper->label[ARRIVAL];
+    grouper->label[ARRIVAL] = NULL;
+    return TDW_OK;
 }
+
+static tdw_status order_by_group(tdw_planning *work, int32_t from, int32_t to)
+{
+    const int32_t *order = work->problem.topology->order;
+    struct grouper *grouper = work->state;
+    if (from == 0)
+        TRY(sort_groups(work, grouper));
+    const int32_t *group_of = grouper->label[DEADLINE];
+    for (int32_t k = from; k < to;) {
+        int32_t group = group_of[order[k]], place = grouper->size[group];
+        for (; k < to && group_of[order[k]] == group; k++)
+            grouper->order[place++] = order[k];
+        grouper->size[group] = place;
+    }
+    if (to == work->dag.nodes) {
+        work->groups.order = grouper->order;
+        grouper->order = NULL;
+    }
+    return TDW_OK;
+}
+
+tdw_pass *const tdw_grouping_passes[] = {find_deadlines, find_arrivals, find_groups, order_by_group,
+                                         NULL};

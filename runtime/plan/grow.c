@@ -3,9 +3,14 @@
  * A node joins its predecessors' cluster if, of their latest round, they are all in that one and it
  * has room. Otherwise it joins the cluster that is being filled in the first later round with room.
  * Runs of consecutive nodes thus stay together, and a round's clusters are independent. */
-#include "plan/plan.h"
+#include "plan/passes.h"
 
 #include "base/memory.h"
+
+#include <math.h>
+
+/* Loads are counted in whole parts of a node. */
+enum { PARTS_PER_NODE = 256 };
 
 struct round {
     int32_t filling;  /* its newest cluster */
@@ -14,76 +19,114 @@ struct round {
 };
 
 struct grower {
-    tdw_clusters *clusters;
-    int32_t *size; /* per cluster */
+    int64_t *room; /* per cluster */
     struct round *round;
-    int32_t largest, workers, rounds;
+    int32_t rounds, first_round; /* so far, and of the group in hand */
 };
 
-/* The cluster for a node whose predecessors are all in rounds before `earliest`, or -1. */
-static int32_t cluster_with_room(struct grower *grower, int32_t earliest)
+static void free_grower(void *state)
 {
-    tdw_clusters *clusters = grower->clusters;
+    struct grower *grower = state;
+    tdw_free(grower->room);
+    tdw_free(grower->round);
+    tdw_free(grower);
+}
+
+/* The cluster for a node whose predecessors are all in rounds before `earliest`, or -1. */
+static int32_t cluster_with_room(tdw_planning *work, int32_t earliest, int64_t load)
+{
+    struct grower *grower = work->state;
+    tdw_clusters *clusters = &work->clusters;
     for (int32_t number = earliest;;) {
         struct round *round = &grower->round[number];
+        if (number == grower->rounds) {
+            *round = (struct round){0};
+            grower->rounds++;
+        }
         if (round->skip) {
             number = round->skip;
-            if (grower->round[number].skip)
+            if (number < grower->rounds && grower->round[number].skip)
                 round->skip = grower->round[number].skip;
-        } else if (round->clusters > 0 && grower->size[round->filling] < grower->largest) {
+        } else if (round->clusters > 0 && grower->room[round->filling] >= load) {
             return round->filling;
-        } else if (round->clusters == grower->workers) {
+        } else if (round->clusters == work->problem.workers) {
             round->skip = number + 1;
         } else if (clusters->count == clusters->capacity) {
             return -1;
         } else {
             round->clusters++;
             clusters->round[clusters->count] = number;
-            grower->rounds = TDW_MAX(grower->rounds, number + 1);
+            grower->room[clusters->count] = llrintf(work->largest * PARTS_PER_NODE);
             return round->filling = clusters->count++;
         }
     }
 }
 
-static bool grow_group(struct grower *grower, const tdw_dag *dag, const int32_t *nodes,
-                       int32_t count)
+/* Most nodes join the cluster of the one before, so that is tried first, in registers. */
+static bool grow_within_group(tdw_planning *work, int32_t from, int32_t to)
 {
-    int32_t *restrict of_node = grower->clusters->of_node;
-    const int32_t *round_of = grower->clusters->round;
-    int32_t first_round = grower->rounds;
-    for (int32_t k = 0; k < count; k++) {
-        int32_t latest = first_round - 1, cluster = -1;
-        TDW_FOR_EACH_EDGE(edge, dag->row_start, nodes[k]) {
-            if (dag->slots[edge] >= dag->nodes)
+    const tdw_dag dag = work->dag;
+    struct grower *grower = work->state;
+    int32_t *restrict of_node = work->clusters.of_node;
+    const int32_t *round_of = work->clusters.round, *order = work->groups.order;
+    const float *weights = work->problem.weights;
+    int32_t open = -1, open_round = -1;
+    int64_t room = 0;
+    for (int32_t k = from; k < to; k++) {
+        int32_t node = order[k], latest = grower->first_round - 1, cluster = -1;
+        int64_t load = weights ? (int64_t)(weights[node] * PARTS_PER_NODE) + 1 : PARTS_PER_NODE;
+        bool follows = false, fits = room >= load;
+        TDW_FOR_EACH_EDGE(edge, dag.row_start, node)
+            if (tdw_dag_is_node(&dag, dag.slots[edge])) {
+                int32_t other = of_node[dag.slots[edge]];
+                follows |= other == open;
+                fits &= other == open || round_of[other] < open_round;
+            }
+        if (follows && fits) {
+            of_node[node] = open;
+            room -= load;
+            continue;
+        }
+
+        if (open >= 0)
+            grower->room[open] = room;
+        TDW_FOR_EACH_EDGE(edge, dag.row_start, node) {
+            if (!tdw_dag_is_node(&dag, dag.slots[edge]))
                 continue;
-            int32_t other = of_node[dag->slots[edge]], round = round_of[other];
+            int32_t other = of_node[dag.slots[edge]], round = round_of[other];
             cluster = round > latest ? other : round == latest && other != cluster ? -1 : cluster;
             latest = TDW_MAX(latest, round);
         }
-        if (cluster < 0 || grower->size[cluster] == grower->largest)
-            cluster = cluster_with_room(grower, latest + 1);
+        if (cluster < 0 || grower->room[cluster] < load)
+            cluster = cluster_with_room(work, latest + 1, load);
         if (cluster < 0)
             return false;
-        of_node[nodes[k]] = cluster;
-        grower->size[cluster]++;
+        of_node[node] = open = cluster;
+        open_round = round_of[open];
+        room = grower->room[open] - load;
     }
+    if (open >= 0)
+        grower->room[open] = room;
     return true;
 }
 
-tdw_status tdw_cluster_by_growing(const tdw_problem *problem, const tdw_groups *groups,
-                                  int32_t size, tdw_clusters *clusters)
+static tdw_status grow(tdw_planning *work, int32_t from, int32_t to)
 {
-    struct grower grower = {.clusters = clusters, .largest = size, .workers = problem->workers};
-    clusters->count = 0;
-    TRY(TDW_NEW(grower.size, clusters->capacity));
-    tdw_status status = TDW_NEW(grower.round, clusters->capacity + 1);
-    for (int32_t group = 0; group < groups->count && status == TDW_OK; group++)
-        if (!grow_group(&grower, problem->dag, groups->order + groups->first[group],
-                        groups->first[group + 1] - groups->first[group])) {
-            clusters->count = 0;
-            break;
-        }
-    tdw_free(grower.size);
-    tdw_free(grower.round);
-    return status;
+    const tdw_groups *groups = &work->groups;
+    struct grower *grower;
+    TDW_START_STATE(grower, work, from, free_grower);
+    if (from == 0) {
+        TRY(TDW_NEW_RAW(grower->room, work->clusters.capacity));
+        TRY(TDW_NEW_RAW(grower->round, work->clusters.capacity + 1));
+    }
+    for (int32_t group = tdw_group_at(groups, from); from < to && !work->clusters.abandoned;
+         from = groups->first[++group]) {
+        if (from == groups->first[group])
+            grower->first_round = grower->rounds;
+        work->clusters.abandoned =
+            !grow_within_group(work, from, TDW_MIN(to, groups->first[group + 1]));
+    }
+    return TDW_OK;
 }
+
+tdw_pass *const tdw_growing_passes[] = {grow, NULL};

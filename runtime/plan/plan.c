@@ -1,228 +1,194 @@
-/* From clusters to a plan: their graph, and their homes and run time by simulation. */
+/* What all plans have, and the two that take no search: the serial one and that of single nodes. */
 #include "plan/plan.h"
 
 #include "base/memory.h"
+#include "topology/priority.h"
 
-#include <math.h>
-#include <string.h>
+#include <stdlib.h>
 
-/* Rough costs on current servers. Where a graph is on one rank, timed runs have the last word. */
-enum { CLUSTER_NS = 60, HAND_OFF_NS = 200, CACHED_NODES = 30000 };
-static const double REMOTE_READ_NS = 0.5;
-
-double tdw_break_ns(const tdw_dag *dag)
+/* A range's task goes in the place of an export's node. */
+static tdw_status list_ranges(tdw_plan *plan, const tdw_topology *topology, const int32_t *task_of,
+                              tdw_export **sources)
 {
-    return dag->nodes > CACHED_NODES ? 20 : 2;
-}
-
-/* Number the clusters round by round, which is a topological order. */
-static tdw_status renumber(tdw_clusters *clusters, int32_t nodes, tdw_plan *plan)
-{
-    int32_t count = clusters->count, *start, *number = clusters->round;
-    TRY(TDW_NEW(plan->round, count));
-    TRY(TDW_NEW(start, count + 1));
-    for (int32_t cluster = 0; cluster < count; cluster++)
-        start[clusters->round[cluster] + 1]++;
-    for (int32_t round = 0; round < count; round++)
-        start[round + 1] += start[round];
-    for (int32_t cluster = 0; cluster < count; cluster++) {
-        int32_t round = clusters->round[cluster];
-        plan->round[number[cluster] = start[round]++] = round;
-    }
-    for (int32_t node = 0; node < nodes; node++)
-        clusters->of_node[node] = number[clusters->of_node[node]];
-    tdw_free(start);
-    return TDW_OK;
-}
-
-static tdw_status list_nodes(const tdw_groups *groups, const tdw_clusters *clusters, int32_t nodes,
-                             tdw_plan *plan)
-{
-    TRY(TDW_NEW(plan->nodes, nodes));
-    TRY(TDW_NEW(plan->first, clusters->count + 2));
-    int32_t *next = plan->first + 1;
-    for (int32_t node = 0; node < nodes; node++)
-        next[clusters->of_node[node] + 1]++;
-    for (int32_t cluster = 0; cluster < clusters->count; cluster++)
-        next[cluster + 1] += next[cluster];
-    for (int32_t k = 0; k < nodes; k++)
-        plan->nodes[next[clusters->of_node[groups->order[k]]]++] = groups->order[k];
-    return TDW_OK;
-}
-
-struct simulation {
-    struct link {
-        int32_t from, edges;
-    } * links;      /* the predecessors of the cluster in hand */
-    int32_t *place; /* per cluster and ghost: its index in links, if that entry agrees */
-    struct timing {
-        double finish;
-        int32_t depth; /* in nodes */
-    } * timing;
-    double *free_at; /* per worker */
-    int32_t *reads;  /* per worker: edges from its clusters into the one in hand */
-    int32_t capacity;
-    int32_t round_first, round_end; /* the clusters of the round in hand */
-};
-
-/* List a cluster's predecessors, once each, and count the breaks in its run of nodes. */
-static int32_t gather_links(const tdw_dag *dag, const tdw_plan *plan, const int32_t *of_node,
-                            int32_t cluster, struct simulation *simulation, int32_t *breaks)
-{
-    int32_t count = 0;
-    TDW_FOR_EACH_EDGE(k, plan->first, cluster) {
-        int32_t node = plan->nodes[k];
-        *breaks += node == 0 || of_node[node - 1] != cluster;
-        TDW_FOR_EACH_EDGE(edge, dag->row_start, node) {
-            int32_t slot = dag->slots[edge];
-            int32_t from = slot < dag->nodes ? of_node[slot] : slot - dag->nodes + plan->dag.nodes;
-            if (from == cluster || slot >= dag->nodes + dag->ghosts)
-                continue;
-            int32_t *place = &simulation->place[from];
-            if (*place >= count || simulation->links[*place].from != from)
-                simulation->links[ *place = count++] = (struct link){from, 0};
-            simulation->links[*place].edges++;
+    int64_t capacity = 0, source_capacity = 0;
+    for (int32_t k = 0; k < topology->neighbours; k++) {
+        int32_t first = topology->neighbour[k].first_export[TDW_DIRECT];
+        for (int32_t at = first; at < topology->neighbour[k + 1].first_export[TDW_DIRECT]; at++) {
+            int32_t node = topology->exports[at].node, task = task_of ? task_of[node] : node;
+            if (!task_of || at == first || (*sources)[plan->range_count - 1].node != task) {
+                TRY(TDW_GROW(plan->ranges, capacity, plan->range_count + 1));
+                TRY(TDW_GROW(*sources, source_capacity, plan->range_count + 1));
+                (*sources)[plan->range_count].node = task;
+                plan->ranges[plan->range_count++] = (tdw_export_range){k, at, 0};
+            }
+            plan->ranges[plan->range_count - 1].count++;
         }
     }
-    return count;
-}
-
-static tdw_status append_row(tdw_dag *dag, int32_t cluster, struct simulation *simulation,
-                             int32_t count)
-{
-    int32_t used = dag->row_start[cluster];
-    if (!dag->slots || count > simulation->capacity - used) {
-        int32_t *larger;
-        simulation->capacity = (int32_t)TDW_MIN(((int64_t)used + count) * 3 / 2 + 64, INT32_MAX);
-        TRY(TDW_NEW(larger, simulation->capacity));
-        if (dag->slots)
-            memcpy(larger, dag->slots, (size_t)used * sizeof *larger);
-        tdw_free(dag->slots);
-        dag->slots = larger;
-    }
-    for (int32_t k = 0; k < count; k++)
-        dag->slots[used + k] = simulation->links[k].from;
-    dag->row_start[cluster + 1] = used + count;
     return TDW_OK;
 }
 
-/* A wide round is dealt out in contiguous blocks, so that each worker keeps to its part of the
- * data. Return the cluster's worker, or -1 if its round is narrow. */
-static int32_t dealt_home(const tdw_plan *plan, int32_t cluster, struct simulation *simulation,
-                          int32_t workers)
+tdw_status tdw_plan_link(tdw_plan *plan, const tdw_topology *topology, const tdw_dag *tasks,
+                         const int32_t *task_of)
 {
-    if (cluster == simulation->round_end)
-        for (simulation->round_first = cluster;
-             simulation->round_end < plan->dag.nodes &&
-             plan->round[simulation->round_end] == plan->round[cluster];)
-            simulation->round_end++;
-    int64_t width = simulation->round_end - simulation->round_first;
-    bool even = width % workers == 0 || width > 8 * (int64_t)workers;
-    return width > workers && even
-               ? (int32_t)((cluster - simulation->round_first) * (int64_t)workers / width)
-               : -1;
-}
+    tdw_export *sources = NULL;
+    plan->tasks = tasks->nodes;
+    plan->ghosts = tasks->ghosts;
+    tdw_status status = list_ranges(plan, topology, task_of, &sources);
+    if (status == TDW_OK)
+        status = tdw_dag_transpose(tasks, sources, plan->range_count, &plan->successors);
+    tdw_free(sources);
+    TRY(status);
 
-/* Give a cluster to the worker that would finish it first, counting what it reads from others. */
-static void place_cluster(const tdw_problem *problem, tdw_plan *plan, int32_t cluster,
-                          struct simulation *simulation, int32_t links, int32_t breaks)
-{
-    /* The latest predecessor's worker hears of it at once, and needs only the others' results. */
-    double ready = 0, ready_there = 0;
-    int32_t there = -1, depth = 0, reads = 0;
-    for (const struct link *link = simulation->links; link < simulation->links + links; link++) {
-        if (link->from >= plan->dag.nodes)
-            continue;
-        struct timing timing = simulation->timing[link->from];
-        int32_t home = plan->home[link->from];
-        double heard = timing.finish + HAND_OFF_NS;
-        if (home != there)
-            ready_there = fmax(ready_there, fmin(heard, ready));
-        there = heard > ready ? home : there;
-        ready = fmax(ready, heard);
-        depth = TDW_MAX(depth, timing.depth);
-        simulation->reads[home] += link->edges;
-        reads += link->edges;
+    TRY(TDW_NEW_RAW(plan->needs, plan->tasks));
+    for (int32_t task = 0; task < plan->tasks; task++) {
+        int32_t needs = 0;
+        TDW_FOR_EACH_EDGE(edge, tasks->row_start, task)
+            needs += tdw_dag_orders(tasks, tasks->slots[edge]);
+        plan->needs[task] = needs;
+        plan->root_count += needs == 0;
+        plan->sinks += tdw_plan_is_sink(plan, task);
     }
-
-    double best = INFINITY;
-    int32_t dealt = dealt_home(plan, cluster, simulation, problem->workers);
-    for (int32_t worker = 0; worker < problem->workers; worker++) {
-        double free_at = simulation->free_at[worker], wait = worker == there ? ready_there : ready;
-        double start =
-            TDW_MAX(free_at, wait) + (reads - simulation->reads[worker]) * REMOTE_READ_NS;
-        simulation->reads[worker] = 0;
-        if (dealt < 0 ? start < best : worker == dealt) {
-            best = start;
-            plan->home[cluster] = worker;
-        }
-    }
-    int32_t size = plan->first[cluster + 1] - plan->first[cluster];
-    double finish =
-        best + CLUSTER_NS + size * problem->node_ns + breaks * tdw_break_ns(problem->dag);
-    simulation->free_at[plan->home[cluster]] = finish;
-    simulation->timing[cluster] = (struct timing){finish, depth + size};
-    plan->predicted_ns = fmax(plan->predicted_ns, finish);
-    plan->parallelism = fmin(plan->parallelism, (double)problem->dag->nodes / (depth + size));
-}
-
-static tdw_status simulate(const tdw_problem *problem, const tdw_clusters *clusters, tdw_plan *plan,
-                           struct simulation *simulation)
-{
-    int32_t count = clusters->count, sources = count + problem->dag->ghosts;
-    TRY(TDW_NEW(plan->dag.row_start, count + 1));
-    TRY(TDW_NEW(plan->home, count));
-    TRY(TDW_NEW(simulation->links, sources));
-    TRY(TDW_NEW(simulation->place, sources));
-    TRY(TDW_NEW(simulation->timing, count));
-    TRY(TDW_NEW(simulation->free_at, problem->workers));
-    TRY(TDW_NEW(simulation->reads, problem->workers));
-    for (int32_t cluster = 0; cluster < count; cluster++) {
-        int32_t breaks = 0;
-        int32_t links =
-            gather_links(problem->dag, plan, clusters->of_node, cluster, simulation, &breaks);
-        TRY(append_row(&plan->dag, cluster, simulation, links));
-        place_cluster(problem, plan, cluster, simulation, links, breaks);
-    }
+    TRY(TDW_NEW_RAW(plan->roots, plan->root_count));
+    for (int32_t task = 0, listed = 0; listed < plan->root_count; task++)
+        if (plan->needs[task] == 0)
+            plan->roots[listed++] = task;
     return TDW_OK;
 }
 
-static tdw_status list_successors(const tdw_problem *problem, const tdw_clusters *clusters,
-                                  tdw_plan *plan)
+static tdw_status start(const tdw_topology *topology, tdw_way way, tdw_plan **plan)
 {
-    int32_t *exported;
-    TRY(TDW_NEW(exported, problem->exports));
-    for (int32_t outgoing = 0; outgoing < problem->exports; outgoing++)
-        exported[outgoing] = clusters->of_node[problem->exported[outgoing]];
-    tdw_status status = tdw_dag_transpose(&plan->dag, exported, problem->exports);
-    tdw_free(exported);
+    TRY(TDW_NEW(*plan, 1));
+    **plan = (tdw_plan){.users = 1,
+                        .way = way,
+                        .nodes = topology->order,
+                        .consecutive = topology->in_order,
+                        .parallelism = 1};
+    return TDW_OK;
+}
+
+static tdw_status release_on_failure(tdw_status status, tdw_plan **plan)
+{
+    if (status != TDW_OK)
+        tdw_plan_release(plan);
     return status;
 }
 
-tdw_status tdw_plan_build(const tdw_problem *problem, const tdw_groups *groups,
-                          tdw_clusters *clusters, tdw_plan *plan)
+tdw_status tdw_plan_serial(const tdw_topology *topology, tdw_plan **plan)
 {
-    *plan = (tdw_plan){.dag = {.nodes = clusters->count, .ghosts = problem->dag->ghosts},
-                       .parallelism = INFINITY};
-    TRY(renumber(clusters, problem->dag->nodes, plan));
-    TRY(list_nodes(groups, clusters, problem->dag->nodes, plan));
-    struct simulation simulation = {0};
-    tdw_status status = simulate(problem, clusters, plan, &simulation);
-    tdw_free(simulation.links);
-    tdw_free(simulation.place);
-    tdw_free(simulation.timing);
-    tdw_free(simulation.free_at);
-    tdw_free(simulation.reads);
-    TRY(status);
-    return list_successors(problem, clusters, plan);
+    TDW_ASSERT(!tdw_topology_is_connected(topology));
+    TRY(start(topology, TDW_WAY_SERIAL, plan));
+    tdw_dag one_task = {.nodes = topology->dag.nodes > 0, .row_start = (int32_t[]){0, 0}};
+    return release_on_failure(tdw_plan_link(*plan, topology, &one_task, NULL), plan);
 }
 
-void tdw_plan_free(tdw_plan *plan)
+static tdw_status complete_singles(const tdw_topology *topology, tdw_plan *plan)
 {
-    tdw_dag_free(&plan->dag);
-    tdw_free(plan->nodes);
-    tdw_free(plan->first);
-    tdw_free(plan->round);
-    tdw_free(plan->home);
-    *plan = (tdw_plan){0};
+    int64_t levels;
+    TRY(tdw_plan_link(plan, topology, &topology->dag, NULL));
+    TRY(tdw_dag_levels(&topology->dag, topology->order, &levels));
+    plan->parallelism = levels > 0 ? (double)plan->tasks / (double)levels : 1;
+    if (topology->prioritised) {
+        plan->ranking = topology->ranking;
+        return TDW_OK;
+    }
+    plan->owns_ranking = true;
+    return tdw_rank_by_waiting(topology, &plan->successors, &plan->ranking);
+}
+
+tdw_status tdw_plan_singles(const tdw_topology *topology, tdw_plan **plan)
+{
+    TRY(start(topology, TDW_WAY_SINGLES, plan));
+    return release_on_failure(complete_singles(topology, *plan), plan);
+}
+
+void tdw_plan_detach(tdw_plan *plan, tdw_topology *topology)
+{
+    if (!plan->owns_nodes)
+        topology->order = NULL;
+    if (plan->way == TDW_WAY_SINGLES && !plan->owns_ranking)
+        topology->ranking = (tdw_ranking){0};
+    plan->owns_nodes = plan->owns_ranking = true;
+    /* Only this plan uses its original, and not the nodes' order there. */
+    if (plan->original && plan->original->owns_nodes) {
+        tdw_free(plan->original->nodes);
+        plan->original->nodes = NULL;
+    }
+}
+
+void tdw_plan_release(tdw_plan **plan)
+{
+    tdw_plan *gone = *plan;
+    *plan = NULL;
+    while (gone && --gone->users == 0) {
+        tdw_plan *original = gone->original;
+        void *const arrays[] = {gone->ranges,        gone->needs,     gone->roots, gone->first,
+                                gone->first_stretch, gone->stretches, gone->home,  gone->load};
+        for (size_t k = 0; k < TDW_COUNT(arrays) && !original; k++)
+            tdw_free(arrays[k]);
+        if (!original)
+            tdw_successors_free(&gone->successors);
+        if (!original && gone->owns_ranking)
+            tdw_ranking_free(&gone->ranking);
+        tdw_free(gone->owns_nodes ? gone->nodes : NULL);
+        tdw_free(gone);
+        gone = original;
+    }
+}
+
+int64_t tdw_plan_bytes(const tdw_plan *plan)
+{
+    if (!plan)
+        return 0;
+    int64_t bytes = tdw_allocated(plan) + (plan->owns_nodes ? tdw_allocated(plan->nodes) : 0);
+    if (plan->original && plan->original->users > 1)
+        return bytes;
+    if (plan->original) {
+        plan = plan->original;
+        bytes += tdw_allocated(plan) + (plan->owns_nodes ? tdw_allocated(plan->nodes) : 0);
+    }
+    const void *const arrays[] = {plan->successors.start,
+                                  plan->successors.list,
+                                  plan->ranges,
+                                  plan->needs,
+                                  plan->roots,
+                                  plan->first,
+                                  plan->first_stretch,
+                                  plan->stretches,
+                                  plan->home,
+                                  plan->load};
+    for (size_t k = 0; k < TDW_COUNT(arrays); k++)
+        bytes += tdw_allocated(arrays[k]);
+    return bytes + (plan->owns_ranking ? 2 * tdw_allocated(plan->ranking.item) : 0);
+}
+
+static bool ranges_are_valid(const tdw_plan *plan, const tdw_topology *topology)
+{
+    int32_t next = 0;
+    for (const tdw_export_range *range = plan->ranges; range < plan->ranges + plan->range_count;
+         next += range++->count)
+        if (range->first != next || range->count < 1 ||
+            tdw_topology_reader(topology, next + range->count - 1) != range->neighbour)
+            return false;
+    return next == topology->export_count[TDW_DIRECT];
+}
+
+bool tdw_plan_is_valid(const tdw_plan *plan, const tdw_topology *topology)
+{
+    const tdw_dag *dag = &topology->dag;
+    bool valid = ranges_are_valid(plan, topology);
+    for (int32_t task = 0; plan->way == TDW_WAY_CLUSTERS && task < plan->tasks; task++) {
+        valid &= plan->first[task] < plan->first[task + 1];
+        TDW_FOR_EACH_EDGE(edge, plan->successors.start, task)
+            valid &= plan->successors.list[edge] < 0 || plan->successors.list[edge] > task;
+    }
+    /* Not the library's allocator, as tests make that fail. */
+    bool *placed = calloc((size_t)dag->nodes + 1, sizeof *placed);
+    for (int32_t k = 0; placed && k < dag->nodes; k++) {
+        TDW_FOR_EACH_EDGE(edge, dag->row_start, plan->nodes[k])
+            valid &= !tdw_dag_is_node(dag, dag->slots[edge]) || placed[dag->slots[edge]];
+        valid &= !placed[plan->nodes[k]];
+        placed[plan->nodes[k]] = true;
+    }
+    free(placed);
+    return valid;
 }

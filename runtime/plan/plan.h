@@ -1,88 +1,87 @@
-/* The planner: a DAG in, clusters out. It uses no threads and no MPI.
- *
- * Nodes are first sorted into groups that are safe to merge across ranks. A method then cuts the
- * groups into clusters, and a simulation gives each cluster a home and predicts the run's time. */
+/* A plan: the tasks that a graph runs as, with their edges, homes and order. It never changes. */
 #ifndef TDW_PLAN_PLAN_H
 #define TDW_PLAN_PLAN_H
 
-#include "plan/departures.h"
+#include "topology/topology.h"
 
-typedef struct tdw_problem {
-    const tdw_dag *dag;
-    const int32_t *order; /* topological */
-    int32_t workers;
-    double node_ns;
+/* The three ways to run. */
+typedef enum tdw_way {
+    TDW_WAY_SERIAL,  /* one task, which only a rank that waits for no other can have */
+    TDW_WAY_SINGLES, /* a task is a node */
+    TDW_WAY_CLUSTERS
+} tdw_way;
 
-    /* Only where the rank has neighbours. */
-    const int32_t *stage;      /* per node: the most cross-rank edges on a path to it */
-    const int32_t *ghost_turn; /* per ghost: its place in the expected order of arrival */
-    const int32_t *exported;   /* per export: its node */
-    int32_t exports;
-    tdw_departures departures;
-    int32_t pipeline;  /* ranks that a wavefront passes through before it reaches the last */
-    double notice_ns;  /* the cost of a notice */
-    double polling_ns; /* how long a cluster may keep its worker from the channels */
-} tdw_problem;
+/* Consecutive exports that one task finishes for one neighbour. */
+typedef struct tdw_export_range {
+    int32_t neighbour, first, count;
+} tdw_export_range;
+
+/* Part of a cluster, for one call of the body. */
+typedef struct tdw_stretch {
+    int32_t offset; /* into the plan's nodes. The next stretch's is where this one ends. */
+    int32_t first;  /* its first node if they are consecutive, or -1 */
+} tdw_stretch;
 
 typedef struct tdw_plan {
-    tdw_dag dag;    /* of clusters, numbered in a topological order */
-    int32_t *nodes; /* cluster by cluster */
-    int32_t *first; /* per cluster, and one more: its offset into nodes */
-    int32_t *round; /* per cluster: those of one round are independent */
-    int32_t *home;  /* per cluster: its worker */
+    int32_t users;
+    struct tdw_plan
+        *original; /* whose arrays it shares, if it only has its nodes in another order */
+    tdw_way way;
+    int32_t tasks, ghosts;
+
+    int32_t *nodes;   /* a topological order: cluster by cluster, if there are any */
+    bool owns_nodes;  /* otherwise they are the topology's order */
+    bool consecutive; /* they are 0, 1, 2, ... */
+
+    tdw_successors successors; /* of tasks and ghosts. A complement names a range. */
+    tdw_export_range *ranges;
+    int32_t range_count;
+    int32_t *needs; /* per task */
+    int32_t *roots, root_count;
+    int32_t sinks; /* tasks with no successor here: when they are done, all are */
+    tdw_ranking ranking;
+    bool owns_ranking;
+
+    /* Per cluster. They are numbered in a topological order. */
+    int32_t *first; /* its offset into the nodes, and one more */
+    int32_t *first_stretch;
+    tdw_stretch *stretches; /* NULL if clusters are too small to have long runs of nodes */
+    int16_t *home;          /* its worker */
+    float *load;            /* the sum of its nodes' weights */
+
     double predicted_ns, parallelism;
 } tdw_plan;
 
-typedef enum tdw_method {
-    TDW_METHOD_GROUPS = 1, /* no parallelism within a group */
-    TDW_METHOD_GROW = 2,
-    TDW_METHOD_LEVELS = 4
-} tdw_method;
+/* Each of these gives a plan with one user. */
+tdw_status tdw_plan_serial(const tdw_topology *topology, tdw_plan **plan);
+tdw_status tdw_plan_singles(const tdw_topology *topology, tdw_plan **plan);
 
-/* Find the plan with the least predicted time among the `methods`, which are bits. Its `nodes` are
- * NULL if none applies. Free it whatever this returns. */
-tdw_status tdw_plan_search(const tdw_problem *problem, unsigned methods, tdw_plan *plan);
-void tdw_plan_free(tdw_plan *plan);
+/* Finish a plan whose `tasks` have these predecessors. `task_of` is per node, or NULL if tasks are
+ * nodes. */
+tdw_status tdw_plan_link(tdw_plan *plan, const tdw_topology *topology, const tdw_dag *tasks,
+                         const int32_t *task_of);
 
-/* Point `woven` at `nodes`, reordered within each batch so that neighbours are independent, or at
- * NULL if that changes little. Batch k starts at `first[k]`, and `nodes` is a topological order. */
-tdw_status tdw_weave(const tdw_dag *dag, const int32_t *nodes, const int32_t *first,
-                     int32_t batches, int32_t **woven);
+/* Make the plan independent of the topology's rows, order and ranking, by taking them over. */
+void tdw_plan_detach(tdw_plan *plan, tdw_topology *topology);
 
-/* The rest is for the planner's own files. */
+static inline tdw_plan *tdw_plan_retain(tdw_plan *plan)
+{
+    plan->users++;
+    return plan;
+}
 
-/* All nodes in a topological order, cut into groups. Any clusters that are acyclic and each lie
- * within one group are also acyclic together with any such clusters on the other ranks. */
-typedef struct tdw_groups {
-    int32_t count;
-    bool independent; /* no edge joins two groups */
-    int32_t *order;
-    int32_t *first; /* per group, and one more */
-} tdw_groups;
+/* Give up one use, and set the pointer to NULL, which it may already be. */
+void tdw_plan_release(tdw_plan **plan);
 
-tdw_status tdw_groups_form(const tdw_problem *problem, tdw_groups *groups);
-void tdw_groups_free(tdw_groups *groups);
+int64_t tdw_plan_bytes(const tdw_plan *plan);
 
-/* What a method gives. An edge stays inside a cluster or leads to a later round. */
-typedef struct tdw_clusters {
-    int32_t count, capacity; /* the count is zero if the method needed more than the capacity */
-    int32_t *of_node;
-    int32_t *round;
-} tdw_clusters;
+/* Whether every node is in one task, after its predecessors, and every export in one range. */
+bool tdw_plan_is_valid(const tdw_plan *plan, const tdw_topology *topology);
 
-/* Fill rounds of one cluster per worker, each of up to `size` nodes. */
-tdw_status tdw_cluster_by_growing(const tdw_problem *problem, const tdw_groups *groups,
-                                  int32_t size, tdw_clusters *clusters);
-
-/* Cut each level evenly, into clusters of `smallest` to `largest` nodes. */
-tdw_status tdw_cluster_by_levels(const tdw_problem *problem, const tdw_groups *groups,
-                                 int32_t smallest, int32_t largest, tdw_clusters *clusters);
-
-/* Make and score the plan for these clusters. Free it whatever this returns. */
-tdw_status tdw_plan_build(const tdw_problem *problem, const tdw_groups *groups,
-                          tdw_clusters *clusters, tdw_plan *plan);
-
-/* What it costs to leave a run of consecutive nodes: a stream of data to start afresh. */
-double tdw_break_ns(const tdw_dag *dag);
+static inline bool tdw_plan_is_sink(const tdw_plan *plan, int32_t task)
+{
+    int32_t first = plan->successors.start[task];
+    return first == plan->successors.start[task + 1] || plan->successors.list[first] < 0;
+}
 
 #endif

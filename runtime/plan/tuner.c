@@ -1,122 +1,326 @@
 /* The tuner's rules. */
 #include "plan/tuner.h"
 
+#include "base/memory.h"
+
 #include <math.h>
 
 enum {
-    MOST_BOUTS = 6,
-    BOUT_NS = 1000000,
-    LONGEST_BOUT = 16,
-    WARMING_RUNS = 2,
-    PLANNING_NS_PER_ITEM = 20, /* per node or edge, over all candidates */
-    PLANNING_NS = 20000,
-    HEAVY_NODE_NS = 1000, /* enough to hide the cost of scheduling a node alone */
-    WOVEN_NODE_NS = 100,  /* longer ones fill the processor by themselves */
-    SMALL_GRAPH = 32768,  /* nodes, whose clusters would be too thin to weave */
-    FIRST_REPEAT = 16     /* times the cost of planning */
+    ASSUMED_NODE_NS = 20,
+    ASSUMED_RUN_NS = 1000000, /* at least, so that few nodes are taken to be heavy ones */
+    FEW_NODES = 16,           /* per worker: one of them could be much of the work */
+    SINGLE_NS = 60,           /* to schedule a node alone, */
+    SINGLE_EDGE_NS = 10,      /* and each of its edges */
+    PLANNING_NS = 4,          /* per node or edge */
+    SHORTEST_SHARED_NS = 4000,
+    INTERLEAVED_NODE_NS = 100, /* longer ones fill the processor by themselves */
+    SHIFT = 3,                 /* a factor in cost that makes a plan out of date */
+    SHORTEST_TRIAL_NS = 200000,
+    LONGEST_TRIAL = 8, /* runs */
+    FIRST_RETRIAL = 16
 };
+
+/* Nodes that cost this many times their scheduling may run singly, or need no clusters. */
+enum { WORTH_SINGLES = 4, NEED_NO_CLUSTERS = 64 };
+
+static double nodes_of(const tdw_tuner *tuner)
+{
+    return tuner->problem.topology->dag.nodes;
+}
+
+static bool is_connected(const tdw_tuner *tuner)
+{
+    return tdw_topology_is_connected(tuner->problem.topology);
+}
+
+static double single_ns(const tdw_tuner *tuner)
+{
+    return SINGLE_NS + SINGLE_EDGE_NS * (double)tuner->problem.topology->edges / nodes_of(tuner);
+}
 
 static double planning_ns(const tdw_tuner *tuner)
 {
-    return PLANNING_NS + ((double)tuner->nodes + tuner->edges) * PLANNING_NS_PER_ITEM;
+    return PLANNING_NS * (nodes_of(tuner) + tuner->problem.topology->edges) + SHORTEST_SHARED_NS;
 }
 
-static void open_contest(tdw_tuner *tuner)
+static bool differ(double a, double b)
 {
-    tuner->next = tuner->has_neighbours ? TDW_STYLE_PREDICTED
-                  : tuner->workers > 1  ? TDW_STYLE_SERIAL
-                                        : TDW_STYLE_REWOVEN;
+    return a > SHIFT * b || b > SHIFT * a;
 }
 
-void tdw_tuner_start(tdw_tuner *tuner)
+static void drop(tdw_tuner *tuner, tdw_candidate candidate)
 {
-    tuner->contest_ns = FIRST_REPEAT * planning_ns(tuner);
-    open_contest(tuner);
+    tdw_plan_release(&tuner->held[candidate].plan);
+    tuner->held[candidate] = (tdw_timed_plan){0};
 }
 
-static bool cost_has_shifted(const tdw_tuner *tuner)
+static void keep_only(tdw_tuner *tuner, tdw_candidate kept)
 {
-    return tuner->node_ns > 2 * tuner->settled_node_ns ||
-           tuner->settled_node_ns > 2 * tuner->node_ns;
+    for (tdw_candidate candidate = 0; candidate < TDW_CANDIDATES; candidate++)
+        if (candidate != kept)
+            drop(tuner, candidate);
+    tuner->current = kept;
 }
 
-bool tdw_tuner_may_weave(const tdw_tuner *tuner)
+static tdw_status make_singles(tdw_tuner *tuner)
 {
-    return tuner->node_ns < WOVEN_NODE_NS;
+    tdw_plan **plan = &tuner->held[TDW_SINGLES].plan;
+    return *plan ? TDW_OK : tdw_plan_singles(tuner->problem.topology, plan);
 }
 
-static bool could_win(const tdw_tuner *tuner, tdw_style style)
+/* Plan in one go. The result is the current plan, unless this fails. */
+static tdw_status plan_now(tdw_tuner *tuner, double node_ns, bool hasty)
 {
-    double serial_ns = tuner->node_ns * tuner->nodes;
-    if ((style == tuner->holder && !tdw_style_is_planned(style)) ||
-        (style == TDW_STYLE_STEALING && tuner->prioritised))
+    tdw_plan *plan = NULL;
+    tdw_planner *planner;
+    tuner->problem.node_ns = node_ns;
+    bool is_parallel = tuner->problem.workers > 1 || is_connected(tuner);
+    if (is_parallel && node_ns < NEED_NO_CLUSTERS * single_ns(tuner)) {
+        TRY(tdw_planner_for_clusters(&tuner->problem, &planner));
+        TRY(tdw_planner_finish(&planner, hasty, &plan));
+    }
+    tdw_candidate chosen = plan ? TDW_CLUSTERS
+                           : is_parallel && node_ns > WORTH_SINGLES * single_ns(tuner) ? TDW_SINGLES
+                                                                                       : TDW_SERIAL;
+    if (chosen == TDW_SINGLES)
+        TRY(make_singles(tuner));
+    else if (chosen == TDW_SERIAL)
+        TRY(tdw_plan_serial(tuner->problem.topology, &plan));
+    if (plan) {
+        drop(tuner, chosen);
+        tuner->held[chosen].plan = plan;
+    }
+    keep_only(tuner, chosen);
+    return TDW_OK;
+}
+
+static tdw_status interleave_now(tdw_tuner *tuner)
+{
+    tdw_planner *planner;
+    tdw_plan **plan = &tuner->held[TDW_INTERLEAVED].plan;
+    if (tuner->current == TDW_SINGLES)
+        return TDW_OK;
+    TRY(tdw_planner_for_interleaving(tuner->problem.topology, tuner->held[tuner->current].plan,
+                                     &planner));
+    TRY(tdw_planner_finish(&planner, false, plan));
+    if (*plan)
+        keep_only(tuner, TDW_INTERLEAVED);
+    return TDW_OK;
+}
+
+tdw_status tdw_tuner_start(tdw_tuner *tuner, const tdw_problem *problem, const tdw_graph_spec *spec,
+                           int32_t graphs)
+{
+    const tdw_topology *topology = problem->topology;
+    bool discards = spec->rows == TDW_ROWS_DISCARD;
+    *tuner = (tdw_tuner){.problem = *problem, .expected_runs = spec->expected_runs, .price = 1};
+    tuner->problem.weights = topology->weights;
+    tuner->problem.node_ns = 0;
+    tuner->fixed = discards || spec->clustering == TDW_CLUSTERING_NONE || topology->dag.nodes == 0;
+    bool is_parallel = problem->workers > 1 || is_connected(tuner);
+    if (spec->clustering == TDW_CLUSTERING_NONE ||
+        (is_parallel && topology->dag.nodes <= FEW_NODES * problem->workers)) {
+        tuner->current = TDW_SINGLES;
+        return make_singles(tuner);
+    }
+    if (topology->dag.nodes == 0 || (!discards && !is_connected(tuner)))
+        return tdw_plan_serial(topology, &tuner->held[TDW_SERIAL].plan);
+
+    /* Few nodes are taken to be heavy, however many graphs have them. */
+    double node_ns = ASSUMED_RUN_NS / nodes_of(tuner);
+    if (node_ns < NEED_NO_CLUSTERS * single_ns(tuner))
+        node_ns = fmax(node_ns / graphs, ASSUMED_NODE_NS);
+    TRY(plan_now(tuner, node_ns, true));
+    /* An order that the library had to find has no runs of consecutive nodes to keep. */
+    return discards && !topology->in_order ? interleave_now(tuner) : TDW_OK;
+}
+
+static void stop_planner(tdw_tuner *tuner)
+{
+    tdw_planner_destroy(&tuner->planner);
+    tdw_plan_release(&tuner->interleaving);
+}
+
+void tdw_tuner_free(tdw_tuner *tuner)
+{
+    stop_planner(tuner);
+    keep_only(tuner, TDW_CANDIDATES);
+    tdw_free(tuner->measured_weights);
+}
+
+tdw_status tdw_tuner_fix(tdw_tuner *tuner, double node_ns)
+{
+    stop_planner(tuner);
+    if (node_ns > 0 || !tdw_tuner_settled(tuner) || tuner->fixed) {
+        double measured_ns = tuner->node_ns > 0 ? tuner->node_ns : ASSUMED_NODE_NS;
+        TRY(plan_now(tuner, node_ns > 0 ? node_ns : measured_ns, false));
+    }
+    keep_only(tuner, tuner->current);
+    tuner->fixed = true;
+    return TDW_OK;
+}
+
+tdw_status tdw_tuner_force(tdw_tuner *tuner, tdw_way way, bool interleaved, double node_ns)
+{
+    stop_planner(tuner);
+    tuner->fixed = true;
+    if (way == TDW_WAY_SINGLES) {
+        TRY(make_singles(tuner));
+        keep_only(tuner, TDW_SINGLES);
+    } else if (way == TDW_WAY_SERIAL && !is_connected(tuner)) {
+        drop(tuner, TDW_SERIAL);
+        TRY(tdw_plan_serial(tuner->problem.topology, &tuner->held[TDW_SERIAL].plan));
+        keep_only(tuner, TDW_SERIAL);
+    } else if (nodes_of(tuner) > 0) {
+        TRY(plan_now(tuner, node_ns, false));
+    }
+    return interleaved && nodes_of(tuner) > 0 ? interleave_now(tuner) : TDW_OK;
+}
+
+tdw_status tdw_tuner_singles(tdw_tuner *tuner, tdw_plan **plan)
+{
+    bool is_new = !tuner->held[TDW_SINGLES].plan;
+    TRY(make_singles(tuner));
+    if (is_new)
+        tuner->held[TDW_SINGLES].due = INT64_MAX;
+    *plan = tuner->held[TDW_SINGLES].plan;
+    return TDW_OK;
+}
+
+/* The fastest plan that is serial, or that is not. An untried one counts as fastest. */
+static tdw_plan *fastest(const tdw_tuner *tuner, bool serial)
+{
+    const tdw_timed_plan *best = NULL;
+    for (const tdw_timed_plan *each = tuner->held; each < tuner->held + TDW_CANDIDATES; each++)
+        if (each->plan && each->due < INT64_MAX && (each->plan->way == TDW_WAY_SERIAL) == serial &&
+            (!best || each->ns < best->ns))
+            best = each;
+    return best ? best->plan : NULL;
+}
+
+/* The candidate whose trial is under way or due, or else the current one. */
+static tdw_candidate next_to_run(const tdw_tuner *tuner)
+{
+    tdw_candidate chosen = tuner->current;
+    if (tuner->fixed || tuner->wants_profile)
+        return chosen;
+    for (tdw_candidate each = 0; each < TDW_CANDIDATES; each++) {
+        const tdw_timed_plan *timed = &tuner->held[each];
+        if (timed->trial_runs > 0)
+            return each;
+        if (timed->plan && each != tuner->current && timed->due <= tuner->runs)
+            chosen = each;
+    }
+    return chosen;
+}
+
+tdw_choice tdw_tuner_choose(tdw_tuner *tuner, int32_t runs)
+{
+    tdw_choice choice = {.plan = tuner->held[next_to_run(tuner)].plan, .node_ns = tuner->node_ns};
+    if (tuner->fixed)
+        return choice;
+    /* With a run for each worker, none needs to be shared. */
+    if (runs > 1 && !is_connected(tuner)) {
+        tdw_plan *suited = fastest(tuner, runs >= tuner->problem.workers);
+        choice.plan = suited ? suited : choice.plan;
+    }
+    choice.probes = choice.plan->way == TDW_WAY_SERIAL && tuner->problem.workers > 1;
+    choice.measured = tuner->runs < FIRST_RETRIAL || tuner->runs % FIRST_RETRIAL == 0 ||
+                      tuner->was_uneven || (is_connected(tuner) && !tdw_tuner_settled(tuner));
+    if (tuner->wants_profile) {
+        tuner->wants_profile = false;
+        choice.profile = tdw_allocate((size_t)nodes_of(tuner), sizeof(float), alignof(float));
+    }
+    return choice;
+}
+
+/* Runs that the user expects count as spent already. */
+static double budget_ns(const tdw_tuner *tuner, double node_ns)
+{
+    double to_come = (double)(tuner->expected_runs - tuner->runs);
+    return tuner->expected_runs > 0 ? to_come * node_ns * nodes_of(tuner) : tuner->spent_ns;
+}
+
+bool tdw_tuner_can_afford_planning(const tdw_tuner *tuner)
+{
+    return tuner->planner && budget_ns(tuner, tuner->node_ns) >
+                                 (tuner->planner_has_delivered ? 16 : 1) * planning_ns(tuner);
+}
+
+static void note_planner_started(tdw_tuner *tuner)
+{
+    tuner->planner_has_delivered = false;
+    if (tuner->problem.node_ns > 0 && tuner->runs > 0)
+        tuner->price *= 2;
+}
+
+static void start_clustering(tdw_tuner *tuner, double node_ns)
+{
+    note_planner_started(tuner);
+    tuner->problem.node_ns = node_ns;
+    tuner->has_tried_interleaving = false;
+    bool could_gain = is_connected(tuner) || (tuner->problem.workers > 1 &&
+                                              node_ns * nodes_of(tuner) > SHORTEST_SHARED_NS);
+    /* Lack of memory just leaves the present plan in place, here and below. */
+    if (could_gain && (node_ns < NEED_NO_CLUSTERS * single_ns(tuner)))
+        (void)tdw_planner_for_clusters(&tuner->problem, &tuner->planner);
+}
+
+static bool needs_clustering(const tdw_tuner *tuner, double node_ns)
+{
+    if (tuner->planner)
         return false;
-    switch (style) {
-    case TDW_STYLE_SERIAL:
-        /* A light node that is timed alone, or far from its predecessors, seems dearer than it is.
-         */
-        return serial_ns < tuner->holder_ns * (tuner->node_ns < HEAVY_NODE_NS / 2.0 ? 3 : 1.3);
-    case TDW_STYLE_EARLY:
-        /* A plan may beat the plain serial order, and still lose to the woven one. */
-        return tuner->holder == TDW_STYLE_SERIAL && tuner->nodes <= SMALL_GRAPH &&
-               tdw_tuner_may_weave(tuner);
-    case TDW_STYLE_SINGLES:
-    case TDW_STYLE_STEALING:
-        return tuner->node_ns > HEAVY_NODE_NS / 4.0 &&
-               tuner->holder_ns * tuner->workers > 1.05 * serial_ns;
-    case TDW_STYLE_PREDICTED:
-        return tuner->has_neighbours;
-    case TDW_STYLE_REWOVEN:
-        return tdw_tuner_may_weave(tuner) && tuner->holder != TDW_STYLE_SINGLES &&
-               tuner->holder != TDW_STYLE_STEALING;
-    default:
-        return true;
+    /* The first plan of an unconnected rank is made by a worker that has nothing else to do. */
+    if (tuner->problem.node_ns == 0 && !is_connected(tuner))
+        return tuner->expected_runs == 0 || budget_ns(tuner, node_ns) > planning_ns(tuner);
+    return differ(node_ns, tuner->problem.node_ns) &&
+           budget_ns(tuner, node_ns) > tuner->price * planning_ns(tuner);
+}
+
+tdw_plan *tdw_tuner_escape(tdw_tuner *tuner, double node_ns, double lost_ns, int32_t left)
+{
+    if (tuner->runs == 0 && tuner->current == TDW_SERIAL)
+        tuner->held[TDW_SERIAL].ns = node_ns * nodes_of(tuner);
+    /* Only a shift upwards is followed within a run. */
+    if (node_ns > tuner->problem.node_ns && needs_clustering(tuner, node_ns))
+        start_clustering(tuner, node_ns);
+    if (node_ns * left < SHORTEST_SHARED_NS || node_ns < ASSUMED_NODE_NS / 2.0)
+        return NULL;
+    /* Once the loss is as much as setting single nodes up would cost. */
+    bool heavy = node_ns > WORTH_SINGLES * single_ns(tuner);
+    tdw_plan *plan = fastest(tuner, false);
+    if (heavy && (!plan || differ(node_ns, tuner->problem.node_ns)) &&
+        (tuner->held[TDW_SINGLES].plan || lost_ns > planning_ns(tuner)) &&
+        make_singles(tuner) == TDW_OK)
+        return tuner->held[TDW_SINGLES].plan;
+    return plan && (heavy || plan->way == TDW_WAY_CLUSTERS) ? plan : NULL;
+}
+
+static void add_clusters(tdw_tuner *tuner, tdw_plan *plan)
+{
+    tdw_candidate place = tuner->current == TDW_CLUSTERS ? TDW_OTHER_CLUSTERS : TDW_CLUSTERS;
+    drop(tuner, place);
+    tuner->held[place].plan = plan;
+    if (is_connected(tuner))
+        keep_only(tuner, place);
+}
+
+void tdw_tuner_collect(tdw_tuner *tuner, tdw_plan *plan, bool finished)
+{
+    if (plan && plan->original) {
+        tdw_plan_retain(plan->original);
+        bool replaces = tuner->current == TDW_INTERLEAVED;
+        drop(tuner, TDW_INTERLEAVED);
+        tuner->held[TDW_INTERLEAVED].plan = plan;
+        tuner->held[TDW_INTERLEAVED].due = replaces ? INT64_MAX - 1 : 0;
+    } else if (plan) {
+        add_clusters(tuner, plan);
+        tuner->planner_has_delivered = true;
     }
-}
-
-/* The run time that must have passed first. A rank with neighbours has no serial loop to fall back
- * on, so its plan has more to gain. */
-static double price(const tdw_tuner *tuner, tdw_style style)
-{
-    if (style == TDW_STYLE_GROWN || style == TDW_STYLE_LEVELS)
-        return planning_ns(tuner);
-    return style >= TDW_STYLE_PREDICTED
-               ? planning_ns(tuner) * (style == TDW_STYLE_REWOVEN ? 0.5 : 0.25)
-               : 0;
-}
-
-static void advance(tdw_tuner *tuner)
-{
-    tuner->next = tuner->next < TDW_STYLE_REWOVEN ? tuner->next + 1 : TDW_STYLE_NONE;
-    if (tuner->next == TDW_STYLE_NONE)
-        tuner->saved_ns = 0;
-}
-
-tdw_style tdw_tuner_propose(tdw_tuner *tuner)
-{
-    /* A new holder runs a few times first, so that a challenger meets it warm. */
-    if (tuner->challenger != TDW_STYLE_NONE || tuner->holder_ns == 0 || tuner->warming > 0)
-        return TDW_STYLE_NONE;
-    for (; tuner->next != TDW_STYLE_NONE; advance(tuner)) {
-        if (!could_win(tuner, tuner->next))
-            continue;
-        tdw_style style = tuner->next == TDW_STYLE_EARLY ? TDW_STYLE_REWOVEN : tuner->next;
-        if (tuner->saved_ns < price(tuner, style))
-            break;
-        if (style == TDW_STYLE_PREDICTED)
-            tuner->settled_node_ns = tuner->node_ns;
-        tuner->challenger = style;
-        tuner->bouts = tuner->bout_runs = 0;
-        tuner->total_ns[0] = tuner->total_ns[1] = 0;
-        advance(tuner);
-        break;
+    if (finished) {
+        stop_planner(tuner);
+        tuner->spent_ns = 0;
     }
-    return tuner->challenger;
-}
-
-void tdw_tuner_withdraw(tdw_tuner *tuner)
-{
-    tuner->challenger = TDW_STYLE_NONE;
 }
 
 /* Noise only ever adds time, so estimates fall at once and rise slowly. */
@@ -125,114 +329,177 @@ static double follow(double estimate, double sample)
     return estimate > 0 ? fmin(sample, estimate * 1.1) : sample;
 }
 
-/* Whether heavy nodes would run one by one beside idle workers. */
-static bool is_wasteful(const tdw_tuner *tuner, double node_ns)
+/* Twice in a row is no longer noise, and what was measured before then says nothing. */
+static void follow_cost(tdw_tuner *tuner, double node_ns)
 {
-    return tuner->holder == TDW_STYLE_SERIAL && tuner->workers > 1 && node_ns > HEAVY_NODE_NS / 4.0;
-}
-
-/* Shifts are followed ever more rarely, unless that is wasteful. */
-static bool follows_shift(const tdw_tuner *tuner)
-{
-    return cost_has_shifted(tuner) &&
-           (is_wasteful(tuner, tuner->node_ns) || tuner->saved_ns > tuner->shift_ns);
-}
-
-/* Twice in a row is no longer noise. */
-static bool has_slowed(tdw_tuner *tuner, double node_ns)
-{
-    bool was_slow = tuner->was_slow;
-    tuner->was_slow = node_ns > 4 * tuner->node_ns;
-    return was_slow && tuner->was_slow;
-}
-
-static void record_holder(tdw_tuner *tuner, double run_ns, double node_ns)
-{
-    tuner->warming -= tuner->warming > 0;
-    if (has_slowed(tuner, node_ns) || tuner->holder_ns == 0)
-        tuner->holder_ns = tuner->node_ns = 0;
-    tuner->holder_ns = follow(tuner->holder_ns, run_ns);
+    bool was_slow = tuner->was_slow, slow = tuner->node_ns > 0 && node_ns > SHIFT * tuner->node_ns;
+    tuner->was_slow = slow;
+    if ((slow && was_slow) || SHIFT * node_ns < tuner->node_ns) {
+        tuner->node_ns = 0;
+        for (tdw_timed_plan *each = tuner->held; each < tuner->held + TDW_CANDIDATES; each++)
+            *each =
+                (tdw_timed_plan){.plan = each->plan, .due = each->due == INT64_MAX ? INT64_MAX : 0};
+    }
     tuner->node_ns = follow(tuner->node_ns, node_ns);
-
-    if (tuner->next != TDW_STYLE_NONE)
-        return;
-    if (tuner->settled_node_ns == 0)
-        tuner->settled_node_ns = tuner->node_ns;
-    if (follows_shift(tuner)) {
-        tuner->shift_ns = 2 * tuner->shift_ns + planning_ns(tuner);
-    } else if (tuner->saved_ns > tuner->contest_ns) {
-        tuner->contest_ns = 4 * tuner->saved_ns;
-        /* The same cost would give a rank with neighbours the same plan. */
-        if (tuner->has_neighbours) {
-            tuner->next = TDW_STYLE_REWOVEN;
-            return;
-        }
-    } else {
-        return;
-    }
-    tuner->settled_node_ns = 0;
-    open_contest(tuner);
 }
 
-/* A clear difference decides at once, and a narrow one after all the bouts. */
-static tdw_verdict judge(tdw_tuner *tuner, double run_ns)
+static void put_off(const tdw_tuner *tuner, tdw_timed_plan *loser, double winner_ns)
 {
-    tuner->bout_ns = tuner->bout_runs++ > 0 ? fmin(tuner->bout_ns, run_ns) : run_ns;
-    /* A bout's first run also moves the data and wakes the workers, unless it is very long. */
-    double wanted = run_ns > 100 * BOUT_NS ? 1 : fmin(2 + BOUT_NS / tuner->bout_ns, LONGEST_BOUT);
-    if (tuner->bout_runs < (int32_t)wanted)
-        return TDW_VERDICT_NONE;
-    tuner->bout_runs = 0;
-    tuner->total_ns[tuner->bouts++ % 2] += tuner->bout_ns;
-    if (tuner->bouts % 2 == 1 && tuner->bouts > 1)
-        return TDW_VERDICT_NONE;
-    double ratio = tuner->total_ns[0] / (tuner->bouts > 1 ? tuner->total_ns[1] : tuner->holder_ns);
-    double clear = tuner->bouts > 1 ? 1.4 : 2.2;
-    if (ratio * clear < 1 || (tuner->bouts == MOST_BOUTS && ratio < 0.98))
-        return TDW_VERDICT_PROMOTE;
-    return ratio > clear || tuner->bouts == MOST_BOUTS ? TDW_VERDICT_DISMISS : TDW_VERDICT_NONE;
+    loser->interval = TDW_MAX(4 * loser->interval, FIRST_RETRIAL);
+    loser->due = tuner->runs + loser->interval * (loser->ns > 1.3 * winner_ns ? FIRST_RETRIAL : 1);
 }
 
-tdw_verdict tdw_tuner_record(tdw_tuner *tuner, double run_ns, double node_ns)
+/* A trial's first run also moves the data and wakes the workers. */
+static void judge(tdw_tuner *tuner, tdw_candidate candidate, double ns)
 {
-    run_ns = fmax(run_ns, 1);
-    node_ns = fmax(node_ns, 0.25);
-    tuner->saved_ns += run_ns;
-    if (tuner->has_neighbours)
-        run_ns = node_ns * tuner->nodes;
-    if (tuner->challenger == TDW_STYLE_NONE) {
-        record_holder(tuner, run_ns, node_ns);
-        return TDW_VERDICT_NONE;
+    tdw_timed_plan *timed = &tuner->held[candidate], *current = &tuner->held[tuner->current];
+    if (timed == current) {
+        timed->ns = follow(timed->ns, ns);
+        return;
     }
+    timed->ns = timed->trial_runs++ > 0 ? fmin(timed->ns, ns) : ns;
+    timed->trial_ns += ns;
+    bool wins = timed->ns < current->ns || current->ns == 0;
+    if (!wins && (timed->trial_runs < 2 ||
+                  (timed->trial_ns < SHORTEST_TRIAL_NS && timed->trial_runs < LONGEST_TRIAL)))
+        return;
+    timed->trial_runs = 0;
+    timed->trial_ns = 0;
+    if (wins && current->ns == 0)
+        current->due = 0;
+    else
+        put_off(tuner, wins ? current : timed, fmin(timed->ns, current->ns));
+    tuner->current = wins ? candidate : tuner->current;
+}
 
-    /* Only a serial run measures the nodes exactly. */
-    bool is_serial = !tdw_tuner_on_trial(tuner) || tuner->challenger == TDW_STYLE_REWOVEN;
-    /* A trial on light nodes is long, and says nothing about heavy ones. Start again. */
-    if (is_serial && has_slowed(tuner, node_ns) && is_wasteful(tuner, node_ns)) {
-        tuner->challenger = TDW_STYLE_NONE;
-        tuner->holder_ns = tuner->saved_ns = tuner->settled_node_ns = 0;
-        open_contest(tuner);
-        return TDW_VERDICT_DISMISS;
+/* Single nodes and the serial loop take no planning, so they are simply there while they could win.
+ */
+static void offer_simple_plans(tdw_tuner *tuner)
+{
+    bool heavy = tuner->node_ns > NEED_NO_CLUSTERS * single_ns(tuner);
+    if (is_connected(tuner)) {
+        if (heavy && !tuner->planner && make_singles(tuner) == TDW_OK)
+            keep_only(tuner, TDW_SINGLES);
+        return;
     }
+    tdw_timed_plan *serial = &tuner->held[TDW_SERIAL], *singles = &tuner->held[TDW_SINGLES];
+    double work_ns = tuner->node_ns * nodes_of(tuner), run_ns = tuner->held[tuner->current].ns;
+    if (!serial->plan)
+        (void)tdw_plan_serial(tuner->problem.topology, &serial->plan);
+    bool substantial = tuner->node_ns > INTERLEAVED_NODE_NS && work_ns > SHORTEST_SHARED_NS;
+    /* Nodes that are not light cost much the same in any order. */
+    if (substantial && tuner->current != TDW_SERIAL && serial->trial_runs == 0 &&
+        1.1 * run_ns < work_ns)
+        serial->due = TDW_MAX(serial->due, tuner->runs + 1);
+    if (tuner->problem.workers > 1 && !tuner->planner &&
+        tuner->node_ns > WORTH_SINGLES * single_ns(tuner) &&
+        run_ns * tuner->problem.workers > 1.1 * work_ns && make_singles(tuner) == TDW_OK &&
+        singles->due == INT64_MAX)
+        singles->due = 0;
+    if (tuner->node_ns < single_ns(tuner) && tuner->current != TDW_SINGLES &&
+        singles->trial_runs == 0)
+        singles->due = INT64_MAX; /* they stay, for a run that turns out heavy */
+}
 
-    tdw_verdict verdict =
-        tuner->challenger == TDW_STYLE_PREDICTED ? TDW_VERDICT_PROMOTE : judge(tuner, run_ns);
-    if (verdict == TDW_VERDICT_PROMOTE) {
-        if (tuner->challenger != TDW_STYLE_REWOVEN)
-            tuner->holder = tuner->challenger;
-        tuner->holder_ns = 0;
-        tuner->warming = WARMING_RUNS;
-        /* No plan could now win back what single nodes lost. */
-        if (tuner->challenger == TDW_STYLE_SERIAL)
-            tuner->saved_ns = 0;
+/* Whether one batch of several nodes holds up the rest. */
+static bool is_uneven(const tdw_tuner *tuner, const tdw_measurement *run)
+{
+    double work_ns = run->node_ns * nodes_of(tuner), rest = nodes_of(tuner) - run->longest_load;
+    return tuner->problem.workers > 1 && run->longest_ns > 4.0 * SHORTEST_SHARED_NS &&
+           run->longest_ns * 4 * tuner->problem.workers > work_ns &&
+           run->longest_ns * rest > SHIFT * (work_ns - run->longest_ns) * run->longest_load;
+}
+
+static void take_profile(tdw_tuner *tuner, float *profile)
+{
+    int32_t nodes = tuner->problem.topology->dag.nodes;
+    double total = 1;
+    for (int32_t node = 0; node < nodes; node++)
+        total += profile[node];
+    for (int32_t node = 0; node < nodes; node++)
+        profile[node] = (float)(profile[node] * (nodes / total));
+    tdw_free(tuner->measured_weights);
+    tuner->problem.weights = tuner->measured_weights = profile;
+    start_clustering(tuner, tuner->node_ns);
+}
+
+static bool could_interleave(const tdw_tuner *tuner)
+{
+    return !tuner->has_tried_interleaving && tuner->node_ns < INTERLEAVED_NODE_NS &&
+           nodes_of(tuner) > FEW_NODES && tdw_tuner_plan(tuner)->way != TDW_WAY_SINGLES;
+}
+
+/* The fastest plan that is not interleaved already. */
+static void start_interleaving(tdw_tuner *tuner)
+{
+    tdw_plan *plan = tuner->held[tuner->current].plan;
+    tuner->has_tried_interleaving = true;
+    tuner->planner_has_delivered = false;
+    if (!plan->original &&
+        tdw_planner_for_interleaving(tuner->problem.topology, plan, &tuner->planner) == TDW_OK)
+        tuner->interleaving = tdw_plan_retain(plan);
+}
+
+static void plan_ahead(tdw_tuner *tuner, const tdw_measurement *run)
+{
+    bool uneven = is_uneven(tuner, run);
+    if (tuner->planner)
+        return;
+    if (uneven && tuner->was_uneven && tuner->spent_ns > tuner->price * planning_ns(tuner))
+        tuner->wants_profile = true;
+    else if (needs_clustering(tuner, tuner->node_ns))
+        start_clustering(tuner, tuner->node_ns);
+    else if (could_interleave(tuner) && next_to_run(tuner) == tuner->current &&
+             budget_ns(tuner, tuner->node_ns) > 2 * planning_ns(tuner))
+        start_interleaving(tuner);
+    tuner->was_uneven = uneven;
+}
+
+void tdw_tuner_record(tdw_tuner *tuner, tdw_choice *choice, const tdw_measurement *measurement)
+{
+    float *profile = choice->profile;
+    choice->profile = NULL;
+    double node_ns = fmax(measurement->node_ns, 0.1), work_ns = node_ns * nodes_of(tuner);
+    double ns = is_connected(tuner) ? work_ns : measurement->run_ns;
+    if (tuner->fixed || tuner->planner) {
+        tdw_free(profile);
+        profile = NULL;
     }
-    if (verdict != TDW_VERDICT_NONE)
-        tuner->challenger = TDW_STYLE_NONE;
-    return verdict;
+    if (tuner->fixed) {
+        tuner->node_ns = follow(tuner->node_ns, node_ns);
+        return;
+    }
+    tuner->runs++;
+    tuner->spent_ns += fmax(ns, work_ns / tuner->problem.workers);
+    if (profile) {
+        take_profile(tuner, profile);
+        return;
+    }
+    /* Light nodes seem dearer when each is timed alone. */
+    if (choice->plan->way != TDW_WAY_SINGLES || node_ns > single_ns(tuner) || tuner->node_ns == 0)
+        follow_cost(tuner, node_ns);
+    for (tdw_candidate each = 0; each < TDW_CANDIDATES && ns > 0; each++)
+        if (tuner->held[each].plan == choice->plan &&
+            (each == tuner->current || each == next_to_run(tuner)))
+            judge(tuner, each, ns);
+    offer_simple_plans(tuner);
+    plan_ahead(tuner, measurement);
 }
 
 bool tdw_tuner_settled(const tdw_tuner *tuner)
 {
-    return tuner->next == TDW_STYLE_NONE && tuner->challenger == TDW_STYLE_NONE &&
-           tuner->warming == 0;
+    if (tuner->fixed)
+        return true;
+    bool settled = tuner->runs > 0 && !tuner->planner && !tuner->wants_profile &&
+                   !tuner->was_uneven && !could_interleave(tuner) &&
+                   (tuner->problem.node_ns > 0 || tuner->expected_runs > 0);
+    return settled && next_to_run(tuner) == tuner->current;
+}
+
+int64_t tdw_tuner_bytes(const tdw_tuner *tuner)
+{
+    int64_t bytes = tdw_allocated(tuner->measured_weights);
+    for (tdw_candidate each = 0; each < TDW_CANDIDATES; each++)
+        bytes += tdw_plan_bytes(tuner->held[each].plan);
+    return bytes;
 }

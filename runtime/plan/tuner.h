@@ -1,80 +1,109 @@
-/* Deciding, from the times of earlier runs, when to plan and which way of running to keep.
+/* Choosing how each run of a graph goes, and when to plan, from what earlier runs measured.
  *
- * Planning waits until the runs so far would have paid for it. On a rank with no neighbours, each
- * style then challenges the holder for a few timed runs. Such a contest is repeated ever more
- * rarely, and whenever the nodes' cost shifts. With neighbours, a run's time depends on the other
- * ranks, so the predicted best is taken untried, and weaving is judged by the time in bodies. */
+ * A rank that waits for no other starts with the serial loop, which costs nothing to set up, while
+ * an idle worker plans. Each new plan gets a short trial, and the fastest is kept. Those that lost
+ * are tried again ever more rarely.
+ *
+ * On a connected rank a run's time depends on the others. It has a plan from the start, takes new
+ * ones untried, and judges interleaving by the time in bodies.
+ *
+ * One thread at a time uses a tuner. Its planner may be stepped by another meanwhile. */
 #ifndef TDW_PLAN_TUNER_H
 #define TDW_PLAN_TUNER_H
 
-#include "base/common.h"
+#include "plan/planner.h"
 
-/* Ways to run a graph, in the order that they challenge. */
-typedef enum tdw_style {
-    TDW_STYLE_NONE,
-    TDW_STYLE_SERIAL,    /* one batch */
-    TDW_STYLE_EARLY,     /* only a place in the order: where REWOVEN has a turn on a small graph */
-    TDW_STYLE_GROWN,     /* clusters */
-    TDW_STYLE_LEVELS,    /* clusters */
-    TDW_STYLE_SINGLES,   /* nodes, by priority */
-    TDW_STYLE_STEALING,  /* nodes, from deques */
-    TDW_STYLE_PREDICTED, /* clusters, by whichever method is predicted to be best */
-    TDW_STYLE_REWOVEN    /* the holder's batches: woven if they are not, and plain if they are */
-} tdw_style;
+/* The plans that a tuner holds. */
+typedef enum tdw_candidate {
+    TDW_SERIAL,
+    TDW_SINGLES,
+    TDW_CLUSTERS,
+    TDW_OTHER_CLUSTERS,
+    TDW_INTERLEAVED,
+    TDW_CANDIDATES
+} tdw_candidate;
 
-static inline bool tdw_style_is_planned(tdw_style style)
-{
-    return style == TDW_STYLE_GROWN || style == TDW_STYLE_LEVELS || style == TDW_STYLE_PREDICTED;
-}
+typedef struct tdw_timed_plan {
+    tdw_plan *plan;
+    double ns;          /* of a run, or zero before its first trial */
+    int32_t trial_runs; /* so far, in a trial that is under way */
+    double trial_ns;
+    int64_t due, interval; /* its next trial, and the wait before that, in runs */
+} tdw_timed_plan;
 
 typedef struct tdw_tuner {
-    /* Given. */
-    int32_t nodes, edges, workers;
-    bool has_neighbours;
-    bool prioritised; /* deques would ignore what the user asked for */
-    tdw_style holder;
+    tdw_problem problem; /* with the cost that the latest clusters were planned for */
+    int64_t expected_runs;
+    bool fixed;
 
-    tdw_style challenger;
-    tdw_style next; /* in the contest; none once it is over */
-    int32_t warming;
-    double holder_ns;
+    tdw_timed_plan held[TDW_CANDIDATES];
+    tdw_candidate current;
+    int64_t runs;
+    double node_ns;
+    bool was_slow, was_uneven;
+    bool wants_profile, has_tried_interleaving;
+    float *measured_weights;
 
-    /* A trial alternates bouts of the challenger and the holder, and adds up their best runs. */
-    int32_t bouts, bout_runs;
-    double bout_ns, total_ns[2];
-
-    double node_ns, settled_node_ns;
-    bool was_slow;
-    double saved_ns;   /* run time since the last contest, which pays for the next */
-    double contest_ns; /* what must be saved before a contest is repeated, */
-    double shift_ns;   /* or before one follows a shift in cost */
+    tdw_planner *planner;
+    tdw_plan *interleaving; /* what the planner works on, if that is its job */
+    bool planner_has_delivered;
+    double spent_ns; /* in runs since planning last started, which pays for more */
+    double price;    /* that it takes, in times the cost of planning */
 } tdw_tuner;
 
-void tdw_tuner_start(tdw_tuner *tuner);
+/* How one run goes. */
+typedef struct tdw_choice {
+    tdw_plan *plan;
+    bool measured;  /* time every cluster */
+    bool probes;    /* a serial run should report its pace to tdw_tuner_escape() */
+    double node_ns; /* expected, or zero */
+    float *profile; /* if not NULL, write each node's time here. The run frees it, if it fails. */
+} tdw_choice;
 
-/* The style to put on trial before the next run, or none. */
-tdw_style tdw_tuner_propose(tdw_tuner *tuner);
+typedef struct tdw_measurement {
+    double run_ns; /* zero if the run shared its workers with others, or changed its plan */
+    double node_ns;
+    double longest_ns, longest_load; /* of its slowest batch of several nodes */
+} tdw_measurement;
 
-/* Withdraw the proposal, for which there is no plan. */
-void tdw_tuner_withdraw(tdw_tuner *tuner);
+/* Give a graph its first plan. The problem's cost is ignored. `graphs` were created with this one,
+ * and are taken to run together. Free the tuner whatever this returns. */
+tdw_status tdw_tuner_start(tdw_tuner *tuner, const tdw_problem *problem, const tdw_graph_spec *spec,
+                           int32_t graphs);
+void tdw_tuner_free(tdw_tuner *tuner);
 
-typedef enum tdw_verdict {
-    TDW_VERDICT_NONE,
-    TDW_VERDICT_PROMOTE, /* the challenger becomes the holder */
-    TDW_VERDICT_DISMISS
-} tdw_verdict;
+/* Plan now, for this cost or else the measured one, and keep that plan. No planner may be at work.
+ */
+tdw_status tdw_tuner_fix(tdw_tuner *tuner, double node_ns);
 
-/* Whether the next run is the challenger's. */
-static inline bool tdw_tuner_on_trial(const tdw_tuner *tuner)
+/* Likewise keep one way of running, whatever it costs. The serial one may not be possible. */
+tdw_status tdw_tuner_force(tdw_tuner *tuner, tdw_way way, bool interleaved, double node_ns);
+
+/* `runs` can go on at once, this one included. */
+tdw_choice tdw_tuner_choose(tdw_tuner *tuner, int32_t runs);
+
+/* Learn from a run that finished, and take over its profile. */
+void tdw_tuner_record(tdw_tuner *tuner, tdw_choice *choice, const tdw_measurement *measurement);
+
+/* A serial run has found its nodes to take `node_ns`, having lost `lost_ns` to such nodes, and has
+ * `left` to go. Return a plan to finish it with, or NULL. */
+tdw_plan *tdw_tuner_escape(tdw_tuner *tuner, double node_ns, double lost_ns, int32_t left);
+
+/* The plan of single nodes, for a run that the caller drives. */
+tdw_status tdw_tuner_singles(tdw_tuner *tuner, tdw_plan **plan);
+
+/* Whether the planner's next steps are worth some of a busy worker's time. */
+bool tdw_tuner_can_afford_planning(const tdw_tuner *tuner);
+
+/* Take the outcome of one of its steps. */
+void tdw_tuner_collect(tdw_tuner *tuner, tdw_plan *plan, bool finished);
+
+static inline const tdw_plan *tdw_tuner_plan(const tdw_tuner *tuner)
 {
-    return tuner->challenger != TDW_STYLE_NONE && tuner->bouts % 2 == 0;
+    return tuner->held[tuner->current].plan;
 }
 
-tdw_verdict tdw_tuner_record(tdw_tuner *tuner, double run_ns, double node_ns);
-
-/* Whether the nodes are light enough for weaving to help. */
-bool tdw_tuner_may_weave(const tdw_tuner *tuner);
-
 bool tdw_tuner_settled(const tdw_tuner *tuner);
+int64_t tdw_tuner_bytes(const tdw_tuner *tuner);
 
 #endif

@@ -26,39 +26,6 @@ tdw_worker *tdw_pool_current(tdw_pool *pool)
     return this_worker && this_worker->pool == pool ? this_worker : NULL;
 }
 
-/* The flag and the job are sequentially consistent, here and in tdw_pool_withdraw(): either this
- * worker sees that the job has gone, or worker 0 sees the flag and waits. */
-static tdw_source *enter_job(tdw_worker *worker)
-{
-    if (!atomic_load(&worker->pool->job))
-        return NULL;
-    atomic_store(&worker->in_job, true);
-    tdw_perturb();
-    return atomic_load(&worker->pool->job);
-}
-
-static void leave_job(tdw_worker *worker)
-{
-    /* Release: pairs with the load in tdw_pool_withdraw(), which then sees all that the job did. */
-    if (atomic_load_explicit(&worker->in_job, memory_order_relaxed))
-        atomic_store_explicit(&worker->in_job, false, memory_order_release);
-}
-
-void tdw_pool_offer(tdw_pool *pool, tdw_source *job)
-{
-    tdw_pool_prepare(pool);
-    atomic_store(&pool->job, job);
-}
-
-void tdw_pool_withdraw(tdw_pool *pool)
-{
-    atomic_store(&pool->job, NULL);
-    tdw_perturb();
-    for (int32_t k = 1; k < pool->workers; k++)
-        for (tdw_backoff backoff = {0}; atomic_load(&pool->worker[k].in_job);)
-            tdw_backoff_pause(&backoff, pool->crowded);
-}
-
 bool tdw_pool_help(tdw_worker *worker)
 {
     tdw_source *standing = atomic_load(&worker->pool->standing);
@@ -67,17 +34,14 @@ bool tdw_pool_help(tdw_worker *worker)
 
 static bool find_work(tdw_worker *worker, int64_t idle_ns)
 {
-    tdw_source *job = enter_job(worker);
-    bool worked = job && job->run(job, worker, idle_ns);
-    leave_job(worker);
-    return worked || tdw_pool_help(worker);
+    tdw_source *graphs = atomic_load(&worker->pool->graphs);
+    return (graphs && graphs->run(graphs, worker, idle_ns)) || tdw_pool_help(worker);
 }
 
 static bool work_is_available(tdw_worker *worker)
 {
-    tdw_source *job = enter_job(worker);
-    bool available = job && job->available(job);
-    leave_job(worker);
+    tdw_source *graphs = atomic_load(&worker->pool->graphs);
+    bool available = graphs && graphs->available(graphs);
     tdw_source *standing = atomic_load(&worker->pool->standing);
     return available || (standing && standing->available(standing)) ||
            atomic_load(&worker->pool->stopping);
@@ -324,6 +288,9 @@ void tdw_pool_destroy(tdw_pool *pool)
     tdw_source *standing = atomic_load(&pool->standing);
     if (standing)
         standing->destroy(standing);
+    tdw_source *graphs = atomic_load(&pool->graphs);
+    if (graphs)
+        graphs->destroy(graphs);
     tdw_free(pool->worker_on_core);
     tdw_free(pool->worker);
     tdw_free(pool);

@@ -11,7 +11,6 @@
 #define TDW_POOL_POOL_H
 
 #include "base/recorder.h"
-#include "pool/deque.h"
 #include "pool/openmp.h"
 #include "pool/placement.h"
 #include "pool/workspace.h"
@@ -29,7 +28,6 @@ struct tdw_source {
     bool (*run)(tdw_source *source, tdw_worker *worker, int64_t idle_ns);
     /* Whether run() might find work. Its loads are sequentially consistent. */
     bool (*available)(tdw_source *source);
-    /* For the standing source only. */
     void (*destroy)(tdw_source *source);
 };
 
@@ -57,10 +55,7 @@ struct tdw_worker {
     tdw_workspace workspace;
 
     alignas(TDW_LINE) _Atomic tdw_worker_state state;
-    _Atomic bool in_job;
     sem_t alarm;
-
-    tdw_deque deque;
 };
 
 struct tdw_pool {
@@ -70,11 +65,12 @@ struct tdw_pool {
     bool crowded;
     _Atomic bool stopping;
     _Atomic(tdw_source *) standing; /* loops: it stays until the pool is destroyed */
+    _Atomic(tdw_source *) graphs;   /* likewise */
     femode_t mode;                  /* the caller's floating-point mode */
     uint64_t mode_version;
 
-    alignas(TDW_LINE) _Atomic(tdw_source *) job; /* the graph that is running */
     alignas(TDW_LINE) _Atomic int32_t sleepers;
+    alignas(TDW_LINE) _Atomic bool has_runs; /* in flight, that any worker may take part in */
 
     /* Worker 0's own. */
     alignas(TDW_LINE) const tdw_placement *placement;
@@ -108,10 +104,6 @@ void tdw_pool_prepare(tdw_pool *pool);
 /* On worker 0, which is not pinned and so may turn up on another worker's core: give that worker
  * the core that it left. */
 void tdw_pool_make_room(tdw_pool *pool);
-
-/* Offer a source to the workers. Withdrawing it waits until none is inside it. */
-void tdw_pool_offer(tdw_pool *pool, tdw_source *job);
-void tdw_pool_withdraw(tdw_pool *pool);
 
 /* Work on the standing source, as a worker does while it waits outside any callback. */
 bool tdw_pool_help(tdw_worker *worker);

@@ -149,8 +149,7 @@ static void planner_settles_by_itself_within_the_memory_bound(void **state)
     for (size_t k = 0; k < TDW_COUNT(models); k++) {
         struct trial trial;
         trial_of_model(&trial, *state, &models[k], (struct layout){0}, 8);
-        assert_int_equal(trial.info.clusters,
-                         models[k].nodes); /* the first run waits for no plan */
+        assert_int_equal(trial.info.clusters, 1); /* the first run waits for no plan */
         for (tdw_graph_info info = trial.info; !info.settled;) {
             assert_ok(trial_run(&trial));
             assert_ok(tdw_graph_describe(trial.graph, &info));

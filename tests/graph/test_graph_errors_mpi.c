@@ -35,7 +35,7 @@ static void malformed_spec_is_refused_on_every_rank(void **state)
         {{.nodes = 1, .row_start = none, .priorities = (double[]){1}, .priority = 1}, "both"},
         {{.clustering = 7}, "enumerators"},
         {{.base = 2}, "base is 2"},
-        {{.reserved = {0, 1}}, "reserved"},
+        {{.reserved = {1}}, "reserved"},
     };
     for (size_t k = 0; k < TDW_COUNT(cases); k++)
         expect_refusal(*state, cases[k].spec, TDW_ERROR_ARGUMENT, cases[k].text);

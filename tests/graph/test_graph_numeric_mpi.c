@@ -208,7 +208,7 @@ static void a_refused_or_cancelled_reduction_writes_nothing(void **state)
     if (world_size() > 1)
         assert_fails(tdw_graph_reduce(run.graph, add_levels, &run,
                                       world_rank() ? &custom_sum : &sum_of_integers, NULL, &total),
-                     TDW_ERROR_ARGUMENT, "disagree on the monoid");
+                     TDW_ERROR_ARGUMENT, "what it reduces");
     assert_fails(tdw_graph_reduce(run.graph, NULL, &run, &sum_of_integers, NULL, &total),
                  TDW_ERROR_ARGUMENT, "body is NULL");
     assert_int_equal(atomic_load(&run.batches), 0);

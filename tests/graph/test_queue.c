@@ -1,5 +1,5 @@
 /* The ready queue, by itself and through pop_ready and complete. */
-#include "graph/queue.h"
+#include "run/queue.h"
 #include "support/trial.h"
 
 #include <pthread.h>

@@ -1,0 +1,96 @@
+/** @file
+ * Payloads: the data that a graph's edges carry between ranks, and from one run to the next.
+ *
+ * A node has a value at each of its *ports*, such as a cell's faces, and an edge reads one of them.
+ * A graph without ports has only the first. A value travels once to each rank that reads it.
+ */
+#ifndef TIDEWAY_PAYLOAD_H
+#define TIDEWAY_PAYLOAD_H
+
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/** The largest payload of one node or port, in bytes. */
+#define TDW_MAX_PAYLOAD 1073741824
+
+/** One value of a node. Every number but the id counts from the graph's base. */
+typedef struct tdw_port {
+    int64_t id;       /**< The node whose value it is. */
+    int32_t port;     /**< Which of its values. */
+    int32_t slot;     /**< That node if it is packed here, or else the ghost or lagged slot. */
+    int32_t reader;   /**< For a ghost or lagged slot: this rank's first node that reads it, */
+    int32_t entry;    /**< and through which entry of its row. */
+    int32_t buffer;   /**< In a packer: the run's buffer, from 0. */
+    int32_t reserved; /**< Zero. */
+} tdw_port;
+
+/**
+ * Copy a finished node's value to @p payload, which has room for `*bytes`, the payload's size.
+ *
+ * Lower `*bytes` to send fewer. Return non-zero to cancel the run.
+ */
+typedef int tdw_port_packer(void *context, const tdw_port *port, void *payload, int64_t *bytes);
+
+/** Store the value of a ghost or lagged slot. Return non-zero to cancel the run. */
+typedef int tdw_port_unpacker(void *context, const tdw_port *port, const void *payload,
+                              int64_t bytes);
+
+/**
+ * Where a run's values are: in arrays, or behind a packer and an unpacker.
+ *
+ * Lengths count elements. An array that is too short fails the run on every rank, before this rank
+ * runs any node. A value must not change from the end of its node's body to the end of the run.
+ */
+typedef struct tdw_payload {
+    /** The bytes of an element, or the most that a packer writes. The same on every rank. */
+    int64_t size;
+
+    /**
+     * The value of each port of each node, node by node. Unless they are apart, one value for each
+     * ghost and lagged slot follows: that of `slot` is number `nodes * ports + slot - nodes`.
+     */
+    void *values;
+    int64_t length; /**< Of values. */
+    /** If not NULL: the value of each ghost, and then of each lagged slot. */
+    void *ghosts;
+    int64_t ghosts_length; /**< Of ghosts. */
+    /**
+     * For values of unequal lengths: the element at which each starts, from the graph's base, and
+     * where the last ends. They list the nodes' values and then the other slots', even where those
+     * are apart.
+     */
+    const int64_t *offsets;
+    int64_t offsets_length; /**< Of offsets. */
+
+    /** In place of the arrays. They run one at a time, on any worker and while bodies run. */
+    tdw_port_packer *pack;
+    tdw_port_unpacker *unpack; /**< See pack. Both get memory that is aligned to 8 bytes. */
+    void *context;             /**< Theirs. Default: the run's. */
+
+    /**
+     * With lagged_apart: the `lagged_values` values of this rank's nodes that lagged edges read, in
+     * the order of tdw_graph_ports(). A run fills the lagged slots of all ranks from it first, and
+     * a successful wait replaces it.
+     */
+    void *lagged;
+    int64_t lagged_length; /**< Of lagged. */
+    int32_t lagged_apart;  /**< Non-zero to keep lagged values there. The same on every rank. */
+
+    int32_t ports; /**< The values that each node has in the array. Default: 1. */
+    /**
+     * Non-zero if values holds all nodes' values once for each of the set's `most_open` buffers.
+     * Ghosts are then apart.
+     */
+    int32_t buffered;
+    int32_t reserved_word; /**< Zero. */
+    int64_t reserved[6];   /**< Zero. */
+} tdw_payload;
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,87 @@
+/* A payload bound to one run: where each of its values is, and the copying of them. */
+#ifndef TDW_HALO_BINDING_H
+#define TDW_HALO_BINDING_H
+
+#include "topology/topology.h"
+
+/* What a graph or a run carries, in any of the forms that a user may give. */
+typedef struct tdw_carried {
+    tdw_payload payload;
+    tdw_packer *pack_node; /* these two are in place of the payload's callbacks */
+    tdw_unpacker *unpack_slot;
+} tdw_carried;
+
+/* Numbered values in an array. */
+typedef struct tdw_values {
+    char *bytes;
+    const int64_t *offsets; /* NULL if each is one element */
+} tdw_values;
+
+typedef struct tdw_binding {
+    const tdw_topology *topology;
+    tdw_carried carried;
+    size_t size; /* of an element */
+    bool calls_back;
+    int32_t ports, buffer;
+    tdw_values own;     /* by node and port, in the run's buffer */
+    tdw_values imports; /* by import */
+
+    /* Lagged values wait here for a successful wait: the lagged slots', or if they are kept apart
+     * then those of this rank's nodes. */
+    tdw_values staged;
+    tdw_values apart;
+    int64_t *staged_offsets;
+    int32_t *staged_bytes; /* per lagged slot, where a packer may have sent fewer */
+    char *spare;           /* aligned, between a callback and the values kept apart */
+} tdw_binding;
+
+/* Check what a run carries, and make room for it. Free the binding whatever this returns. */
+tdw_status tdw_binding_create(tdw_binding *binding, const tdw_topology *topology,
+                              const tdw_carried *carried, void *context, int32_t buffers);
+void tdw_binding_free(tdw_binding *binding);
+
+/* Call this when the run opens. */
+void tdw_binding_use_buffer(tdw_binding *binding, int32_t buffer);
+
+/* Where the run keeps its lagged values, as far as that can be told, or NULL if it has none. */
+const void *tdw_binding_lagged_storage(const tdw_binding *binding);
+
+/* Whether all values have one size, and are in arrays. */
+static inline bool tdw_binding_is_uniform(const tdw_binding *binding)
+{
+    return !binding->calls_back && !binding->own.offsets;
+}
+
+/* Outside the user's arrays, values are padded to whole words. */
+static inline size_t tdw_padded(size_t bytes)
+{
+    return (bytes + 7) & ~(size_t)7;
+}
+
+/* An export's value, or NULL if a packer has it. Its bytes are then the most that it can have. */
+char *tdw_binding_source(const tdw_binding *binding, int32_t export, size_t *bytes);
+
+/* Where an import's value of `bytes` goes, or NULL if it must pass through tdw_binding_unpack(). */
+char *tdw_binding_destination(const tdw_binding *binding, int32_t import, size_t bytes);
+
+/* The mean bytes of a value, or the most. */
+size_t tdw_binding_typical_bytes(const tdw_binding *binding);
+
+/* Copy out one export, or consecutive ones of a uniform binding. */
+tdw_status tdw_binding_pack(const tdw_binding *binding, int32_t export, char *to, size_t *bytes);
+void tdw_binding_gather(const tdw_binding *binding, int32_t first_export, int32_t count, char *to);
+
+/* Copy in consecutive imports of one kind, each of `bytes`. */
+tdw_status tdw_binding_unpack(const tdw_binding *binding, int32_t first_import, int32_t count,
+                              size_t bytes, const char *from);
+
+/* Before the run's nodes, fill the lagged slots that read this rank from the values kept apart. */
+tdw_status tdw_binding_load_lagged(const tdw_binding *binding, const tdw_neighbour *self);
+
+/* After them, stage the lagged values that stay on this rank. `self` may be NULL. */
+tdw_status tdw_binding_stage_lagged(const tdw_binding *binding, const tdw_neighbour *self);
+
+/* After a successful wait, move the staged values to their places. */
+tdw_status tdw_binding_commit_lagged(const tdw_binding *binding);
+
+#endif
