@@ -1,14 +1,15 @@
 # shellcheck shell=bash
-# Time tideway-sweep beside a plain loop (S2) and Tycho2 (S1), and compare priority rules.
+# Time tideway-sweep beside a plain loop (S2) and Tycho2 (S1), its set-up (S3), and priority rules.
 
-sweep_usage="Usage: ./dev bench-sweep [OPTION]... [S1] [S2] [priorities]
+sweep_usage="Usage: ./dev bench-sweep [OPTION]... [S1] [S2] [S3] [priorities]
   --mesh FILE    a Gmsh mesh (default: TIDEWAY_TEST_DATA/meshes/cube-10717.msh, or else a box)
   --tycho2 DIR   a built Tycho2 (default: TYCHO2), with sweep.x, util/PartitionMetis.x,
                  and the same mesh as util/NAME.smesh
   --groups LIST  numbers of groups (default: '1 16')
   --rounds R     runs of each program, in turn, of which the median counts (default: 5)
   --json         one JSON object for each line
-Times are nanoseconds per cell, direction and group, on 2 cores with 128 directions."
+Times are nanoseconds per cell, direction and group, on 2 cores with 128 directions.
+Those of S3 are per cell and direction: all set-up, beside fifteen sweeps of one group."
 
 mesh=${TIDEWAY_TEST_DATA:-}/meshes/cube-10717.msh
 [[ -f $mesh ]] || mesh=--box=12
@@ -20,13 +21,13 @@ while (($#)); do
     --groups) group_counts=${2:?$sweep_usage} && shift ;;
     --rounds) rounds=${2:?$sweep_usage} && shift ;;
     --json) json=true ;;
-    S1 | S2 | priorities) targets+=("$1") ;;
+    S1 | S2 | S3 | priorities) targets+=("$1") ;;
     --help) echo "$sweep_usage" && exit ;;
     *) echo "$sweep_usage" >&2 && exit 1 ;;
     esac
     shift
 done
-((${#targets[@]})) || targets=(S2 S1)
+((${#targets[@]})) || targets=(S2 S3 S1)
 
 build_in build/default >&2
 sweep=$PWD/build/default/tideway-sweep
@@ -39,12 +40,17 @@ run_layout() {
         TEST_TIMEOUT=600 run_ranks "${1%x*}" --map-by "slot:PE=${1#*x}" "${@:2}"
 }
 
+# reported KEY: its value in the latest report.
+reported() {
+    grep -oP "\"$1\":\K[^,]*" "$scratch/report"
+}
+
 # time_ours NAME LAYOUT OPTION...: add the mean sweep of one solve of Tycho2's own problem to NAME.
 time_ours() {
     run_layout "$2" "$sweep" "$mesh" --material all:10,5,0 --source hat --groups "$groups" \
         --tolerance 1e-6 --threads "${2#*x}" --output "$scratch/flux.csv" --json "${@:3}" \
         >"$scratch/report" 2>"$scratch/log" || { cat "$scratch/log" >&2 && exit 1; }
-    grep -oP '"grind_ns":\K[^,]*' "$scratch/report" >>"$scratch/times.$1"
+    reported grind_ns >>"$scratch/times.$1"
     [[ -f $scratch/first.csv ]] || cp "$scratch/flux.csv" "$scratch/first.csv"
     cmp "$scratch/first.csv" "$scratch/flux.csv" >&2
 }
@@ -53,7 +59,7 @@ time_ours() {
 # timer's earlier lines are traversals that compute priorities.
 time_tycho2() {
     local cells
-    cells=$(grep -oP '"cells":\K[^,]*' "$scratch/report")
+    cells=$(reported cells)
     "$tycho2/util/PartitionMetis.x" "${1%x*}" "$tycho2/util/$(basename "$mesh" .msh).smesh" \
         "$scratch/mesh" >/dev/null
     printf '%s %s\n' snOrder 8 nGroups "$groups" iterMax 2 errMax 1e-6 SweepType "$2" \
@@ -96,6 +102,20 @@ measure_S2() {
     done
     report S2 1x2 serial "$(median 1x2)" "$(median serial)"
     report S2 2x1 serial "$(median 2x1)" "$(median serial)"
+}
+
+measure_S3() {
+    local layout
+    for layout in 1x2 2x1; do
+        for ((round = 0; round < rounds; round++)); do
+            groups=1 time_ours "sweep$layout" "$layout"
+            ((groups == 1)) || time_ours ignored "$layout"
+            awk "BEGIN { print 1e9 * $(reported setup_seconds) / $(reported cells) / 128 }" \
+                >>"$scratch/times.$layout"
+        done
+        report S3 "$layout" fifteen-sweeps "$(median "$layout")" \
+            "$(awk "BEGIN { print 15 * $(median "sweep$layout") }")"
+    done
 }
 
 measure_S1() {

@@ -1,46 +1,130 @@
-/* The built-in mesh: a box of cubes, each cut into the six tetrahedra around its diagonal. */
-#include "sweep/mesh.h"
+/* The built-in mesh, and each rank's share of it. */
+#include "sweep/box.h"
 
-/* What a cell costs on rank 0 while the mesh is shared out. */
-enum { BYTES_PER_CELL = 400 };
+#include <string.h>
 
-static bool add_points(struct mesh *mesh, int64_t side)
+/* What a cell costs in a solve with one group and the fewest directions. */
+enum { LEAST_BYTES_PER_CELL = 700 };
+
+/* A cube's tetrahedra walk from its low corner to its high one, each along the axes in another
+ * order. */
+enum { WALKS = 6 };
+static const int walk_axes[WALKS][3] = {{0, 1, 2}, {0, 2, 1}, {1, 2, 0},
+                                        {1, 0, 2}, {2, 0, 1}, {2, 1, 0}};
+
+static int walk_along(int first, int second)
 {
-    for (int64_t tag = 0; tag < (side + 1) * (side + 1) * (side + 1); tag++) {
-        struct point *point = list_add(&mesh->points, sizeof *point);
-        CHECK(point);
-        point->tag = tag;
-        for (int64_t axis = 0, rest = tag; axis < 3; axis++, rest /= side + 1)
-            point->place[axis] = BOX_WIDTH * (double)(rest % (side + 1)) / (double)side;
-    }
-    return true;
+    return 2 * first + (second != (first + 1) % 3);
 }
 
-/* Each tetrahedron walks from the low corner to the high one along the axes in another order. */
-static bool add_cube(struct mesh *mesh, int64_t corner, const int64_t stride[3])
+struct point box_point(int64_t side, int64_t index)
 {
-    for (int walk = 0; walk < 6; walk++) {
-        int first = walk / 2, second = (first + 1 + walk % 2) % 3;
-        struct element *element = list_add(&mesh->elements, sizeof *element);
-        CHECK(element);
-        *element = (struct element){.tag = mesh->elements.count,
-                                    .region = 1,
-                                    .point = {corner, corner + stride[first],
-                                              corner + stride[first] + stride[second],
-                                              corner + stride[0] + stride[1] + stride[2]}};
-    }
-    return true;
+    struct point point = {.tag = index};
+    for (int64_t axis = 0, rest = index; axis < 3; axis++, rest /= side + 1)
+        point.place[axis] = BOX_WIDTH * (double)(rest % (side + 1)) / (double)side;
+    return point;
 }
 
-bool mesh_make_box(struct mesh *mesh, int32_t side)
+struct element box_element(int64_t side, int64_t index)
 {
-    const int64_t row = side + 1, stride[3] = {1, row, row * row};
-    *mesh = (struct mesh){.name = "the box"};
-    CHECK(require_memory(6.0 * side * side * side * BYTES_PER_CELL, "--box"));
-    CHECK(mesh_add_membership(mesh, 1, 1) && add_points(mesh, side));
-    for (int64_t z = 0; z < side; z++)
-        for (int64_t y = 0; y < side; y++)
-            for (int64_t x = 0; x < side; x++)
-                CHECK(add_cube(mesh, x + y * stride[1] + z * stride[2], stride));
-    return mesh_finish(mesh);
+    const int64_t cube = index / WALKS, stride[3] = {1, side + 1, (side + 1) * (side + 1)};
+    struct element element = {.tag = index + 1, .region = 1};
+    element.point[0] =
+        cube % side + cube / side % side * stride[1] + cube / side / side * stride[2];
+    for (int step = 0; step < 3; step++)
+        element.point[step + 1] = element.point[step] + stride[walk_axes[index % WALKS][step]];
+    return element;
+}
+
+struct tetrahedron box_shape(int64_t side, int64_t element)
+{
+    struct element corners = box_element(side, element);
+    struct tetrahedron shape;
+    for (int vertex = 0; vertex < 4; vertex++)
+        memcpy(shape.vertex[vertex], box_point(side, corners.point[vertex]).place,
+               sizeof shape.vertex[vertex]);
+    return shape;
+}
+
+/* Cubes are numbered by halving the box across its longest axis, again and again. Near cubes then
+ * have near numbers, and equal shares of the numbers are compact: bricks, for 2^k ranks. */
+struct cube {
+    int32_t number, place[3];
+};
+
+/* Find a cube's number from its place, or its place from its number. */
+static struct cube find_cube(int32_t side, struct cube given, bool by_number)
+{
+    struct cube low = {0};
+    int32_t size[3] = {side, side, side};
+    while (size[0] * size[1] * size[2] > 1) {
+        int axis = size[1] > size[2] ? 1 : 2;
+        axis = size[0] > size[axis] ? 0 : axis;
+        int32_t half = size[axis] / 2, below = half * size[(axis + 1) % 3] * size[(axis + 2) % 3];
+        bool above = by_number ? given.number >= low.number + below
+                               : given.place[axis] >= low.place[axis] + half;
+        low.number += above * below;
+        low.place[axis] += above * half;
+        size[axis] = above ? size[axis] - half : half;
+    }
+    return low;
+}
+
+/* The cell of this walk in the cube across a plane, or the boundary there. */
+static int32_t cell_across(const struct box_spec *spec, struct cube cube, int plane, int walk)
+{
+    int32_t place = cube.place[plane / 2] += plane % 2 ? 1 : -1;
+    if (place < 0 || place == spec->side)
+        return spec->reflecting >> plane & 1 ? mirror_boundary(plane) : VACUUM;
+    return WALKS * find_cube(spec->side, cube, false).number + walk;
+}
+
+/* Leaving out a middle vertex swaps two steps of the walk. Leaving out an end moves a step to the
+ * other end, in the next cube. */
+static int32_t make_cell(const struct box_spec *spec, int32_t number, struct cell *cell)
+{
+    int32_t side = spec->side, walk = number % WALKS;
+    struct cube cube = find_cube(side, (struct cube){.number = number / WALKS}, true);
+    int32_t element =
+        WALKS * (cube.place[0] + side * (cube.place[1] + side * cube.place[2])) + walk;
+    const int *axes = walk_axes[walk];
+    *cell = (struct cell){
+        .shape = box_shape(side, element),
+        .neighbour = {cell_across(spec, cube, 2 * axes[0] + 1, walk_along(axes[1], axes[2])),
+                      number - walk + walk_along(axes[1], axes[0]),
+                      number - walk + walk_along(axes[0], axes[2]),
+                      cell_across(spec, cube, 2 * axes[2], walk_along(axes[2], axes[0]))},
+        .tag = element + 1};
+    for (int face = 0; face < 4; face++)
+        cell->neighbour_face[face] =
+            (uint8_t)(face % 3 == 0 && cell->neighbour[face] >= 0 ? 3 - face : face);
+    return element;
+}
+
+/* One element stands for all. */
+static bool choose_material(const struct box_spec *spec, int32_t *material)
+{
+    struct element element = box_element(spec->side, 0);
+    struct membership membership = {element.region, 1};
+    struct mesh mesh = {.name = BOX_NAME,
+                        .elements = {.items = &element, .count = 1},
+                        .memberships = {.items = &membership, .count = 1}};
+    return materials_assign(&mesh, spec->materials, spec->material_count, material);
+}
+
+bool box_make_domain(const struct box_spec *spec, int rank, int ranks, struct domain *domain)
+{
+    int64_t cells = box_elements(spec->side), first = cells * rank / ranks;
+    *domain = (struct domain){.global_count = (int32_t)cells,
+                              .first = (int32_t)first,
+                              .count = (int32_t)(cells * (rank + 1) / ranks - first)};
+    int32_t material = 0;
+    CHECK(choose_material(spec, &material));
+    CHECK(require_memory((double)domain->count * LEAST_BYTES_PER_CELL, "--box"));
+    CHECK(ALLOCATE(domain->cells, domain->count) && ALLOCATE(domain->element_of, domain->count));
+    for (int32_t k = 0; k < domain->count; k++) {
+        domain->element_of[k] = make_cell(spec, domain->first + k, &domain->cells[k]);
+        domain->cells[k].material = material;
+    }
+    return true;
 }

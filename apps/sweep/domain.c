@@ -6,11 +6,11 @@
 #include "sweep/partition.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 /* What rank 0 needs until the cells are sent. */
 struct shares {
     int32_t *material_of, *cell_of; /* By element. */
+    int32_t *element_of;            /* By cell. */
     int32_t *sizes;                 /* By rank. */
     struct cell *cells;
 };
@@ -18,7 +18,9 @@ struct shares {
 static struct cell make_cell(const struct mesh *mesh, const struct shares *shares, int32_t index)
 {
     const struct element *element = mesh_element(mesh, index);
-    struct cell cell = {.shape = mesh_shape(mesh, index), .material = shares->material_of[index]};
+    struct cell cell = {.shape = mesh_shape(mesh, index),
+                        .material = shares->material_of[index],
+                        .tag = element->tag};
     for (int face = 0; face < 4; face++) {
         int32_t across = element->neighbour[face];
         cell.neighbour[face] = across < 0 ? across : shares->cell_of[across];
@@ -33,13 +35,13 @@ static bool prepare_shares(const struct mesh *mesh, const struct material *mater
     int32_t count = domain->global_count = (int32_t)mesh->elements.count;
     CHECK(ALLOCATE(shares->material_of, count) && ALLOCATE(shares->cell_of, count) &&
           ALLOCATE(shares->sizes, program_ranks()) && ALLOCATE(shares->cells, count) &&
-          ALLOCATE(domain->element_of, count));
+          ALLOCATE(shares->element_of, count));
     CHECK(materials_assign(mesh, materials, material_count, shares->material_of));
-    CHECK(partition_mesh(mesh, program_ranks(), domain->element_of, shares->sizes));
+    CHECK(partition_mesh(mesh, program_ranks(), shares->element_of, shares->sizes));
     for (int32_t cell = 0; cell < count; cell++)
-        shares->cell_of[domain->element_of[cell]] = cell;
+        shares->cell_of[shares->element_of[cell]] = cell;
     for (int32_t cell = 0; cell < count; cell++)
-        shares->cells[cell] = make_cell(mesh, shares, domain->element_of[cell]);
+        shares->cells[cell] = make_cell(mesh, shares, shares->element_of[cell]);
     return true;
 }
 
@@ -49,7 +51,9 @@ static bool scatter_cells(const struct shares *shares, struct domain *domain)
     scatter_bytes(shares->sizes, &domain->count, sizeof domain->count);
     MPI_Scan(&domain->count, &domain->first, 1, MPI_INT32_T, MPI_SUM, MPI_COMM_WORLD);
     domain->first -= domain->count;
-    CHECK(agree(ALLOCATE(domain->cells, domain->count)));
+    CHECK(agree(ALLOCATE(domain->cells, domain->count) &&
+                ALLOCATE(domain->element_of, domain->count)));
+    scatter_bytes(shares->element_of, domain->element_of, (size_t)domain->count * sizeof(int32_t));
     scatter_bytes(shares->cells, domain->cells, (size_t)domain->count * sizeof *domain->cells);
     return true;
 }
@@ -64,6 +68,7 @@ bool domain_create(const struct mesh *mesh, const struct material *materials,
                 scatter_cells(&shares, domain);
     free(shares.material_of);
     free(shares.cell_of);
+    free(shares.element_of);
     free(shares.sizes);
     free(shares.cells);
     return fine;
@@ -71,15 +76,19 @@ bool domain_create(const struct mesh *mesh, const struct material *materials,
 
 bool domain_gather(const struct domain *domain, const double *by_cell, double **by_element)
 {
-    int64_t count = domain->element_of ? domain->global_count : 0;
-    double *whole = NULL;
-    bool fine = agree(ALLOCATE(whole, 4 * count) && ALLOCATE(*by_element, 4 * count));
-    if (fine)
-        gather_bytes(whole, by_cell, 4 * (size_t)domain->count * sizeof *by_cell);
-    for (int64_t cell = 0; fine && cell < count; cell++)
-        memcpy(*by_element + 4 * (int64_t)domain->element_of[cell], whole + 4 * cell,
-               4 * sizeof *whole);
-    free(whole);
+    int64_t count = program_rank() == 0 ? domain->global_count : 0;
+    double *values = NULL;
+    int32_t *element_of = NULL;
+    bool fine = agree(ALLOCATE(values, count) && ALLOCATE(element_of, count) &&
+                      ALLOCATE(*by_element, count));
+    if (fine) {
+        gather_bytes(values, by_cell, (size_t)domain->count * sizeof *values);
+        gather_bytes(element_of, domain->element_of, (size_t)domain->count * sizeof *element_of);
+        for (int64_t cell = 0; cell < count; cell++)
+            (*by_element)[element_of[cell]] = values[cell];
+    }
+    free(values);
+    free(element_of);
     return fine;
 }
 

@@ -1,5 +1,4 @@
-/* Source iteration, and what is read off its result. Every layout stops at the same iteration, and
- * gives the same sums over cells. */
+/* Source iteration. Every layout stops at the same iteration. */
 #ifndef SWEEP_ITERATION_H
 #define SWEEP_ITERATION_H
 
@@ -7,31 +6,34 @@
 
 #include <stdio.h>
 
+/* The caller sets the first three, and leaves the rest zero. */
 struct convergence {
-    int32_t iterations;
+    double tolerance;
+    int32_t most_iterations;
+    FILE *progress; /* For each sweep's residual, or NULL. */
+
+    int32_t iterations; /* Sweeps of any kind. */
     bool converged;
-    double residual;      /* The largest cell_residual() of the last iteration. */
+    double residual;      /* The largest cell_residual() of the last source iteration. */
     double sweep_seconds; /* All sweeps, each on its slowest rank. */
     double best_sweep_seconds;
-    double seconds; /* The same with the scattering source and the test of convergence. */
 };
 
-/* The first group's particles per second. */
-struct balance {
-    double source, absorption, leakage;
-    double imbalance; /* What is unaccounted for, over the source. */
-};
+static inline int32_t sweeps_left(const struct convergence *convergence)
+{
+    return convergence->converged ? 0 : convergence->most_iterations - convergence->iterations;
+}
 
-/* Collective. Iterate from zero flux, and print each residual to `progress` unless it is NULL.
- * Reaching the limit is not a failure, but overflow is. */
-bool iterate(struct solver *solver, double tolerance, int32_t most_iterations, FILE *progress,
-             struct convergence *convergence);
+/* Collective. Replace the flux and the lagged values by those of one more sweep, and test every
+ * cell. Overflow is a failure. */
+bool iterate_once(struct solver *solver, struct convergence *convergence);
 
-/* Collective. */
-bool measure_balance(struct solver *solver, struct balance *balance);
+/* Collective. The linear part of that: a sweep without the fixed source, and no test. */
+bool scatter_once(struct solver *solver, struct convergence *convergence);
 
-/* Collective. Give rank 0 the first group's scalar flux at the four points of each element. The
- * caller frees it. */
-bool gather_flux(const struct solver *solver, double **flux);
+/* Collective. Iterate until no sweeps are left. Reaching the limit is not a failure. */
+bool iterate_sources(struct solver *solver, struct convergence *convergence);
+
+void report_residual(const struct convergence *convergence, double residual);
 
 #endif

@@ -4,7 +4,6 @@
 /* One value for each vertex or face. */
 typedef double quad __attribute__((vector_size(32), aligned(8), may_alias));
 typedef int64_t quad_mask __attribute__((vector_size(32)));
-typedef int32_t quad_index __attribute__((vector_size(16), aligned(4), may_alias));
 
 /* Macros, because a function would have to be repeated for each instruction set. */
 #define QUAD(pointer) (*(quad *)(pointer))
@@ -32,36 +31,48 @@ struct node_view {
     double *psi, *flux, weight;
 };
 
-static inline double *flux_of(const struct kernel_data *data, int64_t record,
-                              const struct kernel_node *node)
-{
-    int64_t octant = data->directions[node->direction].octant;
-    return data->octant_flux + record * (octant * data->cell_count + node->cell);
-}
-
 /* How far ahead to fetch, and how much of a record: the processor follows a longer one itself. */
 enum { PREFETCH_NODES = 8, PREFETCH_VALUES = 128, VALUES_PER_LINE = 8 };
 
-/* The processor can predict neither the order of a wavefront's cells nor where upwind values lie.
- */
-static inline __attribute__((always_inline)) void prefetch_node(const struct kernel_data *data,
-                                                                int64_t record, int32_t index)
+/* The processor cannot predict the order of the cells. */
+static inline __attribute__((always_inline)) void prefetch_cell(const struct kernel_data *data,
+                                                                const struct kernel_sweep *sweep,
+                                                                int64_t record, int32_t cell)
 {
-    const struct kernel_node *node = &data->nodes[index];
-    __builtin_prefetch(data->cells[node->cell].normal);
-    __builtin_prefetch(data->cells[node->cell].neighbour_face);
+    __builtin_prefetch(data->cells[cell].normal);
+    __builtin_prefetch(data->cells[cell].neighbour);
+    __builtin_prefetch(&sweep->inflow[cell]);
     if (data->gradients) {
-        __builtin_prefetch(data->gradients[node->cell].value[0]);
-        __builtin_prefetch(data->gradients[node->cell].value[2]);
+        __builtin_prefetch(data->gradients[cell].value[0]);
+        __builtin_prefetch(data->gradients[cell].value[2]);
     }
-    const double *flux = flux_of(data, record, node);
     for (int64_t place = 0; place < record && place < PREFETCH_VALUES; place += VALUES_PER_LINE) {
-        __builtin_prefetch(data->source + record * node->cell + place);
-        __builtin_prefetch(flux + place, 1);
-        __builtin_prefetch(data->psi + record * index + place, 1);
+        __builtin_prefetch(data->source + record * cell + place);
+        __builtin_prefetch(sweep->flux + record * cell + place, 1);
+        __builtin_prefetch(sweep->psi + record * cell + place, 1);
+    }
+}
+
+/* Which faces have inflow is as good as random, so they are chosen by masks and not branches. */
+static inline __attribute__((always_inline)) void find_upwind(const struct kernel_data *data,
+                                                              const struct kernel_sweep *sweep,
+                                                              int64_t record, int32_t cell,
+                                                              const double *upwind[4])
+{
+    uint32_t inflow = sweep->inflow[cell];
 #pragma GCC unroll 4
-        for (int face = 0; face < 4; face++)
-            __builtin_prefetch(data->psi + record * node->upwind[face] + place);
+    for (int face = 0; face < 4; face++) {
+        const double *across = sweep->psi + record * data->cells[cell].neighbour[face];
+        __asm__("" : "+r"(across));
+        upwind[face] = inflow >> face & FROM_CELL ? across : data->zeros;
+    }
+    if (__builtin_expect(inflow & ANY_INCOMING, 0)) {
+        const double *next = sweep->incoming + record * (inflow >> FIRST_INCOMING_SHIFT);
+#pragma GCC unroll 4
+        for (int face = 0; face < 4; face++) {
+            upwind[face] = has_incoming(inflow, face) ? next : upwind[face];
+            next += record * has_incoming(inflow, face);
+        }
     }
 }
 

@@ -26,31 +26,56 @@ static inline int64_t record_place(int32_t groups, int32_t group, int vertex)
 
 struct kernel_cell {
     alignas(64) double normal[3][4]; /* By axis, then face: outwards, times the area. */
-    int32_t neighbour_face[4];
-    double mass; /* MASS_PER_VOLUME times the volume. */
+    int32_t neighbour[4];            /* Used only where that is one of this rank's cells. */
+    uint32_t far_faces;              /* See far_face(). */
     int32_t material;
+    double mass; /* MASS_PER_VOLUME times the volume. */
 };
+
+/* The number that the cell across a face has for it. */
+static inline int far_face(const struct kernel_cell *cell, int face)
+{
+    return (int)(cell->far_faces >> 8 * face & 3);
+}
 
 /* The part of a cell's source that is multiplied by the direction: by axis, then vertex. */
 struct kernel_gradient {
     double value[3][4];
 };
 
-struct kernel_node {
-    int32_t cell, direction;
-    int32_t upwind[4]; /* For each face, the record of psi that flows in, or else one of zeros. */
-};
+/* A cell's *inflow word* says where a direction's flux enters from. It has a bit for each face that
+ * reads the neighbouring cell, a bit for each that reads an *incoming* record (from another rank,
+ * a mirror or the previous sweep), and the number of the first such record. */
+enum { FROM_CELL = 1, FROM_INCOMING = 1 << 4, ANY_INCOMING = 15 << 4, FIRST_INCOMING_SHIFT = 8 };
 
+static inline bool has_incoming(uint32_t inflow, int face)
+{
+    return inflow >> face & FROM_INCOMING;
+}
+
+static inline int64_t incoming_record(uint32_t inflow, int face)
+{
+    return (inflow >> FIRST_INCOMING_SHIFT) + (face > 0 && has_incoming(inflow, 0)) +
+           (face > 1 && has_incoming(inflow, 1)) + (face > 2 && has_incoming(inflow, 2));
+}
+
+/* What all directions share. */
 struct kernel_data {
-    int32_t groups, cell_count, node_count;
-    const struct direction *directions;
-    struct kernel_node *nodes;
+    int32_t groups, cell_count;
     struct kernel_cell *cells;
     struct kernel_gradient *gradients; /* By cell, or NULL if the source is isotropic. */
     double *total;                     /* Cross-sections, by material and then group. */
     double *source;                    /* A record for each cell, from weigh_source(). */
-    double *psi;                       /* A record for each node, and then the others. */
-    double *octant_flux;               /* A record for each octant and cell, added to. */
+    double *zeros;                     /* One record. */
+};
+
+/* One direction's share. */
+struct kernel_sweep {
+    struct direction direction;
+    const uint32_t *inflow; /* By cell. */
+    double *incoming;
+    double *psi;  /* A record for each cell. */
+    double *flux; /* Likewise, added to. */
 };
 
 /* Integrate a linear function against each vertex's basis function, times 12 like all the
@@ -69,8 +94,9 @@ static inline double face_flow(const struct kernel_cell *cell, int face, const d
            cell->normal[2][face] * omega[2];
 }
 
-/* Solve consecutive nodes, in order. */
-typedef void kernel_function(const struct kernel_data *data, int32_t first, int32_t count);
+/* Solve these cells, in order. */
+typedef void kernel_function(const struct kernel_data *data, const struct kernel_sweep *sweep,
+                             const int32_t *cells, int32_t count);
 
 struct kernel {
     const char *name;

@@ -27,27 +27,23 @@ STEP void NAMED(add_lanes)(const quad *values, quad *sum)
     *sum = pairs + SHUFFLE(pairs, pairs, 2, 3, 0, 1);
 }
 
-STEP void NAMED(view_node)(const struct kernel_data *data, int64_t record, int32_t index,
-                           struct node_view *view)
+STEP void NAMED(view_node)(const struct kernel_data *data, const struct kernel_sweep *sweep,
+                           int64_t record, int32_t cell, struct node_view *view)
 {
-    const struct kernel_node *node = &data->nodes[index];
-    const struct direction *direction = &data->directions[node->direction];
-    view->cell = &data->cells[node->cell];
-    quad flow = ALONG(direction->omega, view->cell->normal);
+    view->cell = &data->cells[cell];
+    quad flow = ALONG(sweep->direction.omega, view->cell->normal);
     view->outflow = POSITIVE_PART(flow);
     view->inflow = view->outflow - flow;
     NAMED(add_lanes)(&view->inflow, &view->total_inflow);
     view->directed = (quad){0};
     if (data->gradients)
-        view->directed = ALONG(direction->omega, data->gradients[node->cell].value);
-#pragma GCC unroll 4
-    for (int face = 0; face < 4; face++)
-        view->upwind[face] = data->psi + record * node->upwind[face];
+        view->directed = ALONG(sweep->direction.omega, data->gradients[cell].value);
+    find_upwind(data, sweep, record, cell, view->upwind);
     view->total = data->total + record / 4 * view->cell->material;
-    view->source = data->source + record * node->cell;
-    view->psi = data->psi + record * index;
-    view->flux = flux_of(data, record, node);
-    view->weight = direction->weight;
+    view->source = data->source + record * cell;
+    view->psi = sweep->psi + record * cell;
+    view->flux = sweep->flux + record * cell;
+    view->weight = sweep->direction.weight;
 }
 
 /* Solve LANES groups, whose first values are at `place` in each record. */
@@ -60,7 +56,7 @@ STEP void NAMED(solve_across_groups)(const struct node_view *view, int32_t group
     lanes entering[4][3];
 #pragma GCC unroll 4
     for (int f = 0; f < 4; f++) {
-        int32_t far = view->cell->neighbour_face[f];
+        int32_t far = far_face(view->cell, f);
         lanes first = AT(view->upwind[f], far <= 0), second = AT(view->upwind[f], 1 + (far <= 1));
         lanes third = AT(view->upwind[f], 2 + (far <= 2)), sum = first + second + third;
         entering[f][0] = view->inflow[f] * (first + sum);
@@ -101,10 +97,11 @@ STEP void NAMED(solve_across_vertices)(const struct node_view *view, int32_t gro
     quad vertex[4] = {SHUFFLE(even_ab, even_cd, 0, 1, 4, 5), SHUFFLE(odd_ab, odd_cd, 0, 1, 4, 5),
                       SHUFFLE(even_ab, even_cd, 2, 3, 6, 7), SHUFFLE(odd_ab, odd_cd, 2, 3, 6, 7)};
 
-    quad far = __builtin_convertvector(*(const quad_index *)view->cell->neighbour_face, quad);
-    quad first = SELECT(far <= 0, vertex[1], vertex[0]);
-    quad second = SELECT(far <= 1, vertex[2], vertex[1]);
-    quad third = SELECT(far <= 2, vertex[3], vertex[2]), sum = first + second + third;
+    const quad_mask one = {1, 1 << 8, 1 << 16, 1 << 24};
+    quad_mask far = (int64_t)view->cell->far_faces & 3 * one;
+    quad first = SELECT(far < one, vertex[1], vertex[0]);
+    quad second = SELECT(far < 2 * one, vertex[2], vertex[1]);
+    quad third = SELECT(far < 3 * one, vertex[3], vertex[2]), sum = first + second + third;
     first = view->inflow * (first + sum);
     second = view->inflow * (second + sum);
     third = view->inflow * (third + sum);
@@ -123,19 +120,22 @@ STEP void NAMED(solve_across_vertices)(const struct node_view *view, int32_t gro
     QUAD(view->flux + place) += view->weight * psi;
 }
 
-STEP void NAMED(run_groups)(const struct kernel_data *shared, int32_t groups, int32_t first,
-                            int32_t count)
+STEP void NAMED(run_groups)(const struct kernel_data *shared, const struct kernel_sweep *given,
+                            int32_t groups, const int32_t *cells, int32_t count)
 {
-    /* A copy, which the compiler knows that no store changes. */
+    /* Copies, which the compiler knows that no store changes. */
     const struct kernel_data data = *shared;
+    const struct kernel_sweep sweep = *given;
     int32_t blocked = groups - groups % GROUP_BLOCK;
     /* Quick nodes must look further ahead to cover the wait for memory. */
     int32_t ahead = groups < GROUP_BLOCK ? 2 * PREFETCH_NODES : PREFETCH_NODES;
-    for (int32_t node = first; node < first + count; node++) {
-        if (node < data.node_count - ahead)
-            prefetch_node(&data, 4 * (int64_t)groups, node + ahead);
+    for (int32_t k = 0; k < count && k < ahead; k++)
+        prefetch_cell(&data, &sweep, 4 * (int64_t)groups, cells[k]);
+    for (int32_t k = 0; k < count; k++) {
+        if (k < count - ahead)
+            prefetch_cell(&data, &sweep, 4 * (int64_t)groups, cells[k + ahead]);
         struct node_view view;
-        NAMED(view_node)(&data, 4 * (int64_t)groups, node, &view);
+        NAMED(view_node)(&data, &sweep, 4 * (int64_t)groups, cells[k], &view);
         for (int32_t block = 0; block < blocked; block += GROUP_BLOCK)
             for (int32_t lane = 0; lane < GROUP_BLOCK; lane += LANES)
                 NAMED(solve_across_groups)(&view, block + lane, 4 * (int64_t)block + lane);
@@ -144,13 +144,14 @@ STEP void NAMED(run_groups)(const struct kernel_data *shared, int32_t groups, in
     }
 }
 
-static TARGET void NAMED(run)(const struct kernel_data *data, int32_t first, int32_t count)
+static TARGET void NAMED(run)(const struct kernel_data *data, const struct kernel_sweep *sweep,
+                              const int32_t *cells, int32_t count)
 {
     /* With one group, loops and strides would be much of the work, so it has its own copy. */
     if (data->groups == 1)
-        NAMED(run_groups)(data, 1, first, count);
+        NAMED(run_groups)(data, sweep, 1, cells, count);
     else
-        NAMED(run_groups)(data, data->groups, first, count);
+        NAMED(run_groups)(data, sweep, data->groups, cells, count);
 }
 
 #undef SOLVE_REDUCED

@@ -1,16 +1,18 @@
 /* tideway-sweep: the steps of a run. */
 #include "common/program.h"
 #include "sweep/boundary.h"
+#include "sweep/box.h"
+#include "sweep/gmres.h"
 #include "sweep/gmsh.h"
-#include "sweep/results.h"
 #include "sweep/summary.h"
+#include "sweep/writers.h"
 
 #include <stdlib.h>
 
 struct run {
     struct settings *settings;
-    struct mesh mesh; /* On rank 0, like the flux. */
-    double *flux;
+    struct mesh mesh;  /* On rank 0, if it comes from a file. */
+    double *mean_flux; /* On rank 0, if it is written. */
     struct domain domain;
     struct solver solver;
 };
@@ -30,59 +32,85 @@ static bool read_mesh(const char *path, struct mesh *mesh)
     return true;
 }
 
-static bool read_probes(const struct run *run)
+static bool load_mesh(struct run *run)
 {
-    struct probe *probes = run->settings->probes.items;
-    for (int64_t k = 0; k < run->settings->probes.count; k++)
-        CHECK(probe_field(&(struct field){&run->mesh, run->flux}, &probes[k]));
+    const struct settings *settings = run->settings;
+    CHECK(read_mesh(settings->mesh, &run->mesh));
+    for (int plane = 0; plane < PLANES; plane++)
+        if (settings->problem.reflecting >> plane & 1)
+            CHECK(boundary_reflect(&run->mesh, plane, settings->reflect_tolerance));
+    return true;
+}
+
+static bool make_domain(struct run *run)
+{
+    const struct settings *settings = run->settings;
+    const struct problem *problem = &settings->problem;
+    if (settings->box)
+        return agree(
+            box_make_domain(&(struct box_spec){settings->box, problem->reflecting,
+                                               problem->materials, problem->material_count},
+                            program_rank(), program_ranks(), &run->domain));
+    return agree(program_rank() != 0 || load_mesh(run)) &&
+           domain_create(&run->mesh, problem->materials, problem->material_count, &run->domain);
+}
+
+static bool read_probes(struct run *run)
+{
+    const struct settings *settings = run->settings;
+    struct probe *probes = settings->probes.items;
+    for (int64_t k = 0; k < settings->probes.count; k++)
+        CHECK(probe_flux(&run->solver, settings->box ? BOX_NAME : settings->mesh, &probes[k]));
     return true;
 }
 
 /* This also finds what would otherwise fail only after the solve. */
-static bool load_mesh(struct run *run)
+static bool set_up(tdw_runtime *runtime, struct run *run)
 {
     const struct settings *settings = run->settings;
-    CHECK(!settings->output || output_check(settings->output, settings->mesh));
-    CHECK(settings->mesh ? read_mesh(settings->mesh, &run->mesh)
-                         : mesh_make_box(&run->mesh, settings->box));
-    for (int plane = 0; plane < PLANES; plane++)
-        if (settings->problem.reflecting >> plane & 1)
-            CHECK(boundary_reflect(&run->mesh, plane, settings->reflect_tolerance));
-    return read_probes(run);
+    CHECK(agree(program_rank() != 0 || !settings->output ||
+                output_check(settings->output, settings->mesh)));
+    return make_domain(run) &&
+           solver_create(runtime, &settings->problem, &run->domain, &run->solver) &&
+           read_probes(run);
 }
 
-static bool present_results(const struct run *run, struct summary *summary)
+static bool write_flux(struct run *run)
 {
     const struct settings *settings = run->settings;
+    CHECK(gather_mean_flux(&run->solver, &run->mean_flux));
+    struct field field = {&run->mesh, settings->box, run->mean_flux};
+    return agree(program_rank() != 0 ||
+                 output_write(settings->output, field_writer(settings->output), &field));
+}
+
+static bool present_results(struct run *run, struct summary *summary)
+{
     const struct convergence *convergence = &summary->convergence;
-    struct field field = {&run->mesh, run->flux};
-    summary->negative = find_negative_cells(&field);
-    CHECK(read_probes(run));
-    if (settings->output && convergence->converged)
-        CHECK(output_write(settings->output, field_writer(settings->output), &field));
-    CHECK(summary_print(summary));
+    CHECK(measure_balance(&run->solver, &summary->balance) &&
+          find_negative_cells(&run->solver, &summary->negative) && read_probes(run));
+    CHECK(!run->settings->output || !convergence->converged || write_flux(run));
+    CHECK(agree(program_rank() != 0 || summary_print(summary)));
     return convergence->converged ||
            failure("not converged after %d iterations: the residual is %.3e and --tolerance is %g; "
                    "raise --max-iterations",
-                   convergence->iterations, convergence->residual, settings->tolerance);
+                   convergence->iterations, convergence->residual, convergence->tolerance);
 }
 
 static bool solve(tdw_runtime *runtime, struct run *run)
 {
     const struct settings *settings = run->settings;
-    const struct problem *problem = &settings->problem;
-    struct summary summary = {.settings = settings, .solver = &run->solver};
-    bool first = program_rank() == 0;
+    struct summary summary = {.settings = settings,
+                              .solver = &run->solver,
+                              .convergence = {.tolerance = settings->tolerance,
+                                              .most_iterations = settings->most_iterations,
+                                              .progress = program_rank() == 0 ? stderr : NULL}};
     double start = MPI_Wtime();
-    CHECK(agree(!first || load_mesh(run)));
-    CHECK(domain_create(&run->mesh, problem->materials, problem->material_count, &run->domain));
-    CHECK(solver_create(runtime, problem, &run->domain, &run->solver));
+    CHECK(set_up(runtime, run));
     summary.setup_seconds = MPI_Wtime() - start;
-    CHECK(iterate(&run->solver, settings->tolerance, settings->most_iterations,
-                  first ? stderr : NULL, &summary.convergence));
-    CHECK(measure_balance(&run->solver, &summary.balance));
-    CHECK(gather_flux(&run->solver, &run->flux));
-    return agree(!first || present_results(run, &summary));
+    CHECK((settings->gmres ? iterate_gmres : iterate_sources)(&run->solver, &summary.convergence));
+    summary.solve_seconds = MPI_Wtime() - start - summary.setup_seconds;
+    return present_results(run, &summary);
 }
 
 static bool solve_and_clean_up(tdw_runtime *runtime, void *settings)
@@ -92,7 +120,7 @@ static bool solve_and_clean_up(tdw_runtime *runtime, void *settings)
     solver_destroy(&run.solver);
     domain_free(&run.domain);
     mesh_free(&run.mesh);
-    free(run.flux);
+    free(run.mean_flux);
     return fine;
 }
 

@@ -7,8 +7,6 @@
 
 /* Four faces for each of this many cells still have 32-bit numbers. */
 #define MOST_CELLS 500000000
-#define LARGEST_BOX 436
-#define BOX_WIDTH 100.0
 #define GROUP_NAME_BYTES 256
 
 /* What lies across a face, if not a cell: a vacuum, or mirror_boundary(plane). */
@@ -72,9 +70,6 @@ bool mesh_connect_faces(struct mesh *mesh);
 
 /* Count the sets of elements that faces connect. In faces.c. */
 bool mesh_count_pieces(const struct mesh *mesh, int32_t *pieces);
-
-/* A finished mesh of side^3 cubes of six tetrahedra, all in physical group 1. In box.c. */
-bool mesh_make_box(struct mesh *mesh, int32_t side);
 
 struct tetrahedron mesh_shape(const struct mesh *mesh, int64_t element);
 

@@ -1,139 +1,119 @@
-/* The scalar flux on the whole mesh. */
+/* What is read off the first group's flux. */
 #include "sweep/results.h"
 
-#include <inttypes.h>
+#include "common/program.h"
+
 #include <math.h>
-#include <string.h>
-#include <strings.h>
 
-enum { VTK_TETRAHEDRON = 10 };
-
-bool probe_field(const struct field *field, struct probe *probe)
+static double mean_flux_of(const struct solver *solver, int64_t cell)
 {
-    int64_t cells = 0;
-    double sum = 0;
-    for (int64_t index = 0; index < field->mesh->elements.count; index++) {
-        struct tetrahedron shape = mesh_shape(field->mesh, index);
-        double weights[4];
-        bool inside = locate_point(&shape, probe->point, weights);
-        cells += inside;
-        for (int vertex = 0; vertex < 4 && inside && field->flux; vertex++)
-            sum += weights[vertex] * field->flux[4 * index + vertex];
+    return ((vertex_flux(solver, cell, 0) + vertex_flux(solver, cell, 1)) +
+            (vertex_flux(solver, cell, 2) + vertex_flux(solver, cell, 3))) /
+           4;
+}
+
+static bool sum_over_ranks(const struct solver *solver, const double *terms, int64_t count,
+                           double *sum)
+{
+    return succeeded(tdw_reproducible_sum(solver->runtime, TDW_SCOPE_RANKS, terms, count, sum));
+}
+
+/* Add up the first and the second of each cell's terms. */
+static bool sum_terms(const struct solver *solver, double *first, double *second)
+{
+    int64_t cells = solver->data.cell_count;
+    return sum_over_ranks(solver, solver->terms, cells, first) &&
+           sum_over_ranks(solver, solver->terms + cells, cells, second);
+}
+
+/* The part of the source that depends on the direction adds up to nothing. */
+bool measure_balance(struct solver *solver, struct balance *balance)
+{
+    int64_t cells = solver->data.cell_count;
+    for (int64_t cell = 0; cell < cells; cell++) {
+        const struct kernel_cell *geometry = &solver->data.cells[cell];
+        const struct material *material = &solver->problem->materials[geometry->material];
+        double volume = geometry->mass / MASS_PER_VOLUME, source = 0;
+        for (int vertex = 0; vertex < 4; vertex++)
+            source += solver->fixed_source[4 * cell + vertex];
+        solver->terms[cell] = M_PI * volume * source;
+        solver->terms[cells + cell] =
+            (material->total - material->scattering) * volume * mean_flux_of(solver, cell);
     }
-    if (cells == 0)
-        return failure("--probe %g,%g,%g is outside %s", probe->point[0], probe->point[1],
-                       probe->point[2], field->mesh->name);
-    probe->flux = sum / (double)cells;
+    const struct sweeper *sweeper = &solver->sweeper;
+    CHECK(sum_terms(solver, &balance->source, &balance->absorption));
+    CHECK(sum_over_ranks(solver, sweeper->leakage, OCTANTS * sweeper->open_faces.count,
+                         &balance->leakage));
+    double missing = balance->source - balance->absorption - balance->leakage;
+    balance->imbalance = balance->source != 0 ? missing / balance->source : missing;
     return true;
 }
 
-static double mean_flux(const struct field *field, int64_t index)
+bool probe_flux(struct solver *solver, const char *mesh_name, struct probe *probe)
 {
-    const double *flux = &field->flux[4 * index];
-    return ((flux[0] + flux[1]) + (flux[2] + flux[3])) / 4;
-}
-
-struct negative_cells find_negative_cells(const struct field *field)
-{
-    struct negative_cells found = {0};
-    for (int64_t index = 0; index < field->mesh->elements.count; index++) {
-        double flux = mean_flux(field, index);
-        found.count += flux < 0;
-        if (flux >= found.worst.flux)
-            continue;
-        struct tetrahedron shape = mesh_shape(field->mesh, index);
-        found.worst_tag = mesh_element(field->mesh, index)->tag;
-        found.worst = (struct probe){.flux = flux};
-        for (int k = 0; k < 4 * 3; k++)
-            found.worst.point[k % 3] += shape.vertex[k / 3][k % 3] / 4;
+    int64_t cells = solver->data.cell_count;
+    for (int64_t cell = 0; cell < cells; cell++) {
+        double weights[4], flux = 0;
+        bool inside = locate_point(&solver->domain->cells[cell].shape, probe->point, weights);
+        for (int vertex = 0; vertex < 4 && inside; vertex++)
+            flux += weights[vertex] * vertex_flux(solver, cell, vertex);
+        solver->terms[cell] = flux;
+        solver->terms[cells + cell] = inside;
     }
-    return found;
+    double sum = 0, count = 0;
+    CHECK(sum_terms(solver, &sum, &count));
+    if (count == 0)
+        return failure("--probe %g,%g,%g is outside %s", probe->point[0], probe->point[1],
+                       probe->point[2], mesh_name);
+    probe->flux = sum / count;
+    return true;
 }
 
-static void write_csv(FILE *file, const void *context)
+static bool is_worse(const struct negative_cells *a, const struct negative_cells *b)
 {
-    const struct field *field = context;
-    fputs("cell,flux\n", file);
-    for (int64_t index = 0; index < field->mesh->elements.count; index++)
-        fprintf(file, "%" PRId64 ",%.16e\n", mesh_element(field->mesh, index)->tag,
-                mean_flux(field, index));
+    return a->worst.flux != b->worst.flux ? a->worst.flux < b->worst.flux
+                                          : a->worst_tag < b->worst_tag;
 }
 
-/* Print one point's or one cell's line of a VTK array. */
-typedef void item_writer(FILE *file, const struct field *field, int64_t index);
-
-static void write_place(FILE *file, const struct field *field, int64_t index)
+static void join_negative(void *context, void *accumulator, const void *values, int64_t count)
 {
-    const double *place = mesh_point(field->mesh, index)->place;
-    fprintf(file, "%.17g %.17g %.17g\n", place[0], place[1], place[2]);
+    (void)context;
+    struct negative_cells *total = accumulator;
+    for (const struct negative_cells *more = values; count > 0; count--, more++) {
+        int64_t both = total->count + more->count;
+        if (is_worse(more, total))
+            *total = *more;
+        total->count = both;
+    }
 }
 
-static void write_corners(FILE *file, const struct field *field, int64_t index)
+static int fold_negative(void *context, const tdw_span *span, void *total)
 {
-    const int64_t *point = mesh_element(field->mesh, index)->point;
-    struct tetrahedron shape = mesh_shape(field->mesh, index);
-    int swap = signed_volume(&shape) < 0;
-    fprintf(file, "%" PRId64 " %" PRId64 " %" PRId64 " %" PRId64 "\n", point[swap], point[!swap],
-            point[2], point[3]);
+    const struct solver *solver = context;
+    TDW_FOR_EACH(index, span) {
+        const struct cell *cell = &solver->domain->cells[index];
+        struct negative_cells one = {1, cell->tag, {.flux = mean_flux_of(solver, index)}};
+        if (one.worst.flux >= 0)
+            continue;
+        for (int k = 0; k < 4 * 3; k++)
+            one.worst.point[k % 3] += cell->shape.vertex[k / 3][k % 3] / 4;
+        join_negative(NULL, total, &one, 1);
+    }
+    return 0;
 }
 
-static void write_offset(FILE *file, const struct field *field, int64_t index)
+bool find_negative_cells(const struct solver *solver, struct negative_cells *negative)
 {
-    (void)field;
-    fprintf(file, "%" PRId64 "\n", 4 * (index + 1));
+    static const struct negative_cells none = {0};
+    tdw_monoid monoid = {.size = sizeof none, .identity = &none, .fold = join_negative};
+    return succeeded(tdw_loop_reduce(solver->runtime, TDW_SCOPE_RANKS,
+                                     (tdw_range){0, solver->data.cell_count, 1}, fold_negative,
+                                     (void *)solver, &monoid, NULL, negative));
 }
 
-static void write_type(FILE *file, const struct field *field, int64_t index)
+bool gather_mean_flux(struct solver *solver, double **mean_flux)
 {
-    (void)field;
-    (void)index;
-    fprintf(file, "%d\n", VTK_TETRAHEDRON);
-}
-
-static void write_mean(FILE *file, const struct field *field, int64_t index)
-{
-    fprintf(file, "%.16e\n", mean_flux(field, index));
-}
-
-static void write_tag(FILE *file, const struct field *field, int64_t index)
-{
-    fprintf(file, "%" PRId64 "\n", mesh_element(field->mesh, index)->tag);
-}
-
-static void write_array(FILE *file, const struct field *field, const char *attributes,
-                        int64_t count, item_writer *write_item)
-{
-    fprintf(file, "<DataArray %s format=\"ascii\">\n", attributes);
-    for (int64_t index = 0; index < count; index++)
-        write_item(file, field, index);
-    fputs("</DataArray>\n", file);
-}
-
-static void write_vtu(FILE *file, const void *context)
-{
-    const struct field *field = context;
-    int64_t points = field->mesh->points.count, cells = field->mesh->elements.count;
-    fprintf(file,
-            "<?xml version=\"1.0\"?>\n"
-            "<VTKFile type=\"UnstructuredGrid\" version=\"0.1\" byte_order=\"LittleEndian\">\n"
-            "<UnstructuredGrid>\n"
-            "<Piece NumberOfPoints=\"%" PRId64 "\" NumberOfCells=\"%" PRId64 "\">\n<Points>\n",
-            points, cells);
-    write_array(file, field, "type=\"Float64\" NumberOfComponents=\"3\"", points, write_place);
-    fputs("</Points>\n<Cells>\n", file);
-    write_array(file, field, "type=\"Int64\" Name=\"connectivity\"", cells, write_corners);
-    write_array(file, field, "type=\"Int64\" Name=\"offsets\"", cells, write_offset);
-    write_array(file, field, "type=\"UInt8\" Name=\"types\"", cells, write_type);
-    fputs("</Cells>\n<CellData Scalars=\"flux\">\n", file);
-    write_array(file, field, "type=\"Float64\" Name=\"flux\"", cells, write_mean);
-    write_array(file, field, "type=\"Int64\" Name=\"cell\"", cells, write_tag);
-    fputs("</CellData>\n</Piece>\n</UnstructuredGrid>\n</VTKFile>\n", file);
-}
-
-output_writer *field_writer(const char *path)
-{
-    const char *extension = strrchr(path, '.');
-    if (extension && strcasecmp(extension, ".csv") == 0)
-        return write_csv;
-    return extension && strcasecmp(extension, ".vtu") == 0 ? write_vtu : NULL;
+    for (int64_t cell = 0; cell < solver->data.cell_count; cell++)
+        solver->terms[cell] = mean_flux_of(solver, cell);
+    return domain_gather(solver->domain, solver->terms, mean_flux);
 }

@@ -3,7 +3,9 @@
 
 #include "common/options.h"
 #include "sweep/boundary.h"
+#include "sweep/box.h"
 #include "sweep/results.h"
+#include "sweep/writers.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -77,6 +79,13 @@ static bool parse_priority(const struct option_spec *option, const char *argumen
     return true;
 }
 
+static bool parse_solver(const struct option_spec *option, const char *argument)
+{
+    *(bool *)option->target = strcasecmp(argument, "gmres") == 0;
+    return *(bool *)option->target || strcasecmp(argument, "source") == 0 ||
+           failure("expected source or gmres");
+}
+
 static bool parse_probe(const struct option_spec *option, const char *argument)
 {
     struct probe *probe = list_add(option->target, sizeof *probe);
@@ -108,7 +117,7 @@ bool settings_parse(int argc, char **argv, struct settings *settings)
     *settings = (struct settings){.tolerance = 1e-8,
                                   .reflect_tolerance = MESHERS_TOLERANCE,
                                   .most_iterations = 10000,
-                                  .problem = {.order = 8, .groups = 1}};
+                                  .problem = {.order = 8, .groups = 1, .most_open = OCTANTS}};
     struct problem *problem = &settings->problem;
     const struct option_spec options[] = {
         {"box", "N", "use N^3 cubes of six tetrahedra, from 0 to 100 on\neach axis (default: 10)",
@@ -129,6 +138,8 @@ bool settings_parse(int argc, char **argv, struct settings *settings)
         {"reflect-tolerance", "D",
          "faces this near such a plane reflect (default: a\nmesher's tolerance)", parse_distance,
          &settings->reflect_tolerance, 0, 0},
+        {"solver", "NAME", "source (iteration; the default) or gmres", parse_solver,
+         &settings->gmres, 0, 0},
         {"tolerance", "E",
          "stop when no cell's flux changes by more than this\nshare of itself (default: 1e-8)",
          parse_fraction, &settings->tolerance, 0, 0},
@@ -141,6 +152,9 @@ bool settings_parse(int argc, char **argv, struct settings *settings)
         threads_option(&settings->threads),
         {"priority", "RULE", "waiting (default), critical-path or seek-ranks", parse_priority,
          &problem->priority, 0, 0},
+        {"open-directions", "N",
+         "keep the angular flux of at most N directions on a\nrank at once (default: 8)",
+         parse_integer, &problem->most_open, 1, OCTANTS},
         {"plain-loop", NULL, "sweep in a serial loop, to compare with the graph", parse_flag,
          &problem->plain_loop, 0, 0},
         json_option(&settings->json),

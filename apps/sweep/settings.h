@@ -10,7 +10,7 @@ struct settings {
     const char *mesh, *output;
     int32_t box, threads, most_iterations;
     double tolerance, reflect_tolerance;
-    bool json;
+    bool gmres, json;
     struct problem problem;
     struct list materials, probes; /* Of struct material and struct probe. */
 };

@@ -2,25 +2,16 @@
 #include "sweep/solver.h"
 
 #include "common/program.h"
-#include "sweep/nodes.h"
+#include "sweep/aligned.h"
 
-#include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
-#include <sys/mman.h>
 
 #define HAT_CENTRE 50.0
 #define HAT_RADIUS 30.0
 
-/* The kernel's rough cost, from which the graph is planned before it has run. */
-#define SECONDS_PER_NODE 14e-9
-#define SECONDS_PER_GROUP 3e-9
-
-enum { HUGE_PAGE_BYTES = 2 << 20, CACHE_LINE_BYTES = 64 };
-
-/* What a node costs apart from its record, and how many edges it has at most on average. */
-enum { BYTES_PER_NODE = 130, EDGES_PER_NODE = 4 };
+/* What a cell costs apart from its records and directions. */
+enum { BYTES_PER_CELL = 300, BYTES_PER_CELL_AND_DIRECTION = 10 };
 
 struct source hat_source(const double point[3], const struct material *material)
 {
@@ -35,64 +26,30 @@ struct source hat_source(const double point[3], const struct material *material)
     return source;
 }
 
-static int clear_pages(void *memory, const tdw_span *span)
-{
-    memset((char *)memory + span->first * HUGE_PAGE_BYTES, 0,
-           (size_t)span->count * HUGE_PAGE_BYTES);
-    return 0;
-}
-
-/* Zeroed memory for what the kernel reads: aligned, and if large then on huge pages and spread
- * over the workers' memory controllers. */
-static void *allocate_aligned(tdw_runtime *runtime, int64_t count, size_t element_size)
-{
-    size_t size = (size_t)count * element_size;
-    size_t unit = size < HUGE_PAGE_BYTES / 2 ? CACHE_LINE_BYTES : HUGE_PAGE_BYTES;
-    size_t units = size / unit + 1;
-    void *memory = aligned_alloc(unit, units * unit);
-    if (!memory) {
-        set_failure("out of memory: cannot allocate %.3g MB", 1e-6 * (double)size);
-        return NULL;
-    }
-    if (unit == CACHE_LINE_BYTES)
-        return memset(memory, 0, units * unit);
-    madvise(memory, units * unit, MADV_HUGEPAGE);
-    if (succeeded(
-            tdw_loop_run(runtime, (tdw_range){0, (int64_t)units, 1}, NULL, clear_pages, memory)))
-        return memory;
-    free(memory);
-    return NULL;
-}
-
-#define ALLOCATE_ALIGNED(solver, array, count)                                                     \
-    (((array) = allocate_aligned((solver)->runtime, (count), sizeof *(array))) != NULL)
-
-static bool check_size(const struct solver *solver, int64_t nodes)
+static bool check_size(const struct solver *solver)
 {
     tdw_runtime_info info = {0};
     CHECK(succeeded(tdw_runtime_describe(solver->runtime, &info)));
-    if (nodes > TDW_MAX_GRAPH_SIZE / EDGES_PER_NODE)
-        return failure("a rank would have %" PRId64 " pairs of a cell and a direction, and the "
-                       "limit is %d: use more ranks or a lower --order",
-                       nodes, TDW_MAX_GRAPH_SIZE / EDGES_PER_NODE);
-    double record = 4.0 * solver->problem->groups * sizeof(double);
-    double bytes = (double)nodes * (record + BYTES_PER_NODE) +
-                   (double)solver->domain->count * record * (OCTANTS + 2);
-    return require_memory(bytes * info.host_ranks, "this mesh with this --order and --groups");
+    const struct problem *problem = solver->problem;
+    double records = (OCTANTS + 2 + problem->most_open) * 4.0 * problem->groups * sizeof(double);
+    double bytes =
+        BYTES_PER_CELL + records + (double)solver->quadrature.count * BYTES_PER_CELL_AND_DIRECTION;
+    return require_memory(bytes * solver->domain->count * info.host_ranks,
+                          "this mesh with this --order and --groups");
 }
 
-static bool allocate_arrays(struct solver *solver, int64_t nodes)
+static bool allocate_arrays(struct solver *solver)
 {
+    tdw_runtime *runtime = solver->runtime;
     struct kernel_data *data = &solver->data;
     int64_t cells = data->cell_count, values = 4 * cells * data->groups;
     int64_t cross_sections = (int64_t)solver->problem->material_count * data->groups;
-    return ALLOCATE_ALIGNED(solver, data->nodes, nodes) &&
-           ALLOCATE_ALIGNED(solver, data->cells, cells) &&
-           (!solver->problem->source || ALLOCATE_ALIGNED(solver, data->gradients, cells)) &&
-           ALLOCATE_ALIGNED(solver, data->total, cross_sections) &&
-           ALLOCATE_ALIGNED(solver, data->source, values) &&
-           ALLOCATE_ALIGNED(solver, data->octant_flux, OCTANTS * values) &&
-           ALLOCATE_ALIGNED(solver, solver->flux, values) &&
+    return ALLOCATE_ALIGNED(runtime, data->cells, cells) &&
+           (!solver->problem->source || ALLOCATE_ALIGNED(runtime, solver->gradients, cells)) &&
+           ALLOCATE_ALIGNED(runtime, data->total, cross_sections) &&
+           ALLOCATE_ALIGNED(runtime, data->source, values) &&
+           ALLOCATE_ALIGNED(runtime, data->zeros, 4 * (int64_t)data->groups) &&
+           ALLOCATE_ALIGNED(runtime, solver->flux, values) &&
            ALLOCATE(solver->scattering, cross_sections) &&
            ALLOCATE(solver->fixed_source, 4 * cells) && ALLOCATE(solver->terms, 2 * cells) &&
            ALLOCATE(solver->history, cells * data->groups);
@@ -108,8 +65,9 @@ static void fill_cross_sections(struct solver *solver)
     }
 }
 
-static void fill_geometry(const struct cell *cell, struct kernel_cell *geometry)
+static void fill_geometry(const struct domain *domain, int32_t index, struct kernel_cell *geometry)
 {
+    const struct cell *cell = &domain->cells[index];
     geometry->mass = MASS_PER_VOLUME * fabs(signed_volume(&cell->shape));
     geometry->material = cell->material;
     for (int face = 0; face < 4; face++) {
@@ -117,7 +75,9 @@ static void fill_geometry(const struct cell *cell, struct kernel_cell *geometry)
         face_normal(&cell->shape, face, normal);
         for (int axis = 0; axis < 3; axis++)
             geometry->normal[axis][face] = normal[axis];
-        geometry->neighbour_face[face] = cell->neighbour_face[face];
+        if (domain_owns(domain, cell->neighbour[face]))
+            geometry->neighbour[face] = cell->neighbour[face] - domain->first;
+        geometry->far_faces |= (uint32_t)cell->neighbour_face[face] << 8 * face;
     }
 }
 
@@ -131,7 +91,7 @@ static void fill_source(struct solver *solver, int32_t index)
             isotropic[vertex] = material->source / (4 * M_PI);
         return;
     }
-    struct kernel_gradient *gradient = &solver->data.gradients[index];
+    struct kernel_gradient *gradient = &solver->gradients[index];
     for (int vertex = 0; vertex < 4; vertex++) {
         struct source source = solver->problem->source(cell->shape.vertex[vertex], material);
         isotropic[vertex] = source.isotropic;
@@ -142,64 +102,53 @@ static void fill_source(struct solver *solver, int32_t index)
         weigh_source(solver->data.cells[index].mass, gradient->value[axis]);
 }
 
+static int fill_cells(void *context, const tdw_span *span)
+{
+    struct solver *solver = context;
+    TDW_FOR_EACH(cell, span) {
+        fill_geometry(solver->domain, (int32_t)cell, &solver->data.cells[cell]);
+        fill_source(solver, (int32_t)cell);
+    }
+    return 0;
+}
+
 static bool prepare_cells(struct solver *solver)
 {
     const struct problem *problem = solver->problem;
     CHECK(quadrature_create(problem->order, problem->reflecting, &solver->quadrature));
-    solver->data.directions = solver->quadrature.directions;
-    int64_t nodes = (int64_t)solver->domain->count * solver->quadrature.count;
-    CHECK(check_size(solver, nodes) && allocate_arrays(solver, nodes));
-    solver->data.node_count = (int32_t)nodes;
+    CHECK(check_size(solver) && allocate_arrays(solver));
     fill_cross_sections(solver);
-    for (int32_t cell = 0; cell < solver->domain->count; cell++) {
-        fill_geometry(&solver->domain->cells[cell], &solver->data.cells[cell]);
-        fill_source(solver, cell);
-    }
-    return true;
-}
-
-static bool prepare_runs(struct solver *solver)
-{
-    struct kernel_data *data = &solver->data;
-    bool plain_loop = solver->problem->plain_loop;
-    int64_t slots_and_zeros = (int64_t)tdw_graph_slot_count(solver->graph) + 1;
-    CHECK(plain_loop || succeeded(tdw_graph_plan(
-                            solver->graph, SECONDS_PER_NODE + SECONDS_PER_GROUP * data->groups)));
-    CHECK(succeeded(tdw_graph_describe(solver->graph, &solver->graph_info)));
-    if (plain_loop && (program_ranks() > 1 || solver->graph_info.global_lagged_edges > 0))
-        return failure("--plain-loop needs one rank, and a problem without cycles");
-    return layout_create(solver->graph, solver->kernel.run, data, &solver->layout) &&
-           ALLOCATE_ALIGNED(solver, data->psi, slots_and_zeros * 4 * data->groups);
+    return succeeded(tdw_loop_run(solver->runtime, (tdw_range){0, solver->domain->count, 1}, NULL,
+                                  fill_cells, solver));
 }
 
 bool solver_create(tdw_runtime *runtime, const struct problem *problem, const struct domain *domain,
                    struct solver *solver)
 {
-    struct kernel kernels[MOST_KERNELS];
-    kernels_available(kernels);
     *solver = (struct solver){.runtime = runtime,
                               .problem = problem,
                               .domain = domain,
-                              .kernel = kernels[0],
                               .data = {.groups = problem->groups, .cell_count = domain->count}};
     CHECK(agree(prepare_cells(solver)));
-    struct nodes_spec spec = {domain, solver->data.cells, &solver->quadrature, problem->priority};
-    CHECK(nodes_create(runtime, &spec, solver->data.nodes, &solver->graph));
-    return agree(prepare_runs(solver));
+    struct sweep_spec spec = {.runtime = runtime,
+                              .domain = domain,
+                              .data = &solver->data,
+                              .quadrature = &solver->quadrature,
+                              .priority = problem->priority,
+                              .most_open = problem->most_open,
+                              .plain_loop = problem->plain_loop};
+    return sweeper_create(&spec, &solver->sweeper);
 }
 
 void solver_destroy(struct solver *solver)
 {
-    tdw_graph_destroy(&solver->graph);
-    layout_free(&solver->layout);
+    sweeper_destroy(&solver->sweeper);
     const struct kernel_data *data = &solver->data;
-    void *arrays[] = {data->nodes,
-                      data->cells,
-                      data->gradients,
+    void *arrays[] = {data->cells,
                       data->total,
                       data->source,
-                      data->psi,
-                      data->octant_flux,
+                      data->zeros,
+                      solver->gradients,
                       solver->scattering,
                       solver->fixed_source,
                       solver->flux,

@@ -2,11 +2,8 @@
 #ifndef SWEEP_SOLVER_H
 #define SWEEP_SOLVER_H
 
-#include "sweep/domain.h"
-#include "sweep/layout.h"
 #include "sweep/residual.h"
-
-#include <tideway.h>
+#include "sweep/sweeper.h"
 
 /* The source at a point, for direction omega, is isotropic + dot(omega, gradient). */
 struct source {
@@ -25,7 +22,8 @@ struct problem {
     int32_t material_count;
     source_function *source; /* NULL for the materials' own. */
     tdw_priority priority;
-    bool plain_loop; /* Run the nodes in order on this thread, to measure what the graph gains. */
+    int32_t most_open; /* See sweep_spec. */
+    bool plain_loop;   /* Likewise. */
 };
 
 struct solver {
@@ -33,17 +31,15 @@ struct solver {
     const struct problem *problem;
     const struct domain *domain;
     struct quadrature quadrature;
-    tdw_graph *graph;
-    tdw_graph_info graph_info;
-    struct layout layout;
-    struct kernel kernel;
     struct kernel_data data;
-    double *scattering;           /* By material, then group. */
-    double *fixed_source;         /* Its isotropic part: four values for each cell. */
-    double *flux;                 /* The scalar flux: a record for each cell. */
-    double *terms;                /* Scratch for reductions: two values for each cell. */
-    struct cell_history *history; /* By cell, then group. */
-    double peak;                  /* For cell_residual(), over all ranks. */
+    struct sweeper sweeper;
+    struct kernel_gradient *gradients; /* The fixed source's other part, or NULL. */
+    double *scattering;                /* By material, then group. */
+    double *fixed_source;              /* Its isotropic part: four values for each cell. */
+    double *flux;                      /* The scalar flux: a record for each cell. */
+    double *terms;                     /* Scratch for reductions: two values for each cell. */
+    struct cell_history *history;      /* By cell, then group. */
+    double peak;                       /* For cell_residual(), over all ranks. */
 };
 
 /* Collective. The solver needs solver_destroy() even if this fails. */

@@ -10,6 +10,11 @@ static const char *mesh_name(const struct settings *settings)
     return settings->mesh ? settings->mesh : "box";
 }
 
+static int64_t nodes_of(const struct solver *solver)
+{
+    return (int64_t)solver->domain->global_count * solver->quadrature.count;
+}
+
 static double seconds_per_sweep(const struct summary *summary)
 {
     return summary->convergence.sweep_seconds / summary->convergence.iterations;
@@ -19,7 +24,7 @@ static double seconds_per_sweep(const struct summary *summary)
 static double grind(const struct summary *summary, double seconds)
 {
     const struct solver *solver = summary->solver;
-    return 1e9 * seconds / (double)solver->graph_info.global_nodes / solver->problem->groups;
+    return 1e9 * seconds / (double)nodes_of(solver) / solver->problem->groups;
 }
 
 static json_t *probes_to_json(const struct list *list)
@@ -60,13 +65,15 @@ static bool print_json(const struct summary *summary)
     const struct convergence *convergence = &summary->convergence;
     const struct balance *balance = &summary->balance;
     /* clang-format off */
-    json_t *report = json_pack("{so si si si sI sI sb si sf s{so so so so} sI so so sf sf sf sf sf ss}",
+    json_t *report = json_pack("{so si si si si sI sI sI sb si sf s{so so so so} sI so so sf sf sf sf sf ss}",
         "mesh", json_from_name(mesh_name(summary->settings)),
         "cells", solver->domain->global_count,
         "directions", solver->quadrature.count,
         "groups", solver->problem->groups,
-        "levels", (json_int_t)solver->graph_info.levels,
-        "lagged_edges", (json_int_t)solver->graph_info.global_lagged_edges,
+        "graphs", solver->sweeper.patterns.count,
+        "graph_bytes", (json_int_t)solver->sweeper.patterns.bytes,
+        "levels", (json_int_t)solver->sweeper.patterns.levels,
+        "lagged_edges", (json_int_t)solver->sweeper.lagged_edges,
         "converged", convergence->converged,
         "iterations", convergence->iterations,
         "residual", convergence->residual,
@@ -79,11 +86,11 @@ static bool print_json(const struct summary *summary)
         "worst_negative", worst_negative_to_json(&summary->negative),
         "probes", probes_to_json(&summary->settings->probes),
         "setup_seconds", summary->setup_seconds,
-        "solve_seconds", convergence->seconds,
+        "solve_seconds", summary->solve_seconds,
         "seconds_per_sweep", seconds_per_sweep(summary),
         "grind_ns", grind(summary, seconds_per_sweep(summary)),
         "best_grind_ns", grind(summary, convergence->best_sweep_seconds),
-        "kernel", solver->kernel.name);
+        "kernel", solver->sweeper.kernel.name);
     /* clang-format on */
     return json_print(json_add_layout(report, solver->runtime));
 }
@@ -96,9 +103,9 @@ static void print_text(const struct summary *summary)
     report_line("mesh", "%s, %d cells", mesh_name(summary->settings), solver->domain->global_count);
     report_line("problem", "%d directions, %d group%s", solver->quadrature.count,
                 solver->problem->groups, solver->problem->groups == 1 ? "" : "s");
-    report_line("graph", "%" PRId64 " nodes, %" PRId64 " levels, %" PRId64 " lagged edges",
-                solver->graph_info.global_nodes, solver->graph_info.levels,
-                solver->graph_info.global_lagged_edges);
+    report_line("graphs", "%d, with up to %" PRId64 " levels, and %" PRId64 " lagged edges",
+                solver->sweeper.patterns.count, solver->sweeper.patterns.levels,
+                solver->sweeper.lagged_edges);
     report_layout(solver->runtime);
     report_line("iterations", "%d, %s with a residual of %.3e", convergence->iterations,
                 convergence->converged ? "converged" : "not converged", convergence->residual);
@@ -111,10 +118,10 @@ static void print_text(const struct summary *summary)
         report_line("probe", "flux %.6e at %g,%g,%g", probes[k].flux, probes[k].point[0],
                     probes[k].point[1], probes[k].point[2]);
     report_line("set-up", "%s", format_duration(summary->setup_seconds).text);
-    report_line("solve", "%s", format_duration(convergence->seconds).text);
+    report_line("solve", "%s", format_duration(summary->solve_seconds).text);
     report_line("time per sweep", "%s", format_duration(seconds_per_sweep(summary)).text);
     report_line("grind time", "%.3g ns per cell, direction and group (%s kernel)",
-                grind(summary, seconds_per_sweep(summary)), solver->kernel.name);
+                grind(summary, seconds_per_sweep(summary)), solver->sweeper.kernel.name);
 }
 
 bool summary_print(const struct summary *summary)

@@ -12,7 +12,7 @@ struct summary {
     struct convergence convergence;
     struct balance balance;
     struct negative_cells negative;
-    double setup_seconds;
+    double setup_seconds, solve_seconds;
 };
 
 /* As text or JSON, whichever the settings ask for. */

@@ -3,7 +3,8 @@
 #include "sweep/geometry.h"
 #include "sweep/kernel.h"
 
-/* Two blocks and three groups left over. Slot 0 is the node's, and slot 1 + f is across face f. */
+/* Two blocks and three groups left over. Slot 0 is the cell's, and slot 1 + f is across face f: a
+ * cell for even faces, and an incoming record for odd ones. */
 enum { GROUPS = 2 * GROUP_BLOCK + 3, RECORD = 4 * GROUPS, SLOTS = 5 };
 
 struct example {
@@ -34,7 +35,8 @@ static struct example random_example(uint64_t *seed)
             example.cell.normal[axis][face] = normal[axis];
             example.gradient.value[axis][face] = random_signed(seed);
         }
-        example.cell.neighbour_face[face] = (int32_t)random_below(seed, 4);
+        example.cell.neighbour[face] = 1 + face;
+        example.cell.far_faces |= (uint32_t)random_below(seed, 4) << 8 * face;
     }
     /* Group 0 is a void, and the others go from thin to thick. */
     for (int group = 1; group < GROUPS; group++)
@@ -47,18 +49,20 @@ static struct example random_example(uint64_t *seed)
 
 static void run(const struct kernel *kernel, struct example *example, int32_t groups)
 {
-    struct kernel_node node = {.upwind = {1, 2, 3, 4}};
+    size_t record = 4 * (size_t)groups;
+    double incoming[2 * RECORD];
+    memcpy(incoming, example->psi + 2 * record, record * sizeof(double));
+    memcpy(incoming + record, example->psi + 4 * record, record * sizeof(double));
+    uint32_t inflow = FROM_CELL | FROM_INCOMING << 1 | FROM_CELL << 2 | FROM_INCOMING << 3;
     struct kernel_data data = {.groups = groups,
                                .cell_count = 1,
-                               .directions = &example->direction,
-                               .nodes = &node,
                                .cells = &example->cell,
                                .gradients = &example->gradient,
                                .total = example->total,
-                               .source = example->source,
-                               .psi = example->psi,
-                               .octant_flux = example->flux};
-    kernel->run(&data, 0, 1);
+                               .source = example->source};
+    struct kernel_sweep sweep = {example->direction, &inflow, incoming, example->psi,
+                                 example->flux};
+    kernel->run(&data, &sweep, &(int32_t){0}, 1);
 }
 
 static double psi_at(const struct example *example, int slot, int group, int vertex)
@@ -80,7 +84,7 @@ static void check_equation(const struct example *example, int group, int i)
         sum += (collision - flow / 12) * psi_at(example, 0, group, j);
         size += fabs(psi_at(example, 0, group, j));
         for (int k = 0; k < 3 && flow < 0 && j != i; k++) {
-            int mine = face_vertex(j, k), theirs = face_vertex(example->cell.neighbour_face[j], k);
+            int mine = face_vertex(j, k), theirs = face_vertex(far_face(&example->cell, j), k);
             sum -= flow * (1 + (mine == i)) / 12 *
                    (psi_at(example, 0, group, mine) - psi_at(example, 1 + j, group, theirs));
         }

@@ -1,4 +1,5 @@
 /* Reading Gmsh files, checking meshes and assigning materials. */
+#include "apps/box_mesh.h"
 #include "apps/input.h"
 #include "sweep/boundary.h"
 #include "sweep/gmsh.h"
@@ -307,12 +308,61 @@ static void format_1_is_named(void **state)
     assert_refused(read_file(&file), "line 1: format 1 is not supported");
 }
 
+enum { BOX_SIDE = 5, BOX_CELLS = 6 * BOX_SIDE * BOX_SIDE * BOX_SIDE };
+
+/* Put the ranks' shares of the box one after another. */
+static void join_shares(unsigned reflecting, int ranks, struct cell *cells)
+{
+    struct box_spec spec = {BOX_SIDE, reflecting, &(struct material){.tag = "1"}, 1};
+    int32_t count = 0;
+    for (int rank = 0; rank < ranks; rank++) {
+        struct domain domain;
+        assert_works(box_make_domain(&spec, rank, ranks, &domain));
+        assert_int_equal(domain.first, count);
+        assert_in_range(domain.count, BOX_CELLS / ranks, BOX_CELLS / ranks + 1);
+        for (int32_t k = 0; k < domain.count; k++) {
+            assert_int_equal(domain.element_of[k] + 1, domain.cells[k].tag);
+            cells[count++] = domain.cells[k];
+        }
+        domain_free(&domain);
+    }
+    assert_int_equal(count, BOX_CELLS);
+}
+
+static void shares_of_the_box_are_even_and_fit_together_as_the_whole_mesh_does(void **state)
+{
+    (void)state;
+    static struct cell cells[BOX_CELLS];
+    struct mesh whole;
+    assert_works(mesh_make_box(&whole, BOX_SIDE) && boundary_reflect(&whole, 1, 0) &&
+                 boundary_reflect(&whole, 4, 0));
+    for (int ranks = 1; ranks < 2 * BOX_CELLS; ranks = 3 * ranks + 1) {
+        bool seen[BOX_CELLS] = {false};
+        join_shares(1 << 1 | 1 << 4, ranks, cells);
+        for (const struct cell *cell = cells; cell < cells + BOX_CELLS; cell++) {
+            const struct element *element = mesh_element(&whole, cell->tag - 1);
+            struct tetrahedron shape = mesh_shape(&whole, cell->tag - 1);
+            assert_false(seen[cell->tag - 1]);
+            seen[cell->tag - 1] = true;
+            assert_memory_equal(&cell->shape, &shape, sizeof shape);
+            assert_memory_equal(cell->neighbour_face, element->neighbour_face, 4);
+            for (int face = 0; face < 4; face++) {
+                int32_t across = cell->neighbour[face];
+                assert_int_equal(across < 0 ? across : cells[across].tag - 1,
+                                 element->neighbour[face]);
+            }
+        }
+    }
+    mesh_free(&whole);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_format_gives_the_same_mesh),
         cmocka_unit_test(a_file_cut_anywhere_is_refused),
         cmocka_unit_test(damaged_files_give_a_mesh_or_a_message),
+        cmocka_unit_test(shares_of_the_box_are_even_and_fit_together_as_the_whole_mesh_does),
         cmocka_unit_test(faults_name_their_line_or_element),
         cmocka_unit_test(each_element_needs_exactly_one_material),
         cmocka_unit_test(a_mirror_needs_a_face_in_its_plane),

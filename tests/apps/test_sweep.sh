@@ -15,6 +15,29 @@ test_the_flux_has_the_same_bits_on_any_layout() {
     done
 }
 
+test_any_bound_on_open_directions_gives_the_same_bits_and_report() {
+    local problem=(--box 3 --order 4 --reflect "xmin,xmax,ymax" --probe "50,50,50" --json) bound
+    succeeds 1x1 "${problem[@]}" --plain-loop --output first.csv
+    sed 's/.*"lagged_edges"//; s/"setup_seconds".*//' out >first
+    for bound in 1 2 5; do
+        succeeds 3x2 "${problem[@]}" --open-directions "$bound" --output x.csv
+        same_files first.csv x.csv
+        same_files first <(sed 's/.*"lagged_edges"//; s/"setup_seconds".*//' out)
+    done
+}
+
+test_gmres_has_the_same_bits_on_any_layout_and_counts_every_sweep() {
+    local problem=(--box 3 --order 4 --material "all:0.2,0.198,1" --reflect "xmin,xmax" --solver gmres)
+    succeeds 1x1 "${problem[@]}" --output first.csv
+    succeeds 3x2 "${problem[@]}" --output x.csv --json
+    same_files first.csv x.csv
+    holds "$(field iterations) == $(grep -c '^iteration' err) && $(field residual) <= 1e-8"
+    holds "$(field imbalance) ^ 2 < 1e-12"
+    is_refused "not converged after 5 iterations" 1x1 "${problem[@]}" --max-iterations 5
+    succeeds 1x1 --box 1 --material all:1,0.5,0 --solver gmres --json
+    holds "$(field iterations) == 1"
+}
+
 test_groups_priorities_and_the_plain_loop_change_no_bit() {
     local problem=(--box 3 --order 4 --reflect "ymax,zmin")
     succeeds 1x1 "${problem[@]}" --plain-loop --output first.csv
@@ -80,7 +103,7 @@ test_bad_problems_name_the_option() {
     is_refused "--reflect 'xmin,top'" 1x1 --reflect xmin,top
     is_refused "--probe 1,2,300 is outside" 1x1 --probe 1,2,300
     is_refused "--output 'x.txt'" 1x1 --output x.txt
-    is_refused "a lower --order" 1x1 --order 256
+    is_refused "--solver 'cg': expected source or gmres" 1x1 --solver cg
     is_refused "GB of memory" 1x1 --order 64 --groups 65536
     is_refused "the flux overflows" 1x1 --box 1 --material all:1e-9,0,1e308
 }

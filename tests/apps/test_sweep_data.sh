@@ -40,6 +40,7 @@ test_two_materials_match_in_each_file_format() {
 test_a_mesh_with_cycles_matches() {
     layouts+=" 2x1/message" matches twisted twisted --order 8 --material all:0.05,0.025,1
     holds "$(field lagged_edges) > 0"
+    layouts="1x2 3x1" matches twisted twisted --order 8 --material all:0.05,0.025,1 --solver gmres
 }
 
 test_the_kobayashi_problem_matches() {

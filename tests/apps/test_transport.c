@@ -1,11 +1,13 @@
 /* Whole transport problems whose answers are known. test_sweep.sh covers several ranks. */
+#include "apps/box_mesh.h"
 #include "apps/input.h"
 #include "sweep/boundary.h"
-#include "sweep/iteration.h"
+#include "sweep/gmres.h"
+#include "sweep/results.h"
 
 #define WAVE (M_PI / BOX_WIDTH)
 
-enum { ALL_PLANES = (1 << PLANES) - 1, MOST_SWEEPS = 600 };
+enum { ALL_PLANES = (1 << PLANES) - 1, MOST_SWEEPS = 3000 };
 
 static tdw_runtime *runtime;
 
@@ -17,6 +19,8 @@ struct answer {
     double *flux;
     struct balance balance;
     int64_t lagged_edges;
+    int32_t sweeps, graphs;
+    bool by_gmres;
 };
 
 /* Turning each layer of the box about z makes cycles. */
@@ -35,16 +39,22 @@ static void solve(struct answer *answer, struct problem problem, double toleranc
 {
     struct domain domain;
     struct solver solver;
-    struct convergence convergence;
+    struct convergence convergence = {.tolerance = tolerance, .most_iterations = MOST_SWEEPS};
+    problem.most_open = OCTANTS;
     for (int plane = 0; plane < PLANES; plane++)
         assert_works(!(problem.reflecting >> plane & 1) ||
                      boundary_reflect(&answer->mesh, plane, MESHERS_TOLERANCE));
     assert_works(domain_create(&answer->mesh, problem.materials, problem.material_count, &domain));
     assert_works(solver_create(runtime, &problem, &domain, &solver));
-    assert_works(iterate(&solver, tolerance, MOST_SWEEPS, NULL, &convergence));
+    assert_works((answer->by_gmres ? iterate_gmres : iterate_sources)(&solver, &convergence));
     assert_true(convergence.converged || tolerance == 0);
-    assert_works(measure_balance(&solver, &answer->balance) && gather_flux(&solver, &answer->flux));
-    answer->lagged_edges = solver.graph_info.global_lagged_edges;
+    assert_works(measure_balance(&solver, &answer->balance) &&
+                 ALLOCATE(answer->flux, 4 * (int64_t)domain.count));
+    for (int32_t k = 0; k < 4 * domain.count; k++)
+        answer->flux[4 * domain.element_of[k / 4] + k % 4] = vertex_flux(&solver, k / 4, k % 4);
+    answer->lagged_edges = solver.sweeper.lagged_edges;
+    answer->graphs = solver.sweeper.patterns.count;
+    answer->sweeps = convergence.iterations;
     solver_destroy(&solver);
     domain_free(&domain);
 }
@@ -132,10 +142,10 @@ static void a_floor_that_is_flat_only_to_a_meshers_tolerance_reflects_everywhere
 }
 
 /* A source in one corner of a box that is 40 mean free paths wide. */
-static struct answer solve_shield(double tolerance)
+static struct answer solve_shield(double tolerance, bool by_gmres)
 {
     static const struct material materials[] = {{"2", 0.4, 0.2, 1}, {"1", 0.4, 0.24, 0}};
-    struct answer answer = {0};
+    struct answer answer = {.by_gmres = by_gmres};
     assert_works(mesh_make_box(&answer.mesh, 6) && mesh_add_membership(&answer.mesh, 2, 2));
     mesh_element(&answer.mesh, 0)->region = 2;
     solve(&answer,
@@ -149,16 +159,62 @@ static double largest_in_cell(const double *flux)
     return fmax(fmax(fabs(flux[0]), fabs(flux[1])), fmax(fabs(flux[2]), fabs(flux[3])));
 }
 
+static void assert_near_in_every_cell(const struct answer *answer, const struct answer *limit,
+                                      double share)
+{
+    for (int64_t k = 0; k < 4 * answer->mesh.elements.count; k++)
+        assert_near(answer->flux[k], limit->flux[k],
+                    share * largest_in_cell(&limit->flux[k - k % 4]));
+}
+
 static void every_cell_of_a_shield_is_as_accurate_as_the_peak(void **state)
 {
     (void)state;
-    struct answer answer = solve_shield(1e-8), limit = solve_shield(0);
-    int64_t values = 4 * answer.mesh.elements.count;
+    struct answer limit = solve_shield(0, false);
+    int64_t values = 4 * limit.mesh.elements.count;
     assert_true(largest_in_cell(&limit.flux[values - 4]) < 1e-10 * largest_in_cell(limit.flux));
-    for (int64_t k = 0; k < values; k++)
-        assert_near(answer.flux[k], limit.flux[k], 1e-7 * largest_in_cell(&limit.flux[k - k % 4]));
-    free_answer(&answer);
+    for (int by_gmres = 0; by_gmres < 2; by_gmres++) {
+        struct answer answer = solve_shield(1e-8, by_gmres);
+        assert_near_in_every_cell(&answer, &limit, 1e-7);
+        free_answer(&answer);
+    }
     free_answer(&limit);
+}
+
+/* With nothing lagged, with opposite mirrors, and with cycles. */
+static void gmres_needs_a_fifth_of_the_sweeps_where_nearly_all_scatters(void **state)
+{
+    (void)state;
+    static const struct material scatterer = {"all", 0.3, 0.297, 1};
+    for (int kind = 0; kind < 3; kind++) {
+        struct answer answers[2] = {{.by_gmres = false}, {.by_gmres = true}};
+        for (struct answer *answer = answers; answer < answers + 2; answer++) {
+            assert_works(mesh_make_box(&answer->mesh, kind == 2 ? 6 : 4));
+            if (kind == 2)
+                twist(&answer->mesh, 1.5);
+            solve(answer,
+                  (struct problem){.order = kind == 2 ? 8 : 4,
+                                   .groups = 1 + (kind == 1),
+                                   .reflecting = kind == 1 ? 017 : 0,
+                                   .materials = &scatterer,
+                                   .material_count = 1},
+                  1e-7);
+            assert_true((answer->lagged_edges > 0) == (kind > 0));
+        }
+        assert_in_range(5 * answers[1].sweeps, 10, answers[0].sweeps);
+        assert_near_in_every_cell(&answers[1], &answers[0], 3e-5);
+        free_answer(&answers[0]);
+        free_answer(&answers[1]);
+    }
+}
+
+/* The box's faces lie in the planes x, y, z, x - y, y - z and x - z, which cut the sphere in 24. */
+static void directions_with_the_same_edges_share_a_graph(void **state)
+{
+    (void)state;
+    struct answer answer = solve_box(2, 0, (struct problem){.order = 20, .groups = 1});
+    assert_int_equal(answer.graphs, 24);
+    free_answer(&answer);
 }
 
 static struct source pure_current(const double point[3], const struct material *material)
@@ -173,19 +229,21 @@ static void cells_of_rounding_noise_let_the_iteration_end(void **state)
 {
     (void)state;
     static const struct material thick = {"all", 3000, 1500, 0};
-    struct answer answer = {0};
-    assert_works(mesh_make_box(&answer.mesh, 7));
-    solve(&answer,
-          (struct problem){.order = 4,
-                           .groups = 1,
-                           .source = pure_current,
-                           .materials = &thick,
-                           .material_count = 1},
-          1e-8);
-    int64_t middle = 4 * (answer.mesh.elements.count / 2);
-    assert_true(largest_in_cell(&answer.flux[middle]) < 1e-13);
-    assert_true(largest_in_cell(answer.flux) > 1e-6);
-    free_answer(&answer);
+    for (int by_gmres = 0; by_gmres < 2; by_gmres++) {
+        struct answer answer = {.by_gmres = by_gmres};
+        assert_works(mesh_make_box(&answer.mesh, 7));
+        solve(&answer,
+              (struct problem){.order = 4,
+                               .groups = 1,
+                               .source = pure_current,
+                               .materials = &thick,
+                               .material_count = 1},
+              1e-8);
+        int64_t middle = 4 * (answer.mesh.elements.count / 2);
+        assert_true(largest_in_cell(&answer.flux[middle]) < 1e-13);
+        assert_true(largest_in_cell(answer.flux) > 1e-6);
+        free_answer(&answer);
+    }
 }
 
 static double residual_of(struct cell_history *history, double size, double change)
@@ -255,6 +313,8 @@ int main(void)
         cmocka_unit_test(a_twisted_mesh_lags_edges_and_still_balances),
         cmocka_unit_test(a_floor_that_is_flat_only_to_a_meshers_tolerance_reflects_everywhere),
         cmocka_unit_test(every_cell_of_a_shield_is_as_accurate_as_the_peak),
+        cmocka_unit_test(gmres_needs_a_fifth_of_the_sweeps_where_nearly_all_scatters),
+        cmocka_unit_test(directions_with_the_same_edges_share_a_graph),
         cmocka_unit_test(cells_of_rounding_noise_let_the_iteration_end),
         cmocka_unit_test(only_small_changes_that_go_back_and_forth_are_noise),
         cmocka_unit_test(a_manufactured_solution_converges_at_second_order),
