@@ -12,6 +12,11 @@ if(C IN_LIST LANGUAGES)
   add_executable(trisolve_c trisolve.c)
   target_link_libraries(trisolve_c PRIVATE Tideway::tideway m)
 
+  foreach(example block_sweep face_sweep)
+    add_executable(${example} ${example}.c)
+    target_link_libraries(${example} PRIVATE Tideway::tideway)
+  endforeach()
+
   add_executable(poisson_cg poisson_cg.c)
   target_compile_options(poisson_cg PRIVATE -ffp-contract=off)
   target_link_libraries(poisson_cg PRIVATE Tideway::tideway m)

@@ -7,7 +7,10 @@ FC = $(shell pkg-config --variable=mpifort tideway-fortran 2>/dev/null)
 FLAGS = -O2
 TIDEWAY = $(shell pkg-config --cflags --libs tideway)
 
-all: poisson_cg trisolve_c $(if $(CXX),trisolve_cpp) $(if $(FC),trisolve_fortran)
+all: block_sweep face_sweep poisson_cg trisolve_c $(if $(CXX),trisolve_cpp) $(if $(FC),trisolve_fortran)
+
+block_sweep face_sweep: %: %.c
+	$(CC) $(FLAGS) -o $@ $< $(TIDEWAY)
 
 poisson_cg: poisson_cg.c
 	$(CC) $(FLAGS) -ffp-contract=off -o $@ $< $(TIDEWAY) -lm
