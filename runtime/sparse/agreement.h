@@ -26,4 +26,12 @@ static inline tdw_status tdw_sparse_agree(tdw_runtime *runtime, tdw_status statu
     return agreed == TDW_OK ? status : agreed; /* the same, but analysers see that failure stays */
 }
 
+/* If `status` is a failure, make the collective call that must follow fail with it on every rank.
+ */
+static inline void tdw_sparse_defer(tdw_runtime *runtime, tdw_status status)
+{
+    if (status != TDW_OK)
+        (void)tdw_runtime_defer_error(runtime, status, tdw_last_error());
+}
+
 #endif

@@ -88,8 +88,11 @@ static tdw_status link_ranks(struct factors *factors, const struct tiling *tilin
                 tdw_sparse_list_receives(records, factors->sweep[k].triangle.side,
                                          structure->numbering.ghosts, &factors->sweep[k].receives);
         TRY(tdw_sparse_build_graph(structure, status, &tiling[k], &factors->sweep[k]));
+        status =
+            tdw_sparse_place_payloads(&factors->sweep[k], NULL, NULL, &factors->sweep[k].unknowns);
     }
-    return TDW_OK;
+    tdw_sparse_defer(structure->runtime, status);
+    return tdw_run_set_create(structure->runtime, NULL, &factors->runs);
 }
 
 static void free_intermediates(struct structure *structure)
@@ -136,6 +139,7 @@ tdw_status tdw_sparse_free_factors(struct factors *factors)
             return destroyed;
         status = status == TDW_OK ? destroyed : status;
     }
+    (void)tdw_run_set_destroy(&factors->runs);
     for (int32_t k = 0; k < SIDES; k++) {
         tdw_sparse_free_triangle(&factors->sweep[k].triangle);
         tdw_sparse_free_messages(&factors->sweep[k].sends);

@@ -102,8 +102,7 @@ static tdw_status deliver(tdw_runtime *runtime, record_list *records, struct exc
                            .ids = exchange->ids};
     TRY(tdw_graph_create(runtime, &spec, &exchange->from_inboxes));
     TRY(tdw_graph_reverse(exchange->from_inboxes, &exchange->to_inboxes));
-    TRY(tdw_sparse_agree(runtime, fill_packets(tdw_runtime_rank(runtime), records, exchange),
-                         NULL));
+    tdw_sparse_defer(runtime, fill_packets(tdw_runtime_rank(runtime), records, exchange));
     TRY(tdw_graph_run(exchange->to_inboxes, do_nothing, NULL));
     return tdw_sparse_agree(runtime, empty_inbox(exchange, records), NULL);
 }

@@ -133,11 +133,12 @@ static tdw_status run_job(const struct matrix *matrix, struct job *job)
     tdw_status status = make_workspaces(matrix, job);
     if (factors->sweeps == 2) {
         struct sweep_run run = {&factors->sweep[0], &job->payloads, factor_nodes, job};
-        TRY(tdw_sparse_place_payloads(runtime, run.sweep, row_length, factors, &job->payloads));
+        if (status == TDW_OK)
+            status = tdw_sparse_place_payloads(run.sweep, row_length, factors, &job->payloads);
         if (status == TDW_OK)
             status =
                 tdw_sparse_size_payloads(run.sweep, scalar_size(factors->type), &job->payloads);
-        TRY(tdw_sparse_run(runtime, status, &run, 1));
+        TRY(tdw_sparse_run(runtime, factors->runs, status, &run, 1));
     } else if (status == TDW_OK) {
         status = tdw_loop_run(runtime, (tdw_range){0, factors->sweep[0].triangle.tiles, 1}, NULL,
                               factor_tiles, job);

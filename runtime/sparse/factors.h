@@ -14,6 +14,7 @@ struct factors {
 
     int32_t sweeps; /* in the order of solving */
     struct sweep sweep[SIDES];
+    tdw_run_set *runs;
     struct ghost_rows ghost_rows;
 
     char *ghost_values; /* vector by vector */

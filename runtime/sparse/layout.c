@@ -238,9 +238,12 @@ tdw_status tdw_sparse_lay_out(const struct structure *structure, struct tiling *
     TRY(TDW_NEW(triangle->tile, tiling->first.count - 1));
     triangle->tiles = (int32_t)tiling->first.count - 1;
     for (int32_t tile = 0; tile < triangle->tiles; tile++) {
-        triangle->tile[tile].first_value = values;
+        int64_t rows = tiling->first.at[tile + 1] - tiling->first.at[tile], entries = 0;
         for (int32_t k = tiling->first.at[tile]; k < tiling->first.at[tile + 1]; k++)
-            values += triangle->is_scaled + laying.shape[tiling->rows[k]]->length[triangle->side];
+            entries += laying.shape[tiling->rows[k]]->length[triangle->side];
+        triangle->tile[tile] =
+            (struct tile){.first_value = values, .work = entries + ROW_WORK * rows};
+        values += entries + triangle->is_scaled * rows;
     }
     if (!(triangle->values = tdw_allocate((size_t)values, scalar_bytes, alignof(max_align_t))))
         return TDW_ERROR_MEMORY;

@@ -34,7 +34,7 @@ struct segment {
 struct tile {
     struct segment *segments;
     const struct segment *end;
-    int64_t first_value;
+    int64_t first_value, work;
     /* Unless it is made of stencils: a row in each cache line of a vector, to prefetch. */
     int32_t *line, lines;
 };

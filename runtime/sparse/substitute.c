@@ -72,5 +72,5 @@ tdw_status tdw_sparse_substitute(struct factors *factors, tdw_status status, con
             vectors};
         runs[k] = (struct sweep_run){sweep, &sweep->unknowns, run_nodes, &jobs[k]};
     }
-    return tdw_sparse_run(factors->structure.runtime, status, runs, factors->sweeps);
+    return tdw_sparse_run(factors->structure.runtime, factors->runs, status, runs, factors->sweeps);
 }

@@ -9,7 +9,7 @@ struct rows {
     struct sweep *sweep;
     int32_t rank;
     LIST_OF(int64_t) start, after, ids;
-    LIST_OF(double) priorities;
+    LIST_OF(double) weights, priorities;
     /* A source is a tile or, after those, a received message. */
     int32_t *source_of_ghost;
     int32_t *last_reader;     /* per source: a tile plus one, or zero for none yet */
@@ -21,6 +21,13 @@ static int64_t id_of_source(const struct rows *rows, int32_t source)
     return node_id(rows->rank, rows->sweep->sends.list.count + source);
 }
 
+static double weight_of(const struct sweep *sweep, struct task task)
+{
+    const int32_t *slots;
+    return task.kind == SOLVE_TILE ? (double)sweep->triangle.tile[task.number].work
+                                   : message_of(sweep, task, &slots)->count;
+}
+
 static tdw_status add_node(struct rows *rows, struct task task, int64_t id, const int64_t *after,
                            int64_t count)
 {
@@ -28,6 +35,7 @@ static tdw_status add_node(struct rows *rows, struct task task, int64_t id, cons
         TRY(LIST_ADD(rows->after, after[k]));
     TRY(LIST_ADD(rows->start, rows->after.count));
     TRY(LIST_ADD(rows->ids, id));
+    TRY(LIST_ADD(rows->weights, weight_of(rows->sweep, task)));
     /* Messages go first. Tiles go band by band, so that the next rank can start early. */
     TRY(LIST_ADD(rows->priorities,
                  task.kind == SOLVE_TILE ? -rows->tiling->level.at[task.number] : 1));
@@ -99,20 +107,18 @@ tdw_status tdw_sparse_build_graph(const struct structure *structure, tdw_status 
                         .tiling = tiling,
                         .sweep = sweep,
                         .rank = tdw_runtime_rank(structure->runtime)};
-    status =
-        tdw_sparse_agree(structure->runtime, status == TDW_OK ? list_nodes(&rows) : status, NULL);
+    tdw_sparse_defer(structure->runtime, status == TDW_OK ? list_nodes(&rows) : status);
     tdw_graph_spec spec = {.nodes = rows.ids.count,
                            .row_start = rows.start.at,
                            .after = rows.after.at,
                            .ids = rows.ids.at,
+                           .weights = rows.weights.at,
                            .priorities = tiling->is_pipelined ? rows.priorities.at : NULL};
-    if (status == TDW_OK)
-        status = tdw_graph_create(structure->runtime, &spec, &sweep->graph);
-    if (status == TDW_OK)
-        status = tdw_sparse_place_payloads(structure->runtime, sweep, NULL, NULL, &sweep->unknowns);
+    status = tdw_graph_create(structure->runtime, &spec, &sweep->graph);
     tdw_free(rows.start.at);
     tdw_free(rows.after.at);
     tdw_free(rows.ids.at);
+    tdw_free(rows.weights.at);
     tdw_free(rows.priorities.at);
     tdw_free(rows.source_of_ghost);
     tdw_free(rows.last_reader);
@@ -120,26 +126,22 @@ tdw_status tdw_sparse_build_graph(const struct structure *structure, tdw_status 
     return status;
 }
 
-/* Every node of a graph carries the same number of bytes: those of the longest message. */
-tdw_status tdw_sparse_place_payloads(tdw_runtime *runtime, const struct sweep *sweep,
-                                     payload_length *length, const void *context,
-                                     struct payloads *payloads)
+tdw_status tdw_sparse_place_payloads(const struct sweep *sweep, payload_length *length,
+                                     const void *context, struct payloads *payloads)
 {
-    int32_t graph_slots = TDW_MAX(tdw_graph_slot_count(sweep->graph), 1);
-    struct agreement longest = {0};
+    int32_t graph_slots = tdw_graph_slot_count(sweep->graph);
+    TRY(TDW_NEW(payloads->offset, graph_slots + 1));
     for (int32_t node = 0; node < sweep->tasks.count; node++) {
         const int32_t *slots;
         struct task task = sweep->tasks.at[node];
         if (task.kind == SOLVE_TILE)
             continue;
-        int64_t elements = 0;
         for (int32_t k = message_of(sweep, task, &slots)->count - 1; k >= 0; k--)
-            elements += length ? length(context, slots[k]) : 1;
-        longest.max[0] = TDW_MAX(longest.max[0], (double)elements);
+            payloads->offset[payload_slot(sweep, node) + 1] +=
+                length ? length(context, slots[k]) : 1;
     }
-    TRY(tdw_sparse_agree(runtime, TDW_NEW(payloads->offset, graph_slots + 1), &longest));
-    for (int32_t slot = 0; slot <= graph_slots; slot++)
-        payloads->offset[slot] = slot * (int64_t)longest.max[0];
+    for (int32_t slot = 0; slot < graph_slots; slot++)
+        payloads->offset[slot + 1] += payloads->offset[slot];
     return TDW_OK;
 }
 
@@ -161,16 +163,24 @@ void tdw_sparse_free_payloads(struct payloads *payloads)
     tdw_free(payloads->buffer);
 }
 
-tdw_status tdw_sparse_run(tdw_runtime *runtime, tdw_status status, const struct sweep_run *runs,
-                          int32_t count)
+tdw_status tdw_sparse_run(tdw_runtime *runtime, tdw_run_set *set, tdw_status status,
+                          const struct sweep_run *runs, int32_t count)
 {
-    for (int32_t k = 0; k < count && status == TDW_OK; k++)
-        status =
-            tdw_graph_carry(runs[k].sweep->graph, runs[k].payloads->buffer,
-                            runs[k].payloads->offset[1] * (int64_t)runs[k].payloads->element_bytes);
-    if (status != TDW_OK)
-        (void)tdw_runtime_defer_error(runtime, status, tdw_last_error());
-    for (int32_t k = 0; k < count; k++)
-        TRY(tdw_graph_run(runs[k].sweep->graph, runs[k].body, runs[k].context));
-    return TDW_OK;
+    tdw_sparse_defer(runtime, status);
+    for (int32_t k = 0, before = 0; k < count; k++) {
+        const struct payloads *payloads = runs[k].payloads;
+        int32_t slots = tdw_graph_slot_count(runs[k].sweep->graph), follows = before;
+        tdw_payload payload = {.size = (int64_t)payloads->element_bytes,
+                               .values = payloads->buffer,
+                               .length = status == TDW_OK ? payloads->offset[slots] : 0,
+                               .offsets = payloads->offset,
+                               .offsets_length = slots + 1};
+        tdw_run_spec spec = {.body = runs[k].body,
+                             .context = runs[k].context,
+                             .payload = &payload,
+                             .follows = &follows,
+                             .follows_count = k > 0};
+        TRY(tdw_graph_start(runs[k].sweep->graph, set, &spec, &before));
+    }
+    return tdw_run_set_wait(set);
 }

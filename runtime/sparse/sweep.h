@@ -5,7 +5,7 @@
 #include "sparse/messages.h"
 #include "sparse/segment.h"
 
-#include <tideway/graph.h>
+#include <tideway/run.h>
 
 struct task {
     enum { SOLVE_TILE, SEND, RECEIVE } kind;
@@ -34,10 +34,9 @@ typedef int64_t payload_length(const void *context, int32_t slot);
 tdw_status tdw_sparse_build_graph(const struct structure *structure, tdw_status status,
                                   const struct tiling *tiling, struct sweep *sweep);
 
-/* Collective. Set the offsets. Without `length`, each row has one element. */
-tdw_status tdw_sparse_place_payloads(tdw_runtime *runtime, const struct sweep *sweep,
-                                     payload_length *length, const void *context,
-                                     struct payloads *payloads);
+/* Set the offsets. Without `length`, each row has one element. */
+tdw_status tdw_sparse_place_payloads(const struct sweep *sweep, payload_length *length,
+                                     const void *context, struct payloads *payloads);
 
 /* Make the buffer, unless it is there for elements of this size. */
 tdw_status tdw_sparse_size_payloads(const struct sweep *sweep, size_t element_bytes,
@@ -76,7 +75,7 @@ struct sweep_run {
 };
 
 /* Collective. Agree on `status`, and run `count` sweeps, one after the other on each rank. */
-tdw_status tdw_sparse_run(tdw_runtime *runtime, tdw_status status, const struct sweep_run *runs,
-                          int32_t count);
+tdw_status tdw_sparse_run(tdw_runtime *runtime, tdw_run_set *set, tdw_status status,
+                          const struct sweep_run *runs, int32_t count);
 
 #endif

@@ -4,8 +4,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* Work is counted in entries, and a row's vectors and diagonal count as a few more. */
-enum { ROW_WORK = 3, LEAST_TILE_WORK = 2048, MOST_TILE_WORK = 32768, TILES_PER_WORKER = 64 };
+enum { LEAST_TILE_WORK = 2048, MOST_TILE_WORK = 32768, TILES_PER_WORKER = 64 };
 enum { MOST_SERIES_WORK = 131072, TILES_IN_SERIES = 8 }; /* a few, so that messages leave early */
 enum { FEWEST_BANDS = 8, MOST_BANDS = 512, BANDS_PER_WORKER = 4 };
 

@@ -8,6 +8,9 @@
 
 #include "sparse/structure.h"
 
+/* Work is counted in entries, and a row's vectors and diagonal count as this many more. */
+enum { ROW_WORK = 3 };
+
 struct tiling {
     bool in_series;    /* nothing would run beside a tile, so each is a whole window */
     bool is_pipelined; /* other ranks wait for this one, or it for them, for much of the solve */
