@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 enum { LEAST_TILE_WORK = 2048, MOST_TILE_WORK = 32768, TILES_PER_WORKER = 64 };
-enum { MOST_SERIES_WORK = 131072, TILES_IN_SERIES = 8 }; /* a few, so that messages leave early */
+enum { SERIES_TILE_WORK = 131072, LEAST_SHARED_WORK = 32768 };
 enum { FEWEST_BANDS = 8, MOST_BANDS = 512, BANDS_PER_WORKER = 4 };
 
 /* A level rises by one from a row to its neighbour in memory, so a band's border seldom parts rows
@@ -121,9 +121,10 @@ static void choose_sizes(struct cutting *cutting)
     cutting->tiling->is_pipelined =
         !structure->colouring.of_row &&
         (structure->numbering.ghosts > 0 || structure->coupling.exports.count > 0);
-    cutting->tiling->in_series = workers == 1 && !cutting->tiling->is_pipelined;
+    cutting->tiling->in_series =
+        (workers == 1 || work < LEAST_SHARED_WORK) && !cutting->tiling->is_pipelined;
     int64_t share = cutting->tiling->in_series
-                        ? TDW_MIN(work / TILES_IN_SERIES, MOST_SERIES_WORK)
+                        ? SERIES_TILE_WORK
                         : TDW_MIN(work / workers / TILES_PER_WORKER, MOST_TILE_WORK);
     cutting->tile_work = TDW_MAX(share, LEAST_TILE_WORK);
     int64_t square = (int64_t)sqrt((double)work / (double)cutting->tile_work);
