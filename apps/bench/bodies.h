@@ -50,6 +50,19 @@ struct BusyBody : SumBody {
     }
 };
 
+/// The tiny body, and then a time that differs from node to node.
+struct UnevenBody : SumBody {
+    const int32_t *steps;
+
+    explicit UnevenBody(const Nodes &steps_of_nodes) : steps(steps_of_nodes.data()) {}
+
+    void operator()(int32_t node) const
+    {
+        SumBody::operator()(node);
+        burn(steps[node]);
+    }
+};
+
 /// The numbers of a lower triangular system, whose pattern is a Dag.
 struct Coefficients {
     Array<double> entry, diagonal, right_side;
@@ -87,13 +100,29 @@ struct SolveBody : Rows {
     }
 };
 
+/// Not inlined into its callers, whose own variables would crowd the body out of the registers.
+template <class Body>
+[[gnu::noinline]] void run_range(const Body &body, int32_t first, int32_t last)
+{
+    const Body local = body;
+    for (int32_t node = first; node < last; node++)
+        local(node);
+}
+
 /// The plain serial loop, over nodes that are numbered in a topological order.
 template <class Body> void run_serial(Body &body, int32_t nodes)
 {
     body.next_run();
-    const Body local = body;
-    for (int32_t node = 0; node < nodes; node++)
-        local(node);
+    run_range(body, 0, nodes);
+}
+
+/// A call that does @p work so many @p times.
+template <class Work> auto repeat(int times, Work work)
+{
+    return [times, work = std::move(work)]() mutable {
+        for (int time = 0; time < times; time++)
+            work();
+    };
 }
 
 } // namespace bench

@@ -12,13 +12,19 @@ constexpr double turn_seconds = 0.02;
 constexpr double slow_seconds = 0.1; // Calls this long need no warm caches, and get fewer turns.
 constexpr double very_slow_seconds = 0.5; // Calls this long need no warm-up at all.
 
+} // namespace
+
 double median(std::vector<double> values)
 {
     std::sort(values.begin(), values.end());
     return (values[(values.size() - 1) / 2] + values[values.size() / 2]) / 2;
 }
 
-} // namespace
+void require_correct(bool correct, const std::string &name, const std::string &contender)
+{
+    if (!on_all_ranks(correct))
+        throw SharedError(name + ": the result of " + contender + " differs from the serial one");
+}
 
 Comparison::Comparison(Harness &harness, std::string name, double units) : harness_(harness)
 {
@@ -91,9 +97,7 @@ void Comparison::take_turn(Contender &contender) const
         spent += seconds;
     }
 
-    if (!on_all_ranks(is_correct_()))
-        throw SharedError(result_.name + ": the result of " + contender.name +
-                          " differs from the serial one");
+    require_correct(is_correct_(), result_.name, contender.name);
 }
 
 // A slow contender takes every third turn. A slow peer that is far from the fastest cannot change
@@ -103,11 +107,11 @@ bool Comparison::sits_out(const Contender &contender, int round) const
     if (round == 0 || median(contender.seconds_per_call) < slow_seconds)
         return false;
     auto far_ahead = [&](const Contender &other) {
-        return other.team &&
+        return other.is_peer() &&
                2 * median(other.seconds_per_call) < median(contender.seconds_per_call);
     };
     return round % 3 != 0 ||
-           (contender.team && std::any_of(contenders_.begin(), contenders_.end(), far_ahead));
+           (contender.is_peer() && std::any_of(contenders_.begin(), contenders_.end(), far_ahead));
 }
 
 Result Comparison::time()
@@ -121,7 +125,9 @@ Result Comparison::time()
     Result result = result_;
     for (const Contender &contender : contenders_) {
         double nanoseconds = 1e9 * median(contender.seconds_per_call) / result.units;
-        if (contender.team)
+        if (contender.is_baseline)
+            result.serial = nanoseconds;
+        else if (contender.team)
             result.peers.push_back({contender.name, nanoseconds});
         else
             result.ours = nanoseconds;

@@ -18,6 +18,11 @@ inline void clobber_memory()
 /// One call of a contender's work.
 using Call = std::function<void()>;
 
+double median(std::vector<double> values);
+
+/// Throw unless @p contender's result in the case @p name is @p correct on every rank. Collective.
+void require_correct(bool correct, const std::string &name, const std::string &contender);
+
 /// On several ranks, every rank builds the same comparison and a time is that of the slowest.
 class Comparison {
 public:
@@ -36,6 +41,13 @@ public:
     {
         if (wants(name))
             contenders_.push_back({name, &team, repeated(std::move(work))});
+    }
+
+    /// The serial loop where it is not a peer: it is shown, but has no part in the ratio.
+    template <class Work> void baseline(Work work)
+    {
+        if (wants("serial"))
+            contenders_.push_back({"serial", &caller_team, repeated(std::move(work)), true});
     }
 
     /// Report a peer that this build lacks.
@@ -64,8 +76,11 @@ private:
         std::string name;
         const Team *team;
         std::function<void(int64_t)> repeat;
+        bool is_baseline = false;
         int64_t calls_per_sample = 0;
         std::vector<double> seconds_per_call{};
+
+        bool is_peer() const { return team && !is_baseline; }
     };
 
     // The loop is instantiated with the work, so that short calls pay for no indirection.

@@ -1,34 +1,12 @@
-// D3: the minimum effective task granularity (METG) of a 1-D stencil with one column per rank. It
-// is the time per task at which half of that time is the task's own work.
-#include "rank_case.h"
-#include "shapes.h"
-#include "starpu_stencil.h"
+// The search for the minimum effective task granularity.
+#include "granularity.h"
+
+#include "work.h"
 
 #include <map>
 
 namespace bench {
 namespace {
-
-void step_with_mpi(BusyBody &body, const Partition &partition, int rank, int ranks)
-{
-    body.next_run();
-    const int32_t steps = partition.own.count();
-    for (int32_t step = 0; step + 1 < steps; step++) {
-        MPI_Request requests[4];
-        int count = 0;
-        for (int32_t slot : partition.rows.row(step + 1))
-            if (slot >= steps)
-                MPI_Irecv(&body.value[slot], 1, MPI_UINT64_T, partition.owner_of_ghost(slot), 0,
-                          MPI_COMM_WORLD, &requests[count++]);
-        body(step);
-        for (int neighbour : {rank - 1, rank + 1})
-            if (neighbour >= 0 && neighbour < ranks)
-                MPI_Isend(&body.value[step], 1, MPI_UINT64_T, neighbour, 0, MPI_COMM_WORLD,
-                          &requests[count++]);
-        MPI_Waitall(count, requests, MPI_STATUSES_IGNORE);
-    }
-    body(steps - 1);
-}
 
 // One contender's search, over tasks that grow until they are half of its time.
 struct Search {
@@ -38,7 +16,9 @@ struct Search {
     void add(double new_work, double time)
     {
         const double new_overhead = time - new_work;
-        if (new_overhead <= new_work) {
+        if (new_overhead <= new_work && work == 0) {
+            granularity = time;
+        } else if (new_overhead <= new_work) {
             const double before = overhead - work, after = new_work - new_overhead;
             granularity = 2 * (work + (new_work - work) * before / (before + after));
         }
@@ -61,47 +41,22 @@ double next_work(const Searches &searches, double work)
 
 } // namespace
 
-void measure_granularity(Harness &harness)
+void report_granularity(Harness &harness, const TaskTimer &time_tasks)
 {
-    if (!harness.wants_case("stencil"))
-        return;
-    const int32_t steps = harness.options.smoke ? 10 : int32_t(harness.size(1000));
-    const Dag dag = stencil(harness.ranks, steps);
-    const Partition partition(dag, cyclic(dag, harness.ranks), harness.rank);
-#ifdef HAVE_STARPU
-    std::optional<StarpuStencil> starpu;
-    if (harness.options.peers.matches("starpu"))
-        starpu.emplace(harness.rank, harness.ranks);
-#endif
-
     Searches searches;
-    auto searching = [&](const char *name) {
+    auto searching = [&](const std::string &name) {
         return searches.count(name) == 0 || searches[name].granularity == 0;
     };
     // On a busy machine no task is ever large enough.
     const double most_work = harness.options.smoke ? 1000 : 250000;
     Result result;
-    for (double work = 10; work > 0 && work <= most_work; work = next_work(searches, work)) {
-        const BusyBody body(work);
-        RankCase sweep(harness, "stencil", dag, partition, body, body);
-        if (searching("tideway"))
-            sweep.add_ours();
-        if (searching("mpi/non-blocking"))
-            sweep.comparison.peer("mpi/non-blocking", caller_team, [&] {
-                step_with_mpi(sweep.peer_body, partition, harness.rank, harness.ranks);
-            });
-#ifdef HAVE_STARPU
-        if (searching("starpu"))
-            sweep.comparison.peer("starpu", caller_team,
-                                  [&] { starpu->run(sweep.peer_body, steps); });
-#else
-        sweep.comparison.missing("starpu");
-#endif
-        result = sweep.comparison.time();
+    for (double work = 4; work > 0 && work <= most_work; work = next_work(searches, work)) {
+        const int32_t steps = std::max(steps_lasting(work), 1);
+        result = time_tasks(steps, searching);
         if (searching("tideway"))
             result.peers.push_back({"tideway", result.ours});
         for (const auto &[name, per_node] : result.peers)
-            searches[name].add(body.steps * step_nanoseconds(), per_node * harness.ranks);
+            searches[name].add(steps * step_nanoseconds(), per_node * harness.ranks);
     }
 
     for (auto &[name, search] : searches) {

@@ -14,7 +14,7 @@ namespace bench {
 /// A peer is given the edges in both directions for free, and may keep pointers to all of this.
 struct GraphProblem {
     const Dag &dag, &successors;
-    std::variant<SumBody *, SolveBody *> body;
+    std::variant<SumBody *, SolveBody *, UnevenBody *> body;
 };
 
 /// Runs every node once, and owns what was built for that.
@@ -29,7 +29,7 @@ namespace native_openmp {
 GraphBuilder build_tasks, build_levels;
 }
 namespace llvm_openmp {
-GraphBuilder build_levels;
+GraphBuilder build_tasks, build_levels;
 }
 
 extern const Team taskflow_team, kokkos_team;

@@ -1,9 +1,11 @@
 // Starting Tideway, and giving the peers the same cores.
 #include "harness.h"
 
+#include "draws.h"
 #include "team.h"
 
 #include <algorithm>
+#include <cmath>
 
 namespace bench {
 
@@ -26,10 +28,11 @@ void RuntimeDeleter::operator()(tdw_runtime *runtime) const
         tdw_runtime_destroy(&runtime);
 }
 
-Runtime create_runtime(int32_t threads)
+Runtime create_runtime(int32_t threads, tdw_transport transport)
 {
     tdw_runtime_options options{};
     options.threads = threads;
+    options.transport = transport;
     tdw_runtime *runtime = nullptr;
     if (tdw_runtime_create(MPI_COMM_WORLD, &options, &runtime) != TDW_OK)
         throw SharedError(tdw_last_error());
@@ -41,7 +44,16 @@ Harness::Harness(const Options &chosen)
       ranks(tdw_runtime_ranks(runtime())), report(chosen.json, rank == 0)
 {
     require(tdw_runtime_describe(runtime(), &placement));
-    place_teams(placement.processors, tdw_runtime_workers(runtime()));
+    const int32_t workers = tdw_runtime_workers(runtime());
+    place_teams(workers > placement.cores ? nullptr : placement.processors, workers);
+    seed_draws(options.seed);
+}
+
+int64_t Harness::size(int64_t usual) const
+{
+    if (options.size)
+        return options.size;
+    return std::llround(double(fixed_size(usual)) * Draws(usual).factor(0.25, 2));
 }
 
 int64_t Harness::fixed_size(int64_t usual) const

@@ -29,8 +29,8 @@ struct RuntimeDeleter {
 };
 using Runtime = std::unique_ptr<tdw_runtime, RuntimeDeleter>;
 
-/// A runtime over all ranks, with default settings unless @p threads is given.
-Runtime create_runtime(int32_t threads = 0);
+/// A runtime over all ranks, with default settings unless others are given.
+Runtime create_runtime(int32_t threads = 0, tdw_transport transport = TDW_TRANSPORT_DEFAULT);
 
 class Harness {
 public:
@@ -39,8 +39,8 @@ public:
     tdw_runtime *runtime() const { return runtime_.get(); }
     bool wants_case(const std::string &name) const { return options.cases.matches(name); }
 
-    /// The size of a case that --size may change.
-    int64_t size(int64_t usual) const { return options.size ? options.size : fixed_size(usual); }
+    /// The size of a case that --size and --seed may change.
+    int64_t size(int64_t usual) const;
 
     /// The size of a case that is named after it. Only --smoke changes that.
     int64_t fixed_size(int64_t usual) const;

@@ -1,7 +1,6 @@
 // The messages of the level-by-level peer.
 #include "level_exchange.h"
 
-#include <array>
 #include <cstring>
 
 namespace bench {
@@ -38,17 +37,7 @@ LevelExchange::LevelExchange(const Dag &dag, const Partition &partition, int32_t
 
 void LevelExchange::plan_sends(const Dag &dag, const Partition &partition)
 {
-    const Dag successors = transposed(dag);
-    std::vector<std::array<int32_t, 3>> needs;
-    for (int32_t slot = 0; slot < partition.own.count(); slot++) {
-        const int32_t node = partition.own[slot];
-        for (int32_t successor : successors.row(node))
-            if (partition.owner[successor] != partition.owner[node])
-                needs.push_back({partition.level[node], partition.owner[successor], slot});
-    }
-    std::sort(needs.begin(), needs.end());
-    needs.erase(std::unique(needs.begin(), needs.end()), needs.end());
-    for (const auto &[level, rank, slot] : needs) {
+    for (const auto &[level, rank, slot] : partition.sends(dag)) {
         extend(sends_, level, rank, sent_.count());
         sent_.push_back(slot);
     }

@@ -6,12 +6,21 @@ namespace {
 
 constexpr double serial_seconds = 0.001;
 
+Call serial_loop(const UniformLoop &loop)
+{
+    return [loop] {
+        for (int64_t index = 0; index < loop.count; index++)
+            loop(index);
+    };
+}
+
 // Each contender's loop is passed through `in_setting`.
 template <class InSetting>
 void add_contenders(Comparison &comparison, tdw_runtime *runtime, const UniformLoop &loop,
                     const InSetting &in_setting)
 {
     comparison.ours(in_setting([runtime, loop] { tideway_for(runtime, 0, loop.count, loop); }));
+    comparison.baseline(in_setting(serial_loop(loop)));
     comparison.peer(native_openmp::name() + "/static", native_openmp::team,
                     in_setting(native_openmp::static_loop(loop)));
 #ifdef HAVE_PTHREADPOOL
@@ -46,10 +55,7 @@ void with_case(Harness &harness, const std::string &name, int64_t count, Compare
     LoopData data(harness.fixed_size(count));
     const UniformLoop loop = data.uniform();
     Comparison comparison(harness, name, 1);
-    data.check(comparison, [loop] {
-        for (int64_t index = 0; index < loop.count; index++)
-            loop(index);
-    });
+    data.check(comparison, serial_loop(loop));
     compare(comparison, loop);
 }
 

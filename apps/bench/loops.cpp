@@ -36,7 +36,9 @@ void compare(Harness &harness, const char *name, LoopData &data, int64_t count, 
     if (!harness.wants_case(name))
         return;
     Comparison comparison(harness, name, double(count));
-    data.check(comparison, [&] { std::visit([](const auto &shape) { run_serial(shape); }, loop); });
+    const Call serial = [&] { std::visit([](const auto &shape) { run_serial(shape); }, loop); };
+    data.check(comparison, serial);
+    comparison.baseline(serial);
     std::visit(
         [&](const auto &shape) { comparison.ours([&] { run_ours(harness.runtime(), shape); }); },
         loop);

@@ -1,10 +1,10 @@
 // The unstructured 3-D mesh and its two orders.
+#include "draws.h"
 #include "shapes.h"
 
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <random>
 
 namespace bench {
 namespace {
@@ -21,7 +21,7 @@ struct Cloud {
 
     explicit Cloud(int64_t nodes) : side(int32_t(std::lround(std::cbrt(double(nodes)))))
     {
-        std::mt19937 random(1);
+        std::mt19937 random = seeded_generator();
         auto within = [&](int32_t cell) { return float(cell) + float(random() % 1024) / 1024; };
         for (int32_t cell = 0; cell < side * side * side; cell++)
             points.push_back(

@@ -75,6 +75,8 @@ std::string parse_options(int argc, char **argv, Options &options)
          &options.matrices, 0, 0},
         {"size", "N", "nodes or iterations, unless a case's name fixes them", parse_size,
          &options.size, 100, 100000000},
+        {"seed", "N", "draw other sizes, and other shapes of graphs", parse_integer, &options.seed,
+         0, INT32_MAX},
         {"rounds", "N", "turns that each contender takes (default: 9)", parse_integer,
          &options.rounds, 1, 100000},
         {"smoke", nullptr, "check the results on tiny inputs; times mean nothing", parse_flag,

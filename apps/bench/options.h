@@ -26,6 +26,7 @@ struct Options {
     Filter targets, cases, peers;
     std::vector<std::string> matrices;
     int32_t size = 0; ///< Zero leaves each case its own.
+    int32_t seed = 0; ///< Zero gives the listed shapes and sizes.
     int32_t rounds = 9;
     bool smoke = false, json = false;
 };

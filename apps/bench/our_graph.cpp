@@ -1,7 +1,20 @@
 // Creating Tideway's graphs and warming them up.
 #include "our_graph.h"
 
+#include <malloc.h>
+
 namespace bench {
+
+tdw_graph_spec lent_rows(const Dag &rows, const Array<int64_t> &ids)
+{
+    tdw_graph_spec spec{};
+    spec.nodes = rows.nodes();
+    spec.row_start_32 = rows.row_start.data();
+    spec.after_32 = rows.after.data();
+    spec.ids = ids.empty() ? nullptr : ids.data();
+    spec.rows = TDW_ROWS_LEND;
+    return spec;
+}
 
 GraphInput::GraphInput(const Dag &dag, const Nodes &own)
 {
@@ -18,14 +31,27 @@ void GraphInput::lag_backward_edges(const Nodes &own)
             lagged.push_back(after[edge] > own[row]);
 }
 
-OurGraph::OurGraph(tdw_runtime *runtime, const GraphInput &input)
+tdw_graph_spec GraphInput::spec() const
 {
     tdw_graph_spec spec{};
-    spec.nodes = int64_t(input.row_start.size()) - 1;
-    spec.row_start = input.row_start.data();
-    spec.after = input.after.data();
-    spec.ids = input.ids.empty() ? nullptr : input.ids.data();
-    spec.lagged = input.lagged.empty() ? nullptr : input.lagged.data();
+    spec.nodes = int64_t(row_start.size()) - 1;
+    spec.row_start = row_start.data();
+    spec.after = after.data();
+    spec.ids = ids.empty() ? nullptr : ids.data();
+    spec.lagged = lagged.empty() ? nullptr : lagged.data();
+    return spec;
+}
+
+Dag GraphInput::narrowed() const
+{
+    Dag rows;
+    rows.row_start.assign(row_start.begin(), row_start.end());
+    rows.after.assign(after.begin(), after.end());
+    return rows;
+}
+
+OurGraph::OurGraph(tdw_runtime *runtime, const tdw_graph_spec &spec)
+{
     tdw_graph *graph = nullptr;
     require(tdw_graph_create(runtime, &spec, &graph));
     graph_.reset(graph);
@@ -51,10 +77,18 @@ tdw_graph_info OurGraph::info() const
     return info;
 }
 
-void OurGraph::lend_slots(Rows &rows) const
+void OurGraph::run_chain(tdw_run_set *set, tdw_graph_body *body, void *even, void *odd,
+                         int runs) const
 {
-    rows.row_start = tdw_graph_row_start(get());
-    rows.slot = tdw_graph_slots(get());
+    for (int32_t run = 0; run < runs; run++) {
+        tdw_run_spec spec{};
+        spec.body = body;
+        spec.context = run % 2 ? odd : even;
+        spec.follows = &run; // A set numbers its runs from 1.
+        spec.follows_count = run > 0;
+        require(tdw_graph_start(get(), set, &spec, nullptr));
+    }
+    require(tdw_run_set_wait(set));
 }
 
 std::string OurGraph::settle(const Harness &harness, const Call &run) const
@@ -70,6 +104,18 @@ std::string OurGraph::settle(const Harness &harness, const Call &run) const
     } while (!settled && on_all_ranks(runs < most_runs && MPI_Wtime() < deadline));
     return (settled ? "settled in " : "NOT settled in ") + std::to_string(runs) + " runs, " +
            std::to_string(info().clusters) + " clusters";
+}
+
+RunSet create_run_set(tdw_runtime *runtime)
+{
+    tdw_run_set *set = nullptr;
+    require(tdw_run_set_create(runtime, nullptr, &set));
+    return {set, [](tdw_run_set *old) { tdw_run_set_destroy(&old); }};
+}
+
+void release_freed_memory()
+{
+    malloc_trim(0);
 }
 
 } // namespace bench

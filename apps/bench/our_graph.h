@@ -6,7 +6,15 @@
 
 namespace bench {
 
-/// The arrays behind a tdw_graph_spec.
+/// A spec that lends the 32-bit arrays of @p rows, as a solver passes its matrix.
+tdw_graph_spec lent_rows(const Dag &rows, const Array<int64_t> &ids);
+
+inline tdw_graph_spec lent_rows(const Dag &rows)
+{
+    return lent_rows(rows, {});
+}
+
+/// The arrays behind a spec whose rows are 64-bit, and are copied.
 struct GraphInput {
     Array<int64_t> row_start = Array<int64_t>(1), after, ids;
     std::vector<uint8_t> lagged;
@@ -17,30 +25,43 @@ struct GraphInput {
 
     /// Lag the edges that come from a node of higher id. The rows' ids are in @p own.
     void lag_backward_edges(const Nodes &own);
+
+    tdw_graph_spec spec() const;
+
+    /// The same rows in 32-bit arrays.
+    Dag narrowed() const;
 };
 
 class OurGraph {
 public:
-    OurGraph(tdw_runtime *runtime, const GraphInput &input);
+    OurGraph(tdw_runtime *runtime, const tdw_graph_spec &spec);
+    OurGraph(tdw_runtime *runtime, const GraphInput &input) : OurGraph(runtime, input.spec()) {}
 
     OurGraph reversed() const;
 
     tdw_graph *get() const { return graph_.get(); }
     tdw_graph_info info() const;
 
-    /// Make @p rows read its predecessors through this graph's slots.
-    void lend_slots(Rows &rows) const;
+    /// Make @p body read through this graph's slots, and carry @p words of its values per node.
+    template <class Body> void connect(Body &body, int32_t words) const
+    {
+        body.row_start = tdw_graph_row_start(get());
+        body.slot = tdw_graph_slots(get());
+        require(tdw_graph_carry(get(), body.value, words * int64_t(sizeof *body.value)));
+    }
 
     template <class Body> void run(Body &body) const
     {
-        auto run_batch = [](void *context, const tdw_batch *batch) {
-            const Body inlined = *static_cast<const Body *>(context);
-            TDW_FOR_EACH_NODE(node, batch)
-                inlined(node);
-            return 0;
-        };
         body.next_run();
-        require(tdw_graph_run(get(), run_batch, &body));
+        require(tdw_graph_run(get(), run_batch<Body>, &body));
+    }
+
+    /// Start an even number of @p runs, each to follow the one before, and wait once.
+    template <class Body> void run_chain(tdw_run_set *set, Body &body, int runs) const
+    {
+        Body first = body;
+        first.next_run();
+        run_chain(set, run_batch<Body>, &first, &body, runs);
     }
 
     /// Warm up with ordinary runs until the planner has chosen, within bounds. Says what it took.
@@ -56,6 +77,16 @@ public:
     }
 
 private:
+    template <class Body> static int run_batch(void *context, const tdw_batch *batch)
+    {
+        const Body inlined = *static_cast<const Body *>(context);
+        TDW_FOR_EACH_NODE(node, batch)
+            inlined(node);
+        return 0;
+    }
+
+    void run_chain(tdw_run_set *set, tdw_graph_body *body, void *even, void *odd, int runs) const;
+
     struct Deleter {
         void operator()(tdw_graph *graph) const;
     };
@@ -64,6 +95,23 @@ private:
 
     std::unique_ptr<tdw_graph, Deleter> graph_;
 };
+
+using RunSet = std::shared_ptr<tdw_run_set>;
+RunSet create_run_set(tdw_runtime *runtime);
+
+/// Create a graph, run it so many times and destroy it.
+template <class Body>
+void run_fresh(const Harness &harness, const tdw_graph_spec &spec, Body &body, int runs)
+{
+    const OurGraph graph(harness.runtime(), spec);
+    if (harness.ranks > 1)
+        graph.connect(body, body.width);
+    for (int run = 0; run < runs; run++)
+        graph.run(body);
+}
+
+/// Hand freed memory back to the system, so that the next graph pays for its pages as a first does.
+void release_freed_memory();
 
 /// Compare re-runs of @p dag on @p runtime with the plain serial loop.
 template <class Body>

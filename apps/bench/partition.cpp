@@ -1,22 +1,12 @@
 // Dealing nodes to ranks.
 #include "partition.h"
 
-#include <random>
+#include "draws.h"
+
 #include <tuple>
 #include <utility>
 
 namespace bench {
-namespace {
-
-template <class Rule> Owners owners_by(const Dag &dag, Rule rule)
-{
-    Owners owner;
-    for (int64_t node = 0; node < dag.nodes(); node++)
-        owner.push_back(int32_t(rule(node)));
-    return owner;
-}
-
-} // namespace
 
 Owners in_blocks(const Dag &dag, int ranks)
 {
@@ -30,7 +20,7 @@ Owners cyclic(const Dag &dag, int ranks)
 
 Owners scattered(const Dag &dag, int ranks)
 {
-    std::mt19937 random(1);
+    std::mt19937 random = seeded_generator();
     return owners_by(dag, [&](int64_t) { return random() % unsigned(ranks); });
 }
 
@@ -67,6 +57,19 @@ GraphInput Partition::input(const Dag &dag) const
     if (!std::is_sorted(owner.begin(), owner.end()))
         input.ids.assign(own.begin(), own.end());
     return input;
+}
+
+std::vector<std::array<int32_t, 3>> Partition::sends(const Dag &dag) const
+{
+    const Dag successors = transposed(dag);
+    std::vector<std::array<int32_t, 3>> needs;
+    for (int32_t slot = 0; slot < own.count(); slot++)
+        for (int32_t successor : successors.row(own[slot]))
+            if (owner[successor] != owner[own[slot]])
+                needs.push_back({level[own[slot]], owner[successor], slot});
+    std::sort(needs.begin(), needs.end());
+    needs.erase(std::unique(needs.begin(), needs.end()), needs.end());
+    return needs;
 }
 
 Coefficients Partition::share_of(const Dag &dag, const Coefficients &whole) const

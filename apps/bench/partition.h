@@ -4,10 +4,20 @@
 
 #include "our_graph.h"
 
+#include <array>
+
 namespace bench {
 
 /// The rank of each node. Every rank computes all of them.
 using Owners = Nodes;
+
+template <class Rule> Owners owners_by(const Dag &dag, Rule rule)
+{
+    Owners owner;
+    for (int64_t node = 0; node < dag.nodes(); node++)
+        owner.push_back(int32_t(rule(node)));
+    return owner;
+}
 
 Owners in_blocks(const Dag &dag, int ranks);
 Owners cyclic(const Dag &dag, int ranks);
@@ -21,6 +31,9 @@ struct Partition {
 
     /// This rank's rows of @p whole.
     Coefficients share_of(const Dag &dag, const Coefficients &whole) const;
+
+    /// The level, receiving rank and slot of each value that this rank sends, in that order.
+    std::vector<std::array<int32_t, 3>> sends(const Dag &dag) const;
 
     int32_t slots() const { return own.count() + ghosts.count(); }
     int owner_of_ghost(int32_t slot) const { return owner[ghosts[slot - own.count()]]; }

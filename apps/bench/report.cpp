@@ -27,7 +27,7 @@ double geometric_mean(const std::vector<double> &ratios)
     return std::exp(logarithms / double(ratios.size()));
 }
 
-// The slower peers and the missing ones, wrapped under their row.
+// The slower peers, the missing ones and the serial loop, wrapped under their row.
 void print_other_peers(const Result &result)
 {
     int column = 0;
@@ -44,6 +44,10 @@ void print_other_peers(const Result &result)
     for (const std::string &peer : result.missing) {
         indent();
         column += std::printf(" %s missing;", peer.c_str());
+    }
+    if (result.serial > 0) {
+        indent();
+        column += std::printf(" (serial %.2f)", result.serial);
     }
     if (column)
         std::putchar('\n');
@@ -65,6 +69,8 @@ void Report::print_json(const Result &result) const
         json_t *line = json_pack(
             "{ss so ss? sf so}", "target", target.id, "case", json_from_name(result.name.c_str()),
             "peer", peer, ("ours_" + unit).c_str(), result.ours, ("peer_" + unit).c_str(), cost);
+        if (result.serial > 0)
+            json_object_set_new(line, "serial_ns", json_real(result.serial));
         json_dumpf(line, stdout, JSON_COMPACT | JSON_REAL_PRECISION(6));
         json_decref(line);
         std::putchar('\n');

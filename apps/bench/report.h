@@ -21,6 +21,7 @@ struct Result {
     std::vector<PeerResult> peers;
     std::vector<std::string> missing;
     std::string note;
+    double serial = 0; ///< The serial loop, where it is timed but is not a peer.
 };
 
 class Report {

@@ -24,15 +24,26 @@ struct Target {
 
 extern const std::vector<Target> targets;
 
+void measure_tiny_lifetimes(Harness &harness);
+void measure_short_lifetimes(Harness &harness);
+void measure_slowest_runs(Harness &harness);
+void measure_solver_lifetimes(Harness &harness);
+void measure_single_run_granularity(Harness &harness);
+
 void measure_against_runtimes(Harness &harness);
 void measure_against_hand_written(Harness &harness);
 void measure_against_serial(Harness &harness);
 void measure_heavier_bodies(Harness &harness);
 void measure_first_runs(Harness &harness);
+void measure_against_wavefront(Harness &harness);
+void measure_uneven_costs(Harness &harness);
 void measure_memory(Harness &harness);
 void measure_hops(Harness &harness);
 void measure_solves(Harness &harness);
 void measure_granularity(Harness &harness);
+void measure_against_pipeline(Harness &harness);
+void measure_large_payloads(Harness &harness);
+void measure_one_sided_hops(Harness &harness);
 void measure_wide(Harness &harness);
 void measure_fork_join(Harness &harness);
 void measure_loops(Harness &harness);

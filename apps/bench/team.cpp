@@ -50,7 +50,10 @@ void place_teams(const char *processors, int threads)
     hwloc_topology_init(&topology);
     hwloc_topology_load(topology);
     hwloc_bitmap_t cores = hwloc_bitmap_alloc();
-    hwloc_bitmap_list_sscanf(cores, processors);
+    if (processors)
+        hwloc_bitmap_list_sscanf(cores, processors);
+    else
+        hwloc_get_cpubind(topology, cores, HWLOC_CPUBIND_THREAD);
     hwloc_bitmap_singlify_per_core(topology, cores, 0);
     for (int processor = -1; int(member_processors.size()) < threads;) {
         processor = hwloc_bitmap_next(cores, processor);

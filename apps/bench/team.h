@@ -8,6 +8,7 @@
 namespace bench {
 
 /// Give every team @p threads threads, one per core of @p processors (such as "0-3,8").
+/// Null stands for all that this thread may use.
 void place_teams(const char *processors, int threads);
 
 /// The threads of a team, the calling one included: as many as Tideway has workers.

@@ -22,7 +22,7 @@ void compare_partitions(Harness &harness)
             compare_solves(harness, name + "/tiny", dag, deal(dag, harness.ranks));
         }
         if (harness.wants_case(name + "/1us")) {
-            const Dag dag = grid3d(harness.size(27000));
+            const Dag dag = grid3d(harness.size(29791));
             const Partition partition(dag, deal(dag, harness.ranks), harness.rank);
             RankCase busy(harness, name + "/1us", dag, partition, BusyBody(1000), BusyBody(1000));
             busy.add_serial();
@@ -36,7 +36,7 @@ void compare_level_layout(Harness &harness)
 {
     if (!harness.wants_case("partition/by-level"))
         return;
-    const Dag grid = grid3d(harness.size(usual_nodes));
+    const Dag grid = grid3d(harness.size(large_graph));
     const Owners owners = in_blocks(grid, harness.ranks);
     Nodes order = grouped_by(node_levels(grid)).after;
     std::stable_sort(order.begin(), order.end(),
@@ -116,7 +116,7 @@ void compare_reversed(Harness &harness)
 {
     if (!harness.wants_case("reversed"))
         return;
-    const Dag forward = grid3d(harness.size(usual_nodes)), dag = transposed(forward);
+    const Dag forward = grid3d(harness.size(large_graph)), dag = transposed(forward);
     const Partition partition(dag, in_blocks(dag, harness.ranks), harness.rank);
     RankCase<BackwardBody> backward(harness, "reversed", dag, partition, {}, {});
     backward.add_serial();
@@ -130,7 +130,7 @@ void compare_lagged(Harness &harness)
 {
     if (!harness.wants_case("lagged"))
         return;
-    const Dag dag = wrapped_grid(std::max<int64_t>(harness.size(usual_nodes), 1000));
+    const Dag dag = wrapped_grid(std::max<int64_t>(harness.size(large_graph), 1000));
     const Partition partition(dag, in_blocks(dag, harness.ranks), harness.rank);
     const Coefficients whole = laplacian(dag), share = partition.share_of(dag, whole);
     GraphInput input = partition.input(dag);
@@ -154,6 +154,7 @@ void measure_wide(Harness &harness)
         compare_payloads(harness);
         compare_creation(harness);
     }
+    measure_copied_rows(harness);
     compare_reversed(harness);
     compare_lagged(harness);
 }

@@ -8,6 +8,7 @@
 
 namespace bench {
 
+void measure_copied_rows(Harness &harness);
 void measure_wide_graphs(Harness &harness);
 void measure_wide_loops(Harness &harness);
 void measure_wide_numeric(Harness &harness);

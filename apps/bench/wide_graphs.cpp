@@ -1,10 +1,9 @@
 // W on one rank: graphs of other sizes, shapes, numberings and costs, and other ways to run them.
+#include "draws.h"
 #include "matrix_files.h"
 #include "our_graph.h"
 #include "shapes.h"
 #include "wide.h"
-
-#include <random>
 
 namespace bench {
 namespace {
@@ -25,7 +24,7 @@ void compare_shapes(Harness &harness)
         {"shape/power-law", power_law}, {"shape/cholesky", cholesky}, {"shape/fft", fft}};
     for (const auto &[name, shape] : shapes) {
         if (harness.wants_case(name + "/tiny"))
-            compare_with_serial(harness, name + "/tiny", shape(harness.size(usual_nodes)),
+            compare_with_serial(harness, name + "/tiny", shape(harness.size(large_graph)),
                                 SumBody());
         if (harness.wants_case(name + "/1us"))
             compare_with_serial(harness, name + "/1us", shape(harness.size(20000)), BusyBody(1000));
@@ -50,7 +49,7 @@ template <class Arrange> void compare_ids(Harness &harness, const char *name, Ar
 {
     if (!harness.wants_case(name))
         return;
-    const Dag grid = grid3d(harness.size(usual_nodes));
+    const Dag grid = grid3d(harness.size(large_graph));
     Nodes old_ids = first_nodes(grid.nodes());
     arrange(old_ids);
     const Dag dag = renumbered(grid, old_ids);
@@ -58,29 +57,16 @@ template <class Arrange> void compare_ids(Harness &harness, const char *name, Ar
     compare_with_serial(harness, name, dag, OrderedBody{{}, &order});
 }
 
-// Costs that differ by 1,000 times.
-struct UnevenBody : SumBody {
-    const uint8_t *is_dear;
-    int32_t cheap_steps = steps_lasting(10);
-
-    explicit UnevenBody(const uint8_t *flags) : is_dear(flags) {}
-
-    void operator()(int32_t node) const
-    {
-        SumBody::operator()(node);
-        burn(is_dear[node] ? 1000 * cheap_steps : cheap_steps);
-    }
-};
-
 void compare_uneven_costs(Harness &harness)
 {
     if (!harness.wants_case("costs/1000x"))
         return;
     const Dag dag = grid3d(harness.size(100000));
-    std::mt19937 random(1);
-    Array<uint8_t> is_dear(dag.nodes());
-    std::generate(is_dear.begin(), is_dear.end(), [&] { return random() % 100 == 0; });
-    compare_with_serial(harness, "costs/1000x", dag, UnevenBody(is_dear.data()));
+    std::mt19937 random = seeded_generator();
+    Nodes steps(dag.nodes());
+    std::generate(steps.begin(), steps.end(),
+                  [&] { return steps_lasting(random() % 100 == 0 ? 10000 : 10); });
+    compare_with_serial(harness, "costs/1000x", dag, UnevenBody(steps));
 }
 
 // One call is a few runs in each of several phases, so that a plan soon goes stale.
@@ -108,15 +94,15 @@ void compare_phases(Harness &harness, const char *name, const Dag &dag, Body bod
 
 void compare_shifting_costs(Harness &harness)
 {
-    const Dag dag = grid3d(harness.size(8000));
+    const Dag dag = grid3d(harness.size(9261));
     // In each phase the dear nodes lie in another quarter of the grid.
-    std::vector<Array<uint8_t>> is_dear(4, Array<uint8_t>(dag.nodes()));
+    std::vector<Nodes> steps(4, Nodes(dag.nodes(), steps_lasting(10)));
     for (int32_t node = 0; node < dag.nodes(); node += 13)
-        is_dear[size_t(int64_t(node) * 4 / dag.nodes())][node] = 1;
+        steps[size_t(int64_t(node) * 4 / dag.nodes())][node] = steps_lasting(10000);
     if (harness.wants_case("costs/moving"))
         compare_phases(
-            harness, "costs/moving", dag, UnevenBody(is_dear[0].data()),
-            [&](UnevenBody &body, int phase) { body.is_dear = is_dear[size_t(phase)].data(); });
+            harness, "costs/moving", dag, UnevenBody(steps[0]),
+            [&](UnevenBody &body, int phase) { body.steps = steps[size_t(phase)].data(); });
     if (harness.wants_case("costs/jumping"))
         compare_phases(harness, "costs/jumping", dag, BusyBody(0), [](BusyBody &body, int phase) {
             body.steps = phase == 3 ? steps_lasting(1000) : 0;
@@ -147,7 +133,7 @@ void compare_ready_queue(Harness &harness, const char *name, Body body, bool par
 {
     if (!harness.wants_case(name))
         return;
-    const Dag dag = grid3d(harness.size(64000)), successors = transposed(dag);
+    const Dag dag = grid3d(harness.size(small_graph)), successors = transposed(dag);
     Answers answers(body, dag);
     Comparison comparison(harness, name, dag.nodes());
     answers.check(comparison);
@@ -177,8 +163,8 @@ void compare_oversubscribed(Harness &harness)
             compare_with_serial(harness, name, grid3d(harness.size(nodes)), body,
                                 oversubscribed_runtime(harness).get());
     };
-    compare("crowded/graph-tiny", usual_nodes, SumBody());
-    compare("crowded/graph-1us", 27000, BusyBody(1000));
+    compare("crowded/graph-tiny", large_graph, SumBody());
+    compare("crowded/graph-1us", 29791, BusyBody(1000));
 }
 
 } // namespace
@@ -192,7 +178,7 @@ void measure_wide_graphs(Harness &harness)
     });
     compare_ids(harness, "ids/reversed", [](Nodes &ids) { std::reverse(ids.begin(), ids.end()); });
     compare_ids(harness, "ids/random",
-                [](Nodes &ids) { std::shuffle(ids.begin(), ids.end(), std::mt19937(1)); });
+                [](Nodes &ids) { std::shuffle(ids.begin(), ids.end(), seeded_generator()); });
     compare_uneven_costs(harness);
     compare_shifting_costs(harness);
     compare_ready_queue(harness, "pop/one-thread", SumBody(), false);

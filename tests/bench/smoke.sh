@@ -24,7 +24,7 @@ fail() {
 measure() {
     "$@" >"$scratch/out"
     local number='[0-9][-+.e0-9]*'
-    local shape="^\{\"target\":\"[A-Z0-9]+\",\"case\":\".+\",\"peer\":\".+\",\"ours_[a-z]+\":$number,\"peer_[a-z]+\":$number\}$"
+    local shape="^\{\"target\":\"[A-Z0-9]+\",\"case\":\".+\",\"peer\":\".+\",\"ours_[a-z]+\":$number,\"peer_[a-z]+\":$number(,\"serial_ns\":$number)?\}$"
     ! grep -Ev "$shape" "$scratch/out" || fail "those lines are malformed"
     cut -d '"' -f 4 "$scratch/out" >>"$scratch/measured"
 }
@@ -42,6 +42,8 @@ every_target_is_measured_by_some_launch() {
     measure "$bench" "${smoke[@]}"
     measure run_ranks 2 "$bench" "${smoke[@]}"
     grep -qF '"case":"a \"b\".mtx"' "$scratch/out" || fail "the matrix's name was not kept"
+    measure run_ranks 2 env TIDEWAY_THREADS=2 "$bench" "${smoke[@]}" --target G7
+    grep -q '/neighbours.*"serial_ns"' "$scratch/out" || fail "G7 has no neighbours, or no serial loop"
     for target in $targets; do
         ! grep -qx "$target" "$scratch/measured" || continue
         expect_refusal "$target needs ranks on two hosts" "$bench" --smoke --target "$target"
@@ -57,6 +59,17 @@ the_table_judges_only_what_the_filters_select() {
         fail "no summary of two cases in: $(<"$scratch/out")"
 }
 
+# M's bound depends only on the graph, so it tells graphs apart.
+a_seed_draws_other_graphs_and_the_same_ones_again() {
+    local seed bounds=()
+    for seed in 0 7 7; do
+        bounds+=("$("$bench" --smoke --json --target M --case grid3d/held --seed $seed | grep -o '"peer_bytes.*')")
+    done
+    [[ ${bounds[0]} != "${bounds[1]}" && ${bounds[1]} == "${bounds[2]}" ]] || fail "${bounds[*]}"
+    measure "$bench" "${smoke[@]}" --seed 7 --target 'F[123],G[67]'
+    measure run_ranks 3 "$bench" "${smoke[@]}" --seed 7 --target 'F4,D[25]'
+}
+
 a_request_that_measures_nothing_is_refused() {
     expect_refusal "there is no target 'G0'" "$bench" --target G1,G0
     expect_refusal "D1 needs several ranks" "$bench" --target D1
@@ -66,4 +79,5 @@ a_request_that_measures_nothing_is_refused() {
 
 every_target_is_measured_by_some_launch
 the_table_judges_only_what_the_filters_select
+a_seed_draws_other_graphs_and_the_same_ones_again
 a_request_that_measures_nothing_is_refused
