@@ -5,6 +5,7 @@
 #include "topology/boundary_order.h"
 
 #include <math.h>
+#include <string.h>
 
 /* Rough costs on current servers. Where a graph is on one rank, timed runs have the last word. */
 enum { CLUSTER_NS = 60, HAND_OFF_NS = 200 };
@@ -32,7 +33,7 @@ struct assembler {
 
     struct link *links; /* the predecessors of the cluster in hand */
     int32_t link_count, breaks;
-    int32_t *place; /* per cluster and ghost: its index in links, if that entry agrees */
+    int32_t *edges; /* per cluster and ghost: those into the cluster in hand */
     struct timing *timing;
     double *free_at;                /* per worker */
     int32_t *reads;                 /* per worker: edges from its clusters into the one in hand */
@@ -48,7 +49,7 @@ static void free_assembler(void *state)
                             assembler->links,
                             assembler->tasks.row_start,
                             assembler->tasks.slots,
-                            assembler->place,
+                            assembler->edges,
                             assembler->timing,
                             assembler->free_at,
                             assembler->reads,
@@ -78,10 +79,10 @@ static tdw_status number_clusters(tdw_planning *work, struct assembler *assemble
     const tdw_clusters *clusters = &work->clusters;
     int32_t count = clusters->count, *size = assembler->next;
     tdw_plan *plan = work->plan;
-    TRY(TDW_NEW(assembler->place, count + 1 + work->dag.ghosts));
+    TRY(TDW_NEW(assembler->edges, count + 1 + work->dag.ghosts));
     TRY(TDW_NEW_RAW(assembler->number, count));
     TRY(TDW_NEW_RAW(assembler->round, count));
-    int32_t *start = assembler->place;
+    int32_t *start = assembler->edges;
     for (int32_t cluster = 0; cluster < count; cluster++)
         start[clusters->round[cluster] + 1] += size[cluster] > 0;
     for (int32_t round = 0; round < count; round++)
@@ -99,6 +100,7 @@ static tdw_status number_clusters(tdw_planning *work, struct assembler *assemble
     for (int32_t cluster = 0; cluster < count; cluster++)
         if (size[cluster] > 0)
             assembler->next[cluster] = plan->first[assembler->number[cluster]];
+    memset(start, 0, (size_t)(count + 1) * sizeof *start);
     return TDW_OK;
 }
 
@@ -127,37 +129,34 @@ static tdw_status list_nodes(tdw_planning *work, int32_t from, int32_t to)
     return TDW_OK;
 }
 
-static void add_link(struct assembler *assembler, int32_t from, int32_t edges)
-{
-    int32_t *place = &assembler->place[from];
-    if (*place >= assembler->link_count || assembler->links[*place].from != from)
-        assembler->links[ *place = assembler->link_count++] = (struct link){from, 0};
-    assembler->links[*place].edges += edges;
-}
-
-/* List a cluster's predecessors, once each. Neighbouring edges mostly come from the same one. */
+/* List a cluster's predecessors, once each. Consecutive nodes' rows are read as one. */
 static void gather_links(const tdw_planning *work, struct assembler *assembler, int32_t cluster)
 {
     const tdw_dag dag = work->dag;
-    const tdw_plan *plan = work->plan;
-    const int32_t *of_node = work->clusters.of_node, *nodes = plan->nodes;
-    struct link open = {cluster, 0};
-    assembler->link_count = 0;
-    TDW_FOR_EACH_EDGE(k, plan->first, cluster)
-        TDW_FOR_EACH_EDGE(edge, dag.row_start, nodes[k]) {
+    const int32_t *of_node = work->clusters.of_node, *nodes = work->plan->nodes;
+    int32_t *restrict edges = assembler->edges, tasks = work->plan->tasks, count = 0;
+    struct link *restrict links = assembler->links;
+    for (int32_t k = work->plan->first[cluster], end = work->plan->first[cluster + 1]; k < end;
+         k++) {
+        int32_t edge = dag.row_start[nodes[k]];
+        while (k + 1 < end && nodes[k + 1] == nodes[k] + 1)
+            k++;
+        for (int32_t last = dag.row_start[nodes[k] + 1]; edge < last; edge++) {
             int32_t slot = dag.slots[edge];
             int32_t from = tdw_dag_is_node(&dag, slot)  ? of_node[slot]
-                           : tdw_dag_orders(&dag, slot) ? slot - dag.nodes + plan->tasks
+                           : tdw_dag_orders(&dag, slot) ? slot - dag.nodes + tasks
                                                         : cluster;
-            if (from != cluster && from != open.from) {
-                if (open.edges > 0)
-                    add_link(assembler, open.from, open.edges);
-                open = (struct link){from, 0};
-            }
-            open.edges += from != cluster;
+            if (edges[from]++ == 0)
+                links[count++].from = from;
         }
-    if (open.edges > 0)
-        add_link(assembler, open.from, open.edges);
+    }
+    assembler->link_count = 0;
+    for (int32_t k = 0; k < count; k++) {
+        int32_t from = links[k].from;
+        if (from != cluster)
+            links[assembler->link_count++] = (struct link){from, edges[from]};
+        edges[from] = 0;
+    }
 }
 
 static tdw_status append_row(struct assembler *assembler, int32_t cluster)

@@ -70,19 +70,21 @@ static bool grow_within_group(tdw_planning *work, int32_t from, int32_t to)
     int32_t *restrict of_node = work->clusters.of_node;
     const int32_t *round_of = work->clusters.round, *order = work->groups.order;
     const float *weights = work->problem.weights;
-    int32_t open = -1, open_round = -1;
-    int64_t room = 0;
+    int32_t open = -1;
+    int64_t room = 0, open_key = -1;
     for (int32_t k = from; k < to; k++) {
-        int32_t node = order[k], latest = grower->first_round - 1, cluster = -1;
+        int32_t node = order[k];
         int64_t load = weights ? (int64_t)(weights[node] * PARTS_PER_NODE) + 1 : PARTS_PER_NODE;
-        bool follows = false, fits = room >= load;
+        /* Among the predecessors of the latest round: the last cluster, and the first. */
+        int64_t last = -1, first = -1;
         TDW_FOR_EACH_EDGE(edge, dag.row_start, node)
             if (tdw_dag_is_node(&dag, dag.slots[edge])) {
                 int32_t other = of_node[dag.slots[edge]];
-                follows |= other == open;
-                fits &= other == open || round_of[other] < open_round;
+                int64_t key = (int64_t)round_of[other] << 32 | other;
+                last = TDW_MAX(last, key);
+                first = TDW_MAX(first, key ^ INT32_MAX);
             }
-        if (follows && fits) {
+        if (last == open_key && first == (open_key ^ INT32_MAX) && room >= load) {
             of_node[node] = open;
             room -= load;
             continue;
@@ -90,19 +92,15 @@ static bool grow_within_group(tdw_planning *work, int32_t from, int32_t to)
 
         if (open >= 0)
             grower->room[open] = room;
-        TDW_FOR_EACH_EDGE(edge, dag.row_start, node) {
-            if (!tdw_dag_is_node(&dag, dag.slots[edge]))
-                continue;
-            int32_t other = of_node[dag.slots[edge]], round = round_of[other];
-            cluster = round > latest ? other : round == latest && other != cluster ? -1 : cluster;
-            latest = TDW_MAX(latest, round);
-        }
+        int32_t latest = TDW_MAX((int32_t)(last >> 32), grower->first_round - 1);
+        int32_t cluster =
+            last >> 32 >= grower->first_round && last == (first ^ INT32_MAX) ? (int32_t)last : -1;
         if (cluster < 0 || grower->room[cluster] < load)
             cluster = cluster_with_room(work, latest + 1, load);
         if (cluster < 0)
             return false;
         of_node[node] = open = cluster;
-        open_round = round_of[open];
+        open_key = (int64_t)round_of[open] << 32 | open;
         room = grower->room[open] - load;
     }
     if (open >= 0)
