@@ -18,7 +18,7 @@ typedef struct tdw_loop_history {
     uint64_t site;
     int64_t work_ns;    /* of the last run, on all workers */
     int64_t caution_ns; /* work that must pass before that is relied on */
-    int32_t tick;       /* the coarse clock at that run */
+    int64_t tick;       /* the coarse clock at that run */
     int32_t untimed;    /* runs on the caller alone until the next is timed */
 } tdw_loop_history;
 

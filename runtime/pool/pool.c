@@ -4,25 +4,17 @@
 #include "base/backoff.h"
 #include "base/clock.h"
 #include "base/memory.h"
+#include "pool/idle.h"
 #include "pool/stack.h"
 
 #include <sched.h>
 #include <signal.h>
 #include <string.h>
 
-/* A worker stays awake for long enough to bridge the serial steps between a solver's parallel ones:
- * twice its last idle time, within these bounds. */
-enum { LEAST_AWAKE_NS = 300000, MOST_AWAKE_NS = 5000000 };
-
-/* It offers its core to other threads this often. One that keeps it for long is a rival. */
-enum { YIELD_EVERY_NS = 10000, RIVAL_NS = 500000 };
-
 static _Thread_local tdw_worker *this_worker;
 
-tdw_worker *tdw_pool_current(tdw_pool *pool)
+tdw_worker *tdw_pool_current_helper(tdw_pool *pool)
 {
-    if (pthread_equal(pthread_self(), pool->worker[0].thread))
-        return &pool->worker[0];
     return this_worker && this_worker->pool == pool ? this_worker : NULL;
 }
 
@@ -86,42 +78,22 @@ static void sleep_until_woken(tdw_worker *worker)
         continue; /* interrupted by a signal */
 }
 
-typedef struct idleness {
-    tdw_backoff backoff; /* since the last yield */
-    int64_t earlier_ns;  /* before that */
-    int64_t awake_ns;    /* that it may last */
-} idleness;
-
-static void pass_idle_moment(tdw_worker *worker, idleness *idle)
-{
-    const bool crowded = worker->pool->crowded;
-    const int64_t idle_ns = idle->earlier_ns + idle->backoff.waited;
-    if (idle_ns >= idle->awake_ns) {
-        const int64_t since = tdw_now() - idle_ns;
-        sleep_until_woken(worker);
-        const int64_t gap = tdw_now() - since;
-        const bool bridges = !crowded && gap < MOST_AWAKE_NS;
-        *idle = (idleness){.awake_ns = bridges ? TDW_MIN(2 * gap, MOST_AWAKE_NS) : 0};
-        idle->awake_ns = TDW_MAX(idle->awake_ns, LEAST_AWAKE_NS);
-    } else if (crowded || idle->backoff.waited < YIELD_EVERY_NS) {
-        tdw_backoff_pause(&idle->backoff, crowded);
-    } else {
-        sched_yield();
-        idle->earlier_ns += tdw_now() - idle->backoff.since;
-        idle->backoff = (tdw_backoff){0};
-    }
-}
-
 static void *work_until_stopped(void *argument)
 {
     tdw_worker *worker = this_worker = argument;
-    idleness idle = {.awake_ns = LEAST_AWAKE_NS};
-    /* Relaxed: stopping carries no data, and work_is_available() reads it before a sleep. */
-    while (!atomic_load_explicit(&worker->pool->stopping, memory_order_relaxed)) {
-        if (find_work(worker, idle.earlier_ns + idle.backoff.waited))
-            idle = (idleness){.awake_ns = idle.awake_ns};
-        else
-            pass_idle_moment(worker, &idle);
+    tdw_pool *pool = worker->pool;
+    tdw_idleness idle = {0};
+    /* Relaxed: stopping carries no data, and work_is_available() reads it before a sleep. Runs in
+     * flight are only a hint that more work is on its way. */
+    while (!atomic_load_explicit(&pool->stopping, memory_order_relaxed)) {
+        if (find_work(worker, tdw_idle_ns(&idle))) {
+            tdw_idle_restart(&idle);
+        } else if (!tdw_idle_pause(&idle, &pool->rivals_until, pool->crowded,
+                                   atomic_load_explicit(&pool->has_runs, memory_order_relaxed))) {
+            const int64_t since = tdw_now() - tdw_idle_ns(&idle);
+            sleep_until_woken(worker);
+            tdw_idle_learn(&idle, tdw_now() - since);
+        }
     }
     return NULL;
 }

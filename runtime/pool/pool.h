@@ -68,6 +68,7 @@ struct tdw_pool {
     _Atomic(tdw_source *) graphs;   /* likewise */
     femode_t mode;                  /* the caller's floating-point mode */
     uint64_t mode_version;
+    _Atomic int64_t rivals_until; /* other threads spin on the workers' cores: see idle.h */
 
     alignas(TDW_LINE) _Atomic int32_t sleepers;
     alignas(TDW_LINE) _Atomic bool has_runs; /* in flight, that any worker may take part in */
@@ -95,8 +96,14 @@ static inline bool tdw_pool_disengaged(const tdw_pool *pool)
 /* On worker 0: call `lead` while the other workers look for work. */
 void tdw_pool_engage(tdw_pool *pool, void (*lead)(void *), void *argument);
 
+tdw_worker *tdw_pool_current_helper(tdw_pool *pool);
+
 /* The calling thread's worker, or NULL if it is not one of this pool's. */
-tdw_worker *tdw_pool_current(tdw_pool *pool);
+static inline __attribute__((always_inline)) tdw_worker *tdw_pool_current(tdw_pool *pool)
+{
+    return pthread_equal(pthread_self(), pool->worker[0].thread) ? &pool->worker[0]
+                                                                 : tdw_pool_current_helper(pool);
+}
 
 /* Worker 0 calls this outside any callback, before it shares work. */
 void tdw_pool_prepare(tdw_pool *pool);

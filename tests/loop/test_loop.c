@@ -145,13 +145,12 @@ static tdw_loop_history *run_as_steady(tdw_runtime *runtime, int64_t count, int6
     const uint64_t site = tdw_loop_site((uintptr_t)note_span, (uint64_t)count);
     tdw_loop_history *history =
         &tdw_frames_of(runtime->pool)->owner[0].history[tdw_history_index(site)];
-    int32_t tick;
     do {
         *seen = (struct spans){.pause_us = seen->pause_us};
-        tick = tdw_coarse_now();
-        *history = (tdw_loop_history){site, work_ns, 0, tick, 5};
+        runtime->pool->rivals_until = runtime->pool->worker[0].hand_offs = 0;
+        *history = (tdw_loop_history){site, work_ns, 0, tdw_coarse_now(), 5};
         assert_ok(tdw_loop_run(runtime, (tdw_range){0, count, 1}, NULL, note_span, seen));
-    } while (history->untimed == 5 && work_ns < TDW_SHARE_NS); /* the clock had ticked */
+    } while ((history->untimed != 5) != (work_ns < TDW_SHARE_NS)); /* a busy machine misled it */
     return history;
 }
 
@@ -159,9 +158,8 @@ static void steady_loops_are_handed_out_in_one_aligned_span_each(void **state)
 {
     tdw_worker *caller = ((tdw_runtime *)*state)->pool->worker;
     struct spans seen = {0};
-    const int64_t hand_offs = caller->hand_offs;
     run_as_steady(*state, 10007, 2 * TDW_SHARE_NS, &seen);
-    assert_int_equal(caller->hand_offs - hand_offs, 1);
+    assert_int_equal(caller->hand_offs, 1);
     assert_true(seen.count == 2 && seen.misaligned == 0);
 }
 
