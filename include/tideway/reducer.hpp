@@ -161,13 +161,26 @@ struct Reducer {
     Result &result;
     Operation operation;
     detail::Kept<Result> start = {};
+    int32_t blocks = 0;
 
-    tdw_monoid monoid() const { return operation.template describe<Element>(); }
+    tdw_monoid monoid() const
+    {
+        tdw_monoid described = operation.template describe<Element>();
+        described.blocks = blocks;
+        return described;
+    }
+
     const Result *initial() const { return start ? &*start : nullptr; }
     /// @endcond
 
     /** The same with an initial value, which is applied once, to the left of all elements. */
-    Reducer from(const Result &value) const { return {result, operation, detail::keep(value)}; }
+    Reducer from(const Result &value) const
+    {
+        return {result, operation, detail::keep(value), blocks};
+    }
+
+    /** The same with tdw_monoid::blocks, for a loop. */
+    Reducer in_blocks(int32_t count) const { return {result, operation, start, count}; }
 };
 
 /** TDW_OP_SUM. */
@@ -260,6 +273,9 @@ template <class Single> struct ArrayReducer {
 
     /** The same with an initial value for each element. */
     ArrayReducer from(const ResultType &value) const { return {each.from(value), length}; }
+
+    /** The same with tdw_monoid::blocks, for a loop. */
+    ArrayReducer in_blocks(int32_t count) const { return {each.in_blocks(count), length}; }
 };
 
 /** The reducer that @p make gives, such as `Max<double>`, for each of @p length results. */

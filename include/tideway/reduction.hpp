@@ -74,6 +74,8 @@ public:
         tdw_monoid whole{};
         whole.length = int64_t(count);
         whole.parts = parts_.data();
+        for (const tdw_monoid &part : parts_)
+            whole.blocks = std::max(whole.blocks, part.blocks);
         return count > 1 ? whole : parts_[0];
     }
 

@@ -28,14 +28,13 @@ typedef struct tdw_scan_tile {
     bool stream; /* bypass the cache; needs `ahead`, and `prefixes` aligned to 16 bytes */
 } tdw_scan_tile;
 
-/* The segments that lie wholly within one tile. */
+/* Segments that lie wholly within one tile. A tile is short, so the offsets' low words will do. */
 typedef struct tdw_segment_tile {
     const char *values;
-    int64_t count;
-    const char *offsets; /* from the first segment's start on, which is in the tile */
-    bool wide;           /* they have 64 bits, not 32 */
-    int64_t origin;      /* the offset of the tile's first value */
-    int64_t segments;    /* at most */
+    int64_t segments;
+    const char *low_words; /* from the first segment's start on */
+    int64_t word_stride;
+    uint32_t origin;     /* the word for the tile's first value */
     const char *initial; /* of the first segment */
     ptrdiff_t initial_stride;
     char *totals;   /* from the first segment's on; optional for a scan */
@@ -69,9 +68,8 @@ typedef struct tdw_kernels {
     void (*combine)(void *results, const void *x, const void *y, int64_t count);
     /* Fold rows of `length` numbers, which are `stride` bytes apart, into one. */
     void (*fold_rows)(char *totals, const char *rows, size_t stride, int64_t length, int64_t count);
-    /* Each stops at the first segment that leaves the tile, and returns how many it has done. */
-    int64_t (*reduce_segments)(const tdw_segment_tile *tile);
-    int64_t (*scan_segments)(const tdw_segment_tile *tile);
+    void (*reduce_segments)(const tdw_segment_tile *tile);
+    void (*scan_segments)(const tdw_segment_tile *tile);
 } tdw_kernels;
 
 /* One round of the exact sum: round doubles to multiples of one power of two, round what that

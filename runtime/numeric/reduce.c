@@ -155,6 +155,9 @@ static __attribute__((noinline)) tdw_status reduce_as_job(tdw_runtime *runtime, 
                                                           const tdw_monoid *monoid,
                                                           const void *initial, void *result)
 {
+    if (input && input->parts && scope <= TDW_SCOPE_SERIAL &&
+        tdw_shortcut_reduce_parts(runtime, scope, input, monoid, initial, result))
+        return TDW_OK;
     return tdw_reduction_run(
         &(tdw_reduction_call){"tdw_reduce", runtime, scope, monoid, initial, result}, reduce_input,
         &(reduction){.input = input, .scope = scope});

@@ -37,11 +37,11 @@ static int64_t reduce_inner_segments(const reduction *reduce, const tdw_values *
     inner.initial = reduce->job->total;
     inner.totals = reduce->results + (size_t)segment * reduce->stride;
     inner.all = all.bytes;
-    const int64_t done = algebra->kernels->reduce_segments(&inner);
+    algebra->kernels->reduce_segments(&inner);
     if (reduce->final &&
         tdw_prefixes_may_be_uncanonical(algebra->operation, algebra->type, all.bytes, all.bytes))
-        tdw_export(algebra, inner.totals, done, inner.totals);
-    return done;
+        tdw_export(algebra, inner.totals, inner.segments, inner.totals);
+    return inner.segments;
 }
 
 static tdw_status reduce_block(const reduction *reduce, const tdw_scratch *scratch, int64_t number,

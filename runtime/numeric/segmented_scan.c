@@ -101,11 +101,11 @@ static int64_t scan_inner_segments(const passes *all, cursor *at, const tdw_valu
     inner.prefixes = prefixes;
     inner.exclusive = all->scan->exclusive;
     inner.all = combined.bytes;
-    const int64_t done = algebra->kernels->scan_segments(&inner);
+    algebra->kernels->scan_segments(&inner);
     check_canonical(algebra, at, combined.bytes, combined.bytes);
     if (all->totals && at->uncanonical)
-        tdw_export(algebra, inner.totals, done, inner.totals);
-    return done;
+        tdw_export(algebra, inner.totals, inner.segments, inner.totals);
+    return inner.segments;
 }
 
 static void scan_tile(const passes *all, cursor *at, const tdw_values *tile, char *prefixes)

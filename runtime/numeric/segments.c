@@ -120,26 +120,42 @@ tdw_status tdw_segments_prepare(tdw_segmentation *segments, tdw_job *job, tdw_in
     return check_order(segments, job, needs_value && !tdw_partial_is_set(algebra, job->total));
 }
 
-/* The segments that end before a place in the merged sequence, which are from `low` to `high`. */
-static int64_t ended_before(const tdw_segmentation *segments, int64_t place, int64_t low,
-                            int64_t high)
+/* The segments that end before a place, which are from `low` to `high`. In the merged sequence each
+ * segment has a `weight` of 1, and among the elements alone it has none. */
+static int64_t ended_before(const tdw_segmentation *segments, int64_t place, int64_t weight,
+                            int64_t low, int64_t high)
 {
     for (int64_t range = high - low; range > 0; range /= 2) {
         const int64_t middle = low + range / 2;
-        low = tdw_segment_start(segments, middle + 1) + middle < place ? middle + range % 2 : low;
+        const int64_t end = tdw_segment_start(segments, middle + 1) + weight * middle;
+        low = end < place ? middle + range % 2 : low;
     }
     return low;
+}
+
+tdw_segment_tile tdw_segments_in(const tdw_segmentation *segments, const tdw_values *tile,
+                                 int64_t segment, int64_t open)
+{
+    const int64_t end = tile->first + tile->count, stride = segments->wide ? 8 : 4;
+    const int64_t low_word = __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ ? stride - 4 : 0;
+    if (tdw_segment_start(segments, open) > end)
+        open = ended_before(segments, end + 1, 0, segment, open);
+    return (tdw_segment_tile){.values = tile->data,
+                              .segments = open - segment,
+                              .low_words = segments->offsets + segment * stride + low_word,
+                              .word_stride = stride,
+                              .origin = (uint32_t)(segments->base + tile->first)};
 }
 
 void tdw_segments_cut(tdw_segmentation *segments, int64_t block, tdw_segment_block *cut)
 {
     const int64_t from = tdw_block_start(&segments->blocks, block);
     const int64_t to = tdw_block_start(&segments->blocks, block + 1);
-    const int64_t segment = cut->open >= 0
-                                ? cut->open
-                                : ended_before(segments, from, 0, TDW_MIN(segments->count, from));
+    const int64_t segment =
+        cut->open >= 0 ? cut->open
+                       : ended_before(segments, from, 1, 0, TDW_MIN(segments->count, from));
     const int64_t open =
-        ended_before(segments, to, segment, TDW_MIN(segments->count, segment + to - from));
+        ended_before(segments, to, 1, segment, TDW_MIN(segments->count, segment + to - from));
     segments->ended[block] = segment;
     TDW_ASSERT(tdw_segment_start(segments, segment) <= from - segment);
     TDW_ASSERT(tdw_segment_start(segments, open) <= to - open);

@@ -54,17 +54,9 @@ static inline tdw_values tdw_piece_of(const tdw_values *tile, size_t size, int64
                         first, end - first};
 }
 
-/* Describe a tile to a kernel, from a segment that starts in it up to the block's last. */
-static inline tdw_segment_tile tdw_segments_in(const tdw_segmentation *segments,
-                                               const tdw_values *tile, int64_t segment,
-                                               int64_t open)
-{
-    return (tdw_segment_tile){.values = tile->data,
-                              .count = tile->count,
-                              .offsets = segments->offsets + segment * (segments->wide ? 8 : 4),
-                              .wide = segments->wide,
-                              .origin = segments->base + tile->first,
-                              .segments = open - segment};
-}
+/* For a kernel: those of the segments [segment, open) that end in a tile, where the first starts.
+ */
+tdw_segment_tile tdw_segments_in(const tdw_segmentation *segments, const tdw_values *tile,
+                                 int64_t segment, int64_t open);
 
 #endif

@@ -85,6 +85,39 @@ TDW_SHORTCUT bool tdw_shortcut_reduce(tdw_type type, const tdw_monoid *monoid, t
     return true;
 }
 
+/* The same for a few numbers that each have an input of their own. All must be taken before any is
+ * written. */
+static inline bool tdw_shortcut_reduce_parts(tdw_runtime *runtime, tdw_scope scope,
+                                             const tdw_input *input, const tdw_monoid *monoid,
+                                             const void *initial, void *result)
+{
+    if (!monoid || !result || initial || input->x || input->y || input->transform ||
+        input->source || input->segments || !tdw_all_zero(input->reserved) ||
+        (uint64_t)monoid->length - 1 >= TDW_MAX_PARTS)
+        return false;
+    const tdw_monoid *parts = monoid->parts;
+    tdw_monoid element = *monoid;
+    element.length = 0;
+    if (parts && (element.operation || element.type || element.fold || element.identity ||
+                  element.blocks || !tdw_all_zero(element.reserved)))
+        return false;
+    tdw_number totals[TDW_MAX_PARTS];
+    for (int64_t k = 0; k < monoid->length; k++) {
+        const tdw_monoid *part = parts ? &parts[k] : &element;
+        if (input->parts[k].count != input->count ||
+            !TDW_TRY_SHORTCUT(tdw_shortcut_reduce, part, runtime, scope, &input->parts[k], NULL,
+                              &totals[k]))
+            return false;
+    }
+    for (size_t k = 0, at = 0; k < (size_t)monoid->length; k++) {
+        const size_t size = tdw_types[parts ? parts[k].type : element.type].size;
+        at = (at + size - 1) & -size;
+        tdw_copy((char *)result + at, &totals[k], size);
+        at += size;
+    }
+    return true;
+}
+
 TDW_SHORTCUT bool tdw_shortcut_scan(tdw_type type, const tdw_monoid *monoid, bool exclusive,
                                     tdw_runtime *runtime, tdw_scope scope, const tdw_input *input,
                                     const void *initial, const tdw_output *output, void *total)

@@ -297,6 +297,34 @@ static void scan_over_ranks(tdw_runtime *runtime)
     free(prefixes);
 }
 
+static tdw_status start_and_wait(tdw_runtime *runtime, const tdw_input *input,
+                                 const tdw_monoid *monoid, int64_t *results)
+{
+    assert_ok(tdw_reduce(runtime, TDW_SCOPE_RANKS_START, input, monoid, NULL, results));
+    return tdw_reduce_wait(runtime, results);
+}
+
+static void reduce_parts_and_segments(tdw_runtime *runtime)
+{
+    enum { PARTS = 40 };
+    int64_t x[] = {1, 2, 3}, results[PARTS], prefixes[3];
+    tdw_monoid sum = {.operation = TDW_OP_SUM, .type = TDW_TYPE_INT64};
+    tdw_input parts[PARTS], input = *TDW_ARRAY(x, 3);
+    for (int k = 0; k < PARTS; k++)
+        parts[k] = input;
+    input.segments = &(tdw_segments){.count = 2, .offsets = (int64_t[]){0, 1, 3}};
+    survive(start_and_wait(runtime, &input, &sum, results), failed_everywhere);
+    assert_int_equal(results[1], 5 * world_size());
+    survive(tdw_inclusive_scan(runtime, TDW_SCOPE_RANKS, &input, &sum, NULL,
+                               &(tdw_output){.data = prefixes, .count = 3}, NULL),
+            failed_everywhere);
+    assert_int_equal(prefixes[2], 5 * (world_rank() + 1));
+    sum.length = PARTS;
+    survive(start_and_wait(runtime, &(tdw_input){.count = 3, .parts = parts}, &sum, results),
+            failed_everywhere);
+    assert_int_equal(results[PARTS - 1], 6 * world_size());
+}
+
 static int count_nodes(void *context, const tdw_batch *batch, void *tally)
 {
     (void)context;
@@ -421,6 +449,7 @@ int main(void)
         scene_test(run_loops),
         scene_test(reduce_over_ranks),
         scene_test(scan_over_ranks),
+        scene_test(reduce_parts_and_segments),
         scene_test(reduce_over_graph),
         scene_test(solve_sparse_system),
         cmocka_unit_test(thread_that_cannot_start_fails_every_rank),

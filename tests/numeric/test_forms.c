@@ -198,6 +198,8 @@ static void bad_monoids_and_parts_are_refused(void **state)
         TDW_ERROR_LIMIT, "bytes");
     assert_refused(*TDW_ARRAY(x, 1), pair, argument, "not the monoid's structs");
     assert_refused((tdw_input){.count = 1, .parts = parts}, pair, argument, "must be equal");
+    assert_refused((tdw_input){.count = 1, .parts = (tdw_input[]){one, {.count = 1}}}, pair,
+                   argument, "x is NULL");
     assert_refused((tdw_input){.count = 1, .x = x, .parts = parts}, pair, argument, "of its own");
     assert_fails(tdw_inclusive_scan(NULL, TDW_SCOPE_SERIAL, &(tdw_input){.parts = parts}, &pair,
                                     NULL, &(tdw_output){0}, NULL),
@@ -246,6 +248,26 @@ static void bad_segments_are_refused_before_anything_is_written(void **state)
     assert_ok(tdw_runtime_destroy(&runtime));
 }
 
+static void short_parts_fill_a_struct_with_its_padding(void **state)
+{
+    (void)state;
+    const float singles[] = {2, 7, 3};
+    const int64_t integers[] = {4, -1, 9};
+    const tdw_input parts[] = {*TDW_ARRAY(singles, 3), *TDW_PRODUCTS(integers, integers, 3),
+                               *TDW_ARRAY(singles, 3)};
+    const tdw_monoid members[] = {*TDW_MONOID(TDW_OP_MAX, *singles),
+                                  *TDW_MONOID(TDW_OP_SUM, *integers),
+                                  *TDW_MONOID(TDW_OP_PRODUCT, *singles)};
+    struct {
+        float greatest;
+        int64_t squares;
+        float product;
+    } found;
+    assert_ok(tdw_reduce(NULL, TDW_SCOPE_SERIAL, &(tdw_input){.count = 3, .parts = parts},
+                         &(tdw_monoid){.length = 3, .parts = members}, NULL, &found));
+    assert_true(found.greatest == 7 && found.squares == 98 && found.product == 42);
+}
+
 typedef struct huge {
     int64_t words[1 << 21]; /* more than a stack holds */
 } huge;
@@ -276,6 +298,7 @@ int main(void)
         cmocka_unit_test(prefixes_are_canonical_however_nan_or_zero_arises),
         cmocka_unit_test(bad_monoids_and_parts_are_refused),
         cmocka_unit_test(bad_segments_are_refused_before_anything_is_written),
+        cmocka_unit_test(short_parts_fill_a_struct_with_its_padding),
         cmocka_unit_test(large_values_stay_off_the_stack),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

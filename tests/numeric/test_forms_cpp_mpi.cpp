@@ -32,6 +32,12 @@ void a_body_fills_an_array_of_any_length(void ** /*state*/)
     parallel_reduce(
         runtime.all_ranks(), length, [](int, double *) {}, Each(none));
 
+    // Each block has an accumulator of its own.
+    double blocks = 0;
+    parallel_reduce(
+        runtime, length, [](int, double &seen) { seen = 1; }, Sum(blocks).in_blocks(250));
+    assert_true(blocks == 250);
+
     const int32_t rows[][2] = {{1, 8}, {7, 2}, {3, 4}};
     int64_t greatest[2] = {};
     reduce_rows(runtime.all_ranks(), 3, &rows[0][0], Each(greatest, Max<int64_t>));

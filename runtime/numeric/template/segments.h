@@ -1,8 +1,8 @@
 /* Short segments on vectors, for any operation.
  *
  * A plain loop mispredicts the end of each segment whose length varies. Here a segment of up to two
- * cache lines is padded to that size, so it takes no branch. Where nearly all fit one line, they
- * are padded only to that, which gives the same bits. */
+ * cache lines is padded to that size, so it takes no branch. Until one needs more, they are
+ * padded only to one line, which gives the same bits. */
 #ifndef TDW_NUMERIC_TEMPLATE_SEGMENTS_H
 #define TDW_NUMERIC_TEMPLATE_SEGMENTS_H
 
@@ -12,20 +12,12 @@
 /* Longer segments are worth a call of the kernel for a whole tile. */
 enum { SHORT_SEGMENT_BYTES = 1024, PADDED_SEGMENT_BYTES = 128 };
 
-INLINE int64_t segment_start(const tdw_segment_tile *tile, int64_t segment)
+/* In bytes from the tile's first value. */
+INLINE int64_t segment_start(const tdw_segment_tile *tile, int64_t segment, int size)
 {
-    return tdw_offset_at(tile->offsets, tile->wide, segment) - tile->origin;
-}
-
-/* The bytes up to which a segment takes the path for one line. Judging by the first few segments,
- * that is none unless the branch would be predicted. */
-INLINE int64_t one_line_limit(const tdw_segment_tile *tile, int size)
-{
-    enum { SAMPLE = 12 };
-    int longer = 0;
-    for (int64_t segment = 0; segment < TDW_MIN(tile->segments, SAMPLE); segment++)
-        longer += (segment_start(tile, segment + 1) - segment_start(tile, segment)) * size > 64;
-    return longer <= 1 ? 64 : -1;
+    uint32_t word = 0;
+    memcpy(&word, tile->low_words + segment * tile->word_stride, sizeof word);
+    return (int64_t)(word - tile->origin) * size;
 }
 
 INLINE vector fold_short_segment(combiner *combine, int size, const char *values, int64_t end,
@@ -43,86 +35,112 @@ INLINE vector fold_short_segment(combiner *combine, int size, const char *values
     return fold_row(combine, size, row, vectors);
 }
 
-INLINE int64_t reduce_segments(combiner *combine, const void *identity, int size,
-                               void (*reduce)(void *, const void *, int64_t, bool),
-                               const tdw_segment_tile *arguments)
+/* Where a kernel has got to. */
+typedef struct segment_cursor {
+    int64_t segment, first, end; /* its bytes */
+    vector all;
+} segment_cursor;
+
+/* Whether there is a segment at the cursor, with at most `limit` bytes. Each size has a loop of its
+ * own, as a call inside would take the constants out of their registers. */
+INLINE bool next_fits(const tdw_segment_tile *tile, segment_cursor *at, int size, int64_t limit)
 {
-    const tdw_segment_tile tile = *arguments; /* a copy, which stores cannot alias */
-    const vector padding = repeat(identity, size), initial = repeat(tile.initial, size);
-    const int64_t one_line = one_line_limit(&tile, size);
-    vector all = padding;
-    int64_t segment = 0;
-    for (int64_t first = segment_start(&tile, 0); segment < tile.segments; segment++) {
-        const int64_t end = segment_start(&tile, segment + 1);
-        if (end > tile.count)
-            break;
-        const char *values = tile.values + first * size;
-        const int64_t bytes = (end - first) * size;
-        vector total;
-        if (bytes <= one_line) {
-            total = fold_short_segment(combine, size, values, bytes, padding, true);
-        } else if (__builtin_expect(bytes <= SHORT_SEGMENT_BYTES, 1)) {
-            total = fold_short_segment(combine, size, values, bytes, padding, false);
-        } else {
-            vector folded = padding;
-            reduce(&folded, values, end - first, false);
-            total = repeat(&folded, size);
-        }
-        total = combine(initial, total);
-        all = combine(all, total);
-        store_first(tile.totals + segment * size, total, size);
-        first = end;
-    }
-    store_first(tile.all, all, size);
-    return segment;
+    if (at->segment == tile->segments)
+        return false;
+    at->end = segment_start(tile, at->segment + 1, size);
+    return at->end - at->first <= limit;
 }
 
-/* Each gets the bits of a scan of its own. */
-INLINE int64_t scan_segments(OPERATION, void (*scan_long)(const tdw_scan_tile *),
-                             const tdw_segment_tile *arguments)
+INLINE void pass_segment(combiner *combine, int size, char *totals, segment_cursor *at,
+                         vector total)
 {
-    const tdw_segment_tile tile = *arguments;
+    at->all = combine(at->all, total);
+    if (totals)
+        store_first(totals + at->segment * size, total, size);
+    at->first = at->end;
+    at->segment++;
+}
+
+INLINE void reduce_short_segments(combiner *combine, int size, const tdw_segment_tile *tile,
+                                  segment_cursor *at, vector padding, int64_t limit, bool one_line)
+{
+    const vector initial = repeat(tile->initial, size);
+    while (next_fits(tile, at, size, limit))
+        pass_segment(combine, size, tile->totals, at,
+                     combine(initial, fold_short_segment(combine, size, tile->values + at->first,
+                                                         at->end - at->first, padding, one_line)));
+}
+
+INLINE void reduce_segments(combiner *combine, const void *identity, int size,
+                            void (*reduce)(void *, const void *, int64_t, bool),
+                            const tdw_segment_tile *arguments)
+{
+    const tdw_segment_tile tile = *arguments; /* a copy, which stores cannot alias */
     const vector padding = repeat(identity, size);
-    const int64_t one_line = one_line_limit(&tile, size);
-    vector all = padding;
-    int64_t segment = 0;
-    for (int64_t first = segment_start(&tile, 0); segment < tile.segments; segment++) {
-        const int64_t end = segment_start(&tile, segment + 1);
-        if (end > tile.count)
-            break;
-        const tdw_scan_tile piece = {.values = tile.values + first * size,
-                                     .prefixes = tile.prefixes + first * size,
-                                     .count = end - first};
-        const char *base = tile.initial + segment * tile.initial_stride;
-        scan_state state = {.base = repeat(base, size),
+    segment_cursor at = {.first = segment_start(&tile, 0, size), .all = padding};
+    while (at.segment < tile.segments) {
+        reduce_short_segments(combine, size, &tile, &at, padding, 64, true);
+        reduce_short_segments(combine, size, &tile, &at, padding, SHORT_SEGMENT_BYTES, false);
+        if (at.segment < tile.segments) {
+            vector folded = padding;
+            reduce(&folded, tile.values + at.first, (at.end - at.first) / size, false);
+            pass_segment(combine, size, tile.totals, &at,
+                         combine(repeat(tile.initial, size), repeat(&folded, size)));
+        }
+    }
+    store_first(tile.all, at.all, size);
+}
+
+INLINE tdw_scan_tile segment_to_scan(const tdw_segment_tile *tile, const segment_cursor *at,
+                                     int size)
+{
+    return (tdw_scan_tile){.values = tile->values + at->first,
+                           .prefixes = tile->prefixes + at->first,
+                           .count = (int64_t)((uint64_t)(at->end - at->first) / (uint64_t)size),
+                           .base = tile->initial + at->segment * tile->initial_stride,
+                           .exclusive = tile->exclusive};
+}
+
+INLINE void scan_short_segments(OPERATION, const tdw_segment_tile *tile, segment_cursor *at,
+                                int64_t limit, bool one_line)
+{
+    const vector padding = repeat(identity, size);
+    while (next_fits(tile, at, size, limit)) {
+        const tdw_scan_tile piece = segment_to_scan(tile, at, size);
+        scan_state state = {.base = repeat(piece.base, size),
                             .running = padding,
                             .windows = {padding, padding, padding, padding}};
-        state.previous = combine(state.base, padding);
-        if (piece.count * size <= one_line) {
-            write_group(SAME_OPERATION, &piece, &state, 0,
-                        (scan_options){.exclusive = tile.exclusive, .one_line = true});
-        } else if (__builtin_expect(piece.count * size <= SHORT_SEGMENT_BYTES, 1)) {
-            int64_t at = 0;
-            do
-                write_group(SAME_OPERATION, &piece, &state, at,
-                            (scan_options){.exclusive = tile.exclusive});
-            while ((at += group_bytes(order)) < piece.count * size);
-        } else {
-            vector running = padding;
-            scan_long(&(tdw_scan_tile){piece.values, piece.prefixes, piece.count, base, &running,
-                                       NULL, tile.exclusive, false});
-            state.running = repeat(&running, size);
-        }
+        state.previous = state.base;
+        int64_t done = 0;
+        do
+            write_group(SAME_OPERATION, &piece, &state, done,
+                        (scan_options){.exclusive = piece.exclusive, .one_line = one_line});
+        while (!one_line && (done += group_bytes(order)) < at->end - at->first);
         /* Only by windows do the lanes of `running` differ. */
-        const vector total =
-            combine(state.base, order == EXACT ? repeat_last(state.running, size) : state.running);
-        all = combine(all, total);
-        if (tile.totals)
-            store_first(tile.totals + segment * size, total, size);
-        first = end;
+        pass_segment(
+            combine, size, tile->totals, at,
+            combine(state.base, order == EXACT ? repeat_last(state.running, size) : state.running));
     }
-    store_first(tile.all, all, size);
-    return segment;
+}
+
+INLINE void scan_segments(OPERATION, void (*scan_long)(const tdw_scan_tile *),
+                          const tdw_segment_tile *arguments)
+{
+    const tdw_segment_tile tile = *arguments;
+    segment_cursor at = {.first = segment_start(&tile, 0, size), .all = repeat(identity, size)};
+    while (at.segment < tile.segments) {
+        scan_short_segments(SAME_OPERATION, &tile, &at, 64, true);
+        scan_short_segments(SAME_OPERATION, &tile, &at, SHORT_SEGMENT_BYTES, false);
+        if (at.segment < tile.segments) {
+            vector running = repeat(identity, size);
+            tdw_scan_tile piece = segment_to_scan(&tile, &at, size);
+            piece.running = &running;
+            scan_long(&piece);
+            pass_segment(combine, size, tile.totals, &at,
+                         combine(repeat(piece.base, size), repeat(&running, size)));
+        }
+    }
+    store_first(tile.all, at.all, size);
 }
 
 KERNEL bool offsets_decrease(const char *starts, bool wide, int64_t count, bool strictly)

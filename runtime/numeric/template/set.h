@@ -48,15 +48,14 @@
     {                                                                                              \
         fold_columns(combining, sizeof identity_##name, totals, rows, stride, length, count);      \
     }                                                                                              \
-    KERNEL int64_t reduce_segments_##name(const tdw_segment_tile *tile)                            \
+    KERNEL void reduce_segments_##name(const tdw_segment_tile *tile)                               \
     {                                                                                              \
-        return reduce_segments(combining, identity_##name, sizeof identity_##name, reduce_##name,  \
-                               tile);                                                              \
+        reduce_segments(combining, identity_##name, sizeof identity_##name, reduce_##name, tile);  \
     }                                                                                              \
-    KERNEL int64_t scan_segments_##name(const tdw_segment_tile *tile)                              \
+    KERNEL void scan_segments_##name(const tdw_segment_tile *tile)                                 \
     {                                                                                              \
-        return scan_segments(combining, identity_##name, sizeof identity_##name, order,            \
-                             scan_##name, tile);                                                   \
+        scan_segments(combining, identity_##name, sizeof identity_##name, order, scan_##name,      \
+                      tile);                                                                       \
     }                                                                                              \
     static const tdw_kernels kernels_##name = {.identity = identity_##name,                        \
                                                .fold = fold_##name,                                \

@@ -101,6 +101,8 @@ INLINE vector repeat(const void *memory, int size)
         return (vector){0} + word;
     }
     memcpy(&low, memory, sizeof low);
+    if (size == sizeof low)
+        return (vector)((vector_uint64){0} + low);
     memcpy(&high, (const char *)memory + size - sizeof high, sizeof high);
     return choose((offsets() & (size - 1) & 8) != 0, (vector)((vector_uint64){0} + high),
                   (vector)((vector_uint64){0} + low));
