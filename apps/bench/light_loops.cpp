@@ -109,6 +109,16 @@ void compare_between_regions(Harness &harness, const std::string &name, tdw_runt
     });
 }
 
+Runtime on_openmp_team()
+{
+    tdw_runtime_options options{};
+    options.openmp = 1;
+    options.threads = team_size();
+    tdw_runtime *runtime = nullptr;
+    require(tdw_runtime_create(MPI_COMM_WORLD, &options, &runtime));
+    return Runtime(runtime);
+}
+
 } // namespace
 
 void measure_light_loops(Harness &harness)
@@ -122,6 +132,9 @@ void measure_light_loops(Harness &harness)
     for (const auto &[size, count] : sizes)
         compare_between_regions(harness, std::string("between-regions/") + size, harness.runtime(),
                                 count);
+    const Runtime on_team = on_openmp_team();
+    for (const auto &[size, count] : sizes)
+        compare_between_regions(harness, std::string("on-team/") + size, on_team.get(), count);
 }
 
 } // namespace bench

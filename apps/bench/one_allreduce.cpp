@@ -6,16 +6,6 @@ namespace {
 
 constexpr int64_t few = 8;
 
-Runtime without_shared_memory()
-{
-    tdw_runtime_options options{};
-    options.transport = TDW_TRANSPORT_MESSAGE;
-    tdw_runtime *runtime = nullptr;
-    if (tdw_runtime_create(MPI_COMM_WORLD, &options, &runtime) != TDW_OK)
-        throw SharedError(tdw_last_error());
-    return Runtime(runtime);
-}
-
 // Reduce `length` values, each from a few elements of its own.
 template <class Work>
 void compare(Harness &harness, tdw_runtime *runtime, const char *name, size_t length)
@@ -63,7 +53,7 @@ void compare(Harness &harness, tdw_runtime *runtime, const char *name, size_t le
 
 void measure_one_allreduce(Harness &harness)
 {
-    const Runtime runtime = without_shared_memory();
+    const Runtime runtime = create_runtime(0, TDW_TRANSPORT_MESSAGE);
     compare<Sum>(harness, runtime.get(), "sum", 1);
     compare<Min>(harness, runtime.get(), "min", 1);
     compare<Dot>(harness, runtime.get(), "dot", 1);
