@@ -17,7 +17,8 @@ enum {
     SHIFT = 3,                 /* a factor in cost that makes a plan out of date */
     SHORTEST_TRIAL_NS = 200000,
     LONGEST_TRIAL = 8, /* runs */
-    FIRST_RETRIAL = 16
+    FIRST_RETRIAL = 16,
+    RECENT_RUNS = 4
 };
 
 /* Nodes that cost this many times their scheduling may run singly, or need no clusters. */
@@ -330,18 +331,26 @@ static double follow(double estimate, double sample)
     return estimate > 0 ? fmin(sample, estimate * 1.1) : sample;
 }
 
-/* Twice in a row is no longer noise, and what was measured before then says nothing. */
-static void follow_cost(tdw_tuner *tuner, double node_ns)
+/* Say whether a run was of the kind that plans are chosen for. Two slow ones close together are no
+ * longer noise. They then take most of the time, so light runs between them are ignored. */
+static bool follow_cost(tdw_tuner *tuner, double node_ns)
 {
-    bool was_slow = tuner->was_slow, slow = tuner->node_ns > 0 && node_ns > SHIFT * tuner->node_ns;
-    tuner->was_slow = slow;
-    if ((slow && was_slow) || SHIFT * node_ns < tuner->node_ns) {
+    if (tuner->node_ns > 0 && differ(node_ns, tuner->node_ns)) {
+        bool slow = node_ns > tuner->node_ns, recent = tuner->runs < tuner->slow_until;
+        tuner->slow_until = slow ? tuner->runs + RECENT_RUNS : tuner->slow_until;
+        if (slow != recent)
+            return false;
+        /* What was measured before says nothing now. */
         tuner->node_ns = 0;
+        tuner->was_raised = slow;
         for (tdw_timed_plan *each = tuner->held; each < tuner->held + TDW_CANDIDATES; each++)
             *each =
                 (tdw_timed_plan){.plan = each->plan, .due = each->due == INT64_MAX ? INT64_MAX : 0};
+    } else if (tuner->was_raised) {
+        tuner->slow_until = tuner->runs + RECENT_RUNS;
     }
     tuner->node_ns = follow(tuner->node_ns, node_ns);
+    return true;
 }
 
 static void put_off(const tdw_tuner *tuner, tdw_timed_plan *loser, double winner_ns)
@@ -477,8 +486,10 @@ void tdw_tuner_record(tdw_tuner *tuner, tdw_choice *choice, const tdw_measuremen
         return;
     }
     /* Light nodes seem dearer when each is timed alone. */
-    if (choice->plan->way != TDW_WAY_SINGLES || node_ns > single_ns(tuner) || tuner->node_ns == 0)
-        follow_cost(tuner, node_ns);
+    bool is_telling = choice->plan->way != TDW_WAY_SINGLES || node_ns > single_ns(tuner) ||
+                      !(tuner->node_ns > 0 && tuner->node_ns < SHIFT * single_ns(tuner));
+    if (is_telling && !follow_cost(tuner, node_ns))
+        return;
     for (tdw_candidate each = 0; each < TDW_CANDIDATES && ns > 0; each++)
         if (tuner->held[each].plan == choice->plan &&
             (each == tuner->current || each == next_to_run(tuner)))

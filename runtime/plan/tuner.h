@@ -40,7 +40,9 @@ typedef struct tdw_tuner {
     tdw_candidate current;
     int64_t runs;
     double node_ns;
-    bool was_slow, was_uneven;
+    int64_t slow_until; /* the run up to which the latest slow one counts as recent */
+    bool was_raised;    /* by such runs */
+    bool was_uneven;
     bool wants_profile, has_tried_interleaving;
     float *measured_weights;
 
