@@ -12,6 +12,7 @@
 #include <tideway/loop.hpp>
 #include <tideway/numeric.hpp>
 #include <tideway/reducer.hpp>
+#include <tideway/run.hpp>
 #include <tideway/runtime.hpp>
 #include <tideway/segments.hpp>
 #include <tideway/sparse.hpp>

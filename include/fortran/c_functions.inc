@@ -68,6 +68,7 @@ abstract interface
     end function
 end interface
 
+! Call each from one place only: gfortran 12 forgets `value` in a second call.
 procedure(gives_text), bind(c, name='tdw_last_error') :: c_last_error
 procedure(gives_text), bind(c, name='tdw_version') :: c_version
 procedure(gives_text), bind(c, name='tdw_instruction_set') :: c_instruction_set
@@ -75,6 +76,7 @@ procedure(gives_name), bind(c, name='tdw_status_name') :: c_status_name
 procedure(gives_name), bind(c, name='tdw_transport_name') :: c_transport_name
 procedure(gives_indices), bind(c, name='tdw_graph_slots') :: c_graph_slots
 procedure(gives_indices), bind(c, name='tdw_graph_row_start') :: c_graph_row_start
+procedure(gives_indices), bind(c, name='tdw_graph_reversed_entries') :: c_graph_reversed_entries
 procedure(takes_handle), bind(c, name='tdw_runtime_rank') :: c_runtime_rank
 procedure(takes_handle), bind(c, name='tdw_runtime_ranks') :: c_runtime_ranks
 procedure(takes_handle), bind(c, name='tdw_runtime_workers') :: c_runtime_workers
@@ -82,6 +84,8 @@ procedure(takes_handle), bind(c, name='tdw_graph_slot_count') :: c_graph_slot_co
 procedure(takes_handle), bind(c, name='tdw_graph_begin') :: c_graph_begin
 procedure(takes_handle), bind(c, name='tdw_graph_cancel') :: c_graph_cancel
 procedure(takes_handle), bind(c, name='tdw_graph_end') :: c_graph_end
+procedure(takes_handle), bind(c, name='tdw_run_set_wait') :: c_run_set_wait
+procedure(clears_handle), bind(c, name='tdw_run_set_destroy') :: c_run_set_destroy
 procedure(clears_handle), bind(c, name='tdw_runtime_destroy') :: c_runtime_destroy
 procedure(clears_handle), bind(c, name='tdw_runtime_abandon') :: c_runtime_abandon
 procedure(clears_handle), bind(c, name='tdw_graph_abandon') :: c_graph_abandon
@@ -92,6 +96,9 @@ procedure(fills_buffer), bind(c, name='tdw_graph_reverse') :: c_graph_reverse
 procedure(fills_buffer), bind(c, name='tdw_graph_ids') :: c_graph_ids
 procedure(fills_buffer), bind(c, name='tdw_graph_order') :: c_graph_order
 procedure(fills_buffer), bind(c, name='tdw_graph_pop_ready') :: c_graph_pop_ready
+procedure(fills_buffer), bind(c, name='tdw_graph_carry_payload') :: c_graph_carry_payload
+procedure(fills_buffer), bind(c, name='tdw_run_set_test') :: c_run_set_test
+procedure(fills_buffer), bind(c, name='tdw_runtime_cancellation') :: c_runtime_cancellation
 procedure(scans), bind(c, name='tdw_inclusive_scan') :: c_inclusive_scan
 procedure(scans), bind(c, name='tdw_exclusive_scan') :: c_exclusive_scan
 
@@ -163,6 +170,44 @@ interface
         type(tdw_graph_spec), intent(in) :: spec
         type(c_funptr), value :: count, fill
         type(c_ptr), intent(out) :: graph
+    end function
+
+    integer(c_int) function c_graph_create_many(runtime, shared, count, source, context, graphs) &
+            bind(c, name='tdw_graph_create_many')
+        import
+        type(c_ptr), value :: runtime, context
+        type(tdw_graph_spec), intent(in) :: shared
+        integer(c_int32_t), value :: count
+        type(c_funptr), value :: source
+        type(c_ptr), intent(out) :: graphs(*)
+    end function
+
+    integer(c_int) function c_graph_ports(graph, ports, length) bind(c, name='tdw_graph_ports')
+        import
+        type(c_ptr), value :: graph
+        type(tdw_port), intent(out) :: ports(*)
+        integer(c_int64_t), value :: length
+    end function
+
+    integer(c_int) function c_run_set_create(runtime, options, set) &
+            bind(c, name='tdw_run_set_create')
+        import
+        type(c_ptr), value :: runtime
+        type(tdw_run_set_options), intent(in) :: options
+        type(c_ptr), intent(out) :: set
+    end function
+
+    integer(c_int) function c_graph_start(graph, set, spec, number) bind(c, name='tdw_graph_start')
+        import
+        type(c_ptr), value :: graph, set
+        type(tdw_run_spec), intent(in) :: spec
+        integer(c_int32_t), intent(inout) :: number
+    end function
+
+    integer(c_int) function c_cancel(node, reason) bind(c, name='tdw_cancel')
+        import
+        integer(c_int32_t), value :: node
+        character(kind=c_char), intent(in) :: reason(*)
     end function
 
     integer(c_int) function c_graph_carry(graph, array, size) bind(c, name='tdw_graph_carry')

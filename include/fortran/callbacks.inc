@@ -3,6 +3,7 @@
 public :: tdw_loop_body, tdw_tile_body, tdw_loop_fold, tdw_graph_body, tdw_graph_fold
 public :: tdw_packer, tdw_unpacker, tdw_row_counter, tdw_row_filler, tdw_transform
 public :: tdw_reader, tdw_tile_fold, tdw_fold, tdw_fold_prefixes
+public :: tdw_port_packer, tdw_port_unpacker, tdw_run_finisher, tdw_row_source
 
 abstract interface
     integer(c_int) function tdw_loop_body(context, span) bind(c)
@@ -51,6 +52,34 @@ abstract interface
         import
         type(c_ptr), value :: context, payload
         integer(c_int32_t), value :: slot
+    end function
+
+    integer(c_int) function tdw_port_packer(context, port, payload, bytes) bind(c)
+        import
+        type(c_ptr), value :: context, payload
+        type(tdw_port), intent(in) :: port
+        integer(c_int64_t), intent(inout) :: bytes
+    end function
+
+    integer(c_int) function tdw_port_unpacker(context, port, payload, bytes) bind(c)
+        import
+        type(c_ptr), value :: context, payload
+        type(tdw_port), intent(in) :: port
+        integer(c_int64_t), value :: bytes
+    end function
+
+    integer(c_int) function tdw_run_finisher(context, buffer) bind(c)
+        import
+        type(c_ptr), value :: context
+        integer(c_int32_t), value :: buffer
+    end function
+
+    ! This one is not bind(c), as its arrays are allocatable. The index counts from 1.
+    integer(c_int) function tdw_row_source(context, index, rows)
+        import
+        type(c_ptr), value :: context
+        integer(c_int32_t), value :: index
+        type(tdw_rows), intent(inout) :: rows
     end function
 
     integer(c_int) function tdw_row_counter(context, rows, counts) bind(c)

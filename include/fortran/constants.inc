@@ -25,6 +25,11 @@ integer(c_int), parameter, public :: TDW_CLUSTERING_AUTO = 0, TDW_CLUSTERING_NON
 
 integer(c_int), parameter, public :: TDW_CYCLES_REJECT = 0, TDW_CYCLES_LAG = 1
 
+integer(c_int), parameter, public :: &
+    TDW_TRIANGLE_BOTH = 0, TDW_TRIANGLE_LOWER = 1, TDW_TRIANGLE_UPPER = 2
+
+integer(c_int), parameter, public :: TDW_ROWS_COPY = 0, TDW_ROWS_LEND = 1, TDW_ROWS_DISCARD = 2
+
 integer(c_int), parameter, public :: TDW_VIEW_NODES = 0, TDW_VIEW_PLAN = 1
 
 integer(c_int), parameter, public :: TDW_POP_NODE = 0, TDW_POP_NOT_YET = 1, TDW_POP_DONE = 2
@@ -45,6 +50,6 @@ integer(c_int), parameter, public :: &
 integer(c_int), parameter, public :: &
     TDW_MAX_THREADS = 1024, TDW_MAX_DEPTH = 16, TDW_MAX_GRAPH_SIZE = 2000000000, &
     TDW_MAX_PAYLOAD = 1073741824, TDW_MAX_VALUE_SIZE = 1073741824, TDW_MAX_PARTS = 16, &
-    TDW_MAX_STARTED = 16
+    TDW_MAX_STARTED = 16, TDW_MAX_OPEN_RUNS = 64
 
 integer(c_int64_t), parameter, public :: TDW_NO_LOCATION = huge(0_c_int64_t), TDW_UNTIL_END = -1

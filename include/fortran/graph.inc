@@ -1,102 +1,4 @@
-! Dependency graphs. Rows are `contiguous`, so that components arrive whole: see typed.in.
-
-recursive integer(c_int) function create_from_spec(runtime, spec, graph) result(status)
-    type(tdw_runtime), intent(in) :: runtime
-    type(tdw_graph_spec), intent(in) :: spec
-    type(tdw_graph), intent(out) :: graph
-    status = c_graph_create(runtime%handle, spec, graph%handle)
-    if (status == TDW_OK) graph = tdw_graph(graph%handle, spec%nodes, runtime)
-end function
-
-! From CRS arrays. The spec gives everything else.
-recursive integer(c_int) function create_from_64(runtime, row_start, after, graph, spec) &
-        result(status)
-    type(tdw_runtime), intent(in) :: runtime
-    integer(c_int64_t), intent(in), contiguous, target :: row_start(:), after(:)
-    type(tdw_graph), intent(out) :: graph
-    type(tdw_graph_spec), intent(in), optional :: spec
-    type(tdw_graph_spec) :: rows
-    integer(c_int64_t) :: edges
-    if (present(spec)) rows = spec
-    rows%nodes = max(size(row_start, kind=c_int64_t) - 1, 0_c_int64_t)
-    rows%after = c_null_ptr
-    if (rows%nodes > 0) then
-        rows%row_start = c_loc(row_start(1))
-        edges = row_start(rows%nodes + 1) - rows%base
-        if (size(after, kind=c_int64_t) < edges) then
-            status = tdw_runtime_defer_error(runtime, TDW_ERROR_ARGUMENT, &
-                                             'row_start ends past the last entry of after')
-        else if (edges > 0) then
-            rows%after = c_loc(after(1))
-        end if
-    end if
-    status = create_from_spec(runtime, rows, graph)
-end function
-
-! Narrow arrays are widened on the heap, as an expression's copy might not fit on the stack.
-recursive integer(c_int) function create_from_32_64(runtime, row_start, after, graph, spec) &
-        result(status)
-    type(tdw_runtime), intent(in) :: runtime
-    integer(c_int32_t), intent(in), contiguous :: row_start(:)
-    integer(c_int64_t), intent(in), contiguous :: after(:)
-    type(tdw_graph), intent(out) :: graph
-    type(tdw_graph_spec), intent(in), optional :: spec
-    integer(c_int64_t), allocatable :: wide(:)
-    call widen(runtime, row_start, wide)
-    status = create_from_64(runtime, wide, after, graph, spec)
-end function
-
-recursive integer(c_int) function create_from_64_32(runtime, row_start, after, graph, spec) &
-        result(status)
-    type(tdw_runtime), intent(in) :: runtime
-    integer(c_int64_t), intent(in), contiguous :: row_start(:)
-    integer(c_int32_t), intent(in), contiguous :: after(:)
-    type(tdw_graph), intent(out) :: graph
-    type(tdw_graph_spec), intent(in), optional :: spec
-    integer(c_int64_t), allocatable :: wide(:)
-    call widen(runtime, after, wide)
-    status = create_from_64(runtime, row_start, wide, graph, spec)
-end function
-
-recursive integer(c_int) function create_from_32(runtime, row_start, after, graph, spec) &
-        result(status)
-    type(tdw_runtime), intent(in) :: runtime
-    integer(c_int32_t), intent(in), contiguous :: row_start(:), after(:)
-    type(tdw_graph), intent(out) :: graph
-    type(tdw_graph_spec), intent(in), optional :: spec
-    integer(c_int64_t), allocatable :: wide(:)
-    call widen(runtime, row_start, wide)
-    status = create_from_64_32(runtime, wide, after, graph, spec)
-end function
-
-! If memory is short, the array is left empty and the creation that follows fails on every rank.
-recursive subroutine widen(runtime, narrow, wide)
-    type(tdw_runtime), intent(in) :: runtime
-    integer(c_int32_t), intent(in), contiguous :: narrow(:)
-    integer(c_int64_t), allocatable, intent(out) :: wide(:)
-    integer :: failure
-    allocate (wide(size(narrow, kind=c_int64_t)), stat=failure)
-    if (failure == 0) then
-        wide(:) = narrow
-    else
-        failure = tdw_runtime_defer_error(runtime, TDW_ERROR_MEMORY, &
-                                          'there is no memory to widen the rows to 64 bits')
-        allocate (wide(0))
-    end if
-end subroutine
-
-recursive integer(c_int) function tdw_graph_generate(runtime, spec, count, fill, graph, context) &
-        result(status)
-    type(tdw_runtime), intent(in) :: runtime
-    type(tdw_graph_spec), intent(in) :: spec
-    procedure(tdw_row_counter) :: count
-    procedure(tdw_row_filler) :: fill
-    type(tdw_graph), intent(out) :: graph
-    type(c_ptr), intent(in), optional :: context
-    status = c_graph_generate(runtime%handle, spec, c_funloc(count), c_funloc(fill), &
-                              or_null(context), graph%handle)
-    if (status == TDW_OK) graph = tdw_graph(graph%handle, spec%nodes, runtime)
-end function
+! Dependency graphs, once they are made.
 
 recursive integer(c_int) function tdw_graph_reverse(graph, reversed) result(status)
     type(tdw_graph), intent(in) :: graph
@@ -138,20 +40,33 @@ end function
 recursive function tdw_graph_row_start(graph) result(row_start)
     type(tdw_graph), intent(in) :: graph
     integer(c_int32_t), pointer, contiguous :: row_start(:)
+    type(c_ptr) :: first
     row_start => no_indices
-    if (c_associated(graph%handle)) &
-        call c_f_pointer(c_graph_row_start(graph%handle), row_start, [graph%nodes + 1])
+    first = c_graph_row_start(graph%handle)
+    if (c_associated(first)) call c_f_pointer(first, row_start, [graph%nodes + 1])
+end function
+
+! An array of C's that has an element for each entry of the rows. It is empty if C has none.
+recursive function per_entry(graph, first) result(array)
+    type(tdw_graph), intent(in) :: graph
+    type(c_ptr), intent(in) :: first
+    integer(c_int32_t), pointer, contiguous :: array(:), row_start(:)
+    array => no_indices
+    row_start => tdw_graph_row_start(graph)
+    if (size(row_start) > 0 .and. c_associated(first)) &
+        call c_f_pointer(first, array, [row_start(size(row_start)) - row_start(1)])
 end function
 
 recursive function tdw_graph_slots(graph) result(slots)
     type(tdw_graph), intent(in) :: graph
-    integer(c_int32_t), pointer, contiguous :: slots(:), row_start(:)
-    integer(c_int32_t) :: edges
-    slots => no_indices
-    row_start => tdw_graph_row_start(graph)
-    if (size(row_start) == 0) return
-    edges = row_start(size(row_start)) - row_start(1)
-    if (edges > 0) call c_f_pointer(c_graph_slots(graph%handle), slots, [edges])
+    integer(c_int32_t), pointer, contiguous :: slots(:)
+    slots => per_entry(graph, c_graph_slots(graph%handle))
+end function
+
+recursive function tdw_graph_reversed_entries(graph) result(entries)
+    type(tdw_graph), intent(in) :: graph
+    integer(c_int32_t), pointer, contiguous :: entries(:)
+    entries => per_entry(graph, c_graph_reversed_entries(graph%handle))
 end function
 
 ! This allocates the array.
@@ -176,57 +91,21 @@ recursive integer(c_int) function tdw_graph_order(graph, nodes) result(status)
     status = c_graph_order(graph%handle, first)
 end function
 
+! Likewise.
+recursive integer(c_int) function tdw_graph_ports(graph, ports) result(status)
+    type(tdw_graph), intent(in) :: graph
+    type(tdw_port), allocatable, intent(out) :: ports(:)
+    type(tdw_graph_info) :: info
+    status = tdw_graph_describe(graph, info)
+    if (status /= TDW_OK) return
+    allocate (ports(info%lagged_values + info%ghosts + info%lagged_slots))
+    status = c_graph_ports(graph%handle, ports, size(ports, kind=c_int64_t))
+end function
+
 recursive integer(c_int) function tdw_graph_plan(graph, seconds_per_node) result(status)
     type(tdw_graph), intent(in) :: graph
     real(c_double), intent(in) :: seconds_per_node
     status = c_graph_plan(graph%handle, seconds_per_node)
-end function
-
-! For any type: tdw_graph_carry(graph, c_loc(x), c_sizeof(x(1))).
-recursive integer(c_int) function carry_bytes(graph, array, size) result(status)
-    type(tdw_graph), intent(in) :: graph
-    type(c_ptr), intent(in) :: array
-    integer(c_int64_t), intent(in) :: size
-    status = c_graph_carry(graph%handle, array, size)
-end function
-
-! As the dummy is a contiguous pointer, the compiler refuses an array that it would have to copy.
-recursive integer(c_int) function carry_vector(graph, array) result(status)
-    type(tdw_graph), intent(in) :: graph
-    real(c_double), pointer, contiguous, intent(in) :: array(:)
-    real(c_double), pointer, contiguous :: columns(:, :)
-    nullify (columns)
-    if (associated(array)) columns(1:1, 1:size(array, kind=c_int64_t)) => array
-    status = carry_columns(graph, columns)
-end function
-
-! A column for each slot. Perhaps only this rank has too few, so the others must be told.
-recursive integer(c_int) function carry_columns(graph, array) result(status)
-    type(tdw_graph), intent(in) :: graph
-    real(c_double), pointer, contiguous, intent(in) :: array(:, :)
-    type(c_ptr) :: first
-    integer(c_int64_t) :: extent(2)
-    extent = [1, 0]
-    if (associated(array)) extent = shape(array, c_int64_t)
-    first = c_null_ptr
-    if (all(extent > 0)) first = c_loc(array(lbound(array, 1), lbound(array, 2)))
-    if (extent(2) < tdw_graph_slot_count(graph) .and. extent(1) > 0) then
-        status = tdw_runtime_defer_error(graph%runtime, TDW_ERROR_ARGUMENT, &
-            'the array to carry is too short: it needs tdw_graph_slot_count() elements or columns')
-    else
-        status = carry_bytes(graph, first, extent(1) * c_sizeof(0.0_c_double))
-    end if
-end function
-
-recursive integer(c_int) function tdw_graph_carry_packed(graph, size, pack, unpack, context) &
-        result(status)
-    type(tdw_graph), intent(in) :: graph
-    integer(c_int64_t), intent(in) :: size
-    procedure(tdw_packer) :: pack
-    procedure(tdw_unpacker) :: unpack
-    type(c_ptr), intent(in), optional :: context
-    status = c_graph_carry_packed(graph%handle, size, c_funloc(pack), c_funloc(unpack), &
-                                  or_null(context))
 end function
 
 recursive function tdw_batch_nodes(batch) result(nodes)

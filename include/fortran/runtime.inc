@@ -1,10 +1,20 @@
 ! Strings, optional arguments and the runtime.
 
 ! A copy of a C string, such as tdw_runtime_info%processors.
-recursive function tdw_string(text) result(copy)
+recursive function string_at(text) result(copy)
     type(c_ptr), intent(in) :: text
     character(:), allocatable :: copy
     call copy_text(text, copy)
+end function
+
+! The same for one in an array, such as tdw_cancellation%reason.
+recursive function string_in(text) result(copy)
+    character(kind=c_char), intent(in) :: text(:)
+    character(:), allocatable :: copy
+    integer :: length
+    length = findloc([text, c_null_char], c_null_char, dim=1) - 1
+    allocate (character(length) :: copy)
+    if (length > 0) copy = transfer(text(:length), copy)
 end function
 
 ! A subroutine, as gfortran keeps the length of a function's result where all threads share it.

@@ -4,88 +4,18 @@
 #ifndef TIDEWAY_GRAPH_HPP
 #define TIDEWAY_GRAPH_HPP
 
-#include <cstring>
-#include <iterator>
+#include <tideway/body.hpp>
 #include <tideway/loop.hpp>
-#include <tideway/reducer.hpp>
-#include <vector>
+#include <tideway/rows.hpp>
 
 namespace tideway {
-namespace detail {
-
-/* A container's integers as int64_t, copied only if they have another type. */
-template <class Container> const int64_t *widen(const Container &given, std::vector<int64_t> &copy)
-{
-    static_assert(std::is_integral_v<std::decay_t<decltype(*std::data(given))>>,
-                  "a graph's offsets and ids are integers");
-    if constexpr (std::is_same_v<decltype(std::data(given)), const int64_t *>) {
-        return std::data(given);
-    } else {
-        copy.assign(std::data(given), std::data(given) + std::size(given));
-        return copy.data();
-    }
-}
-
-template <class Body, class... After> void check_node_parameter()
-{
-    static_assert(!truncates<int32_t, Body, List<>, List<After...>>(),
-                  "a node, a row or a slot needs a parameter of at least 32 bits");
-}
-
-template <class Visit> void for_each_node(const tdw_batch &batch, const Visit &visit)
-{
-    if (batch.consecutive)
-        for (int32_t node = batch.first, stop = node + batch.count; node < stop; node++)
-            visit(node);
-    else
-        for (const int32_t *node = batch.nodes, *stop = node + batch.count; node < stop; node++)
-            visit(*node);
-}
-
-template <class Pack, class Unpack> struct Packing {
-    using Payload = std::decay_t<std::invoke_result_t<Pack &, int32_t>>;
-    static_assert(std::is_trivially_copyable_v<Payload>, "a payload is copied as bytes");
-    static_assert(!std::is_pointer_v<Payload>,
-                  "an address means nothing on another rank: return the values, as a std::array");
-    static_assert(!truncates<Payload, Unpack, List<int32_t &>>(),
-                  "unpack takes a narrower type than pack returns");
-
-    Pack pack;
-    Unpack unpack;
-    Catcher &catcher;
-
-    static int pack_node(void *context, int32_t node, void *bytes)
-    {
-        Packing &self = *static_cast<Packing *>(context);
-        check_node_parameter<Pack>();
-        return self.catcher.attempt([&] {
-            with_storage<Payload>([&](void *room) {
-                std::memcpy(bytes, ::new (room) Payload(std::invoke(self.pack, node)),
-                            sizeof(Payload));
-            });
-        });
-    }
-
-    static int unpack_slot(void *context, int32_t slot, const void *bytes)
-    {
-        Packing &self = *static_cast<Packing *>(context);
-        check_node_parameter<Unpack, Payload &>();
-        return self.catcher.attempt([&] {
-            with_storage<Payload>([&](void *room) {
-                std::memcpy(room, bytes, sizeof(Payload));
-                std::invoke(self.unpack, slot, *static_cast<Payload *>(room));
-            });
-        });
-    }
-};
-
-} // namespace detail
 
 /**
  * The owner of a tdw_graph. It can be moved.
  *
  * Creating and destroying it are collective. If it is destroyed while an exception unwinds, on
- * another thread or in a forked child, that is tdw_graph_abandon() instead.
+ * another thread or in a forked child, that is tdw_graph_abandon() instead. If it has runs in
+ * flight, its destruction is left to their wait.
  */
 class Graph {
 public:
@@ -95,26 +25,73 @@ public:
         check(tdw_graph_create(runtime.get(), &spec, &state_->handle));
     }
 
-    /** tdw_graph_create() from contiguous containers of any integers. @p spec gives the rest. */
-    template <class Offsets, class Ids>
-    Graph(const Runtime &runtime, const Offsets &row_start, const Ids &after,
-          tdw_graph_spec spec = {})
-        : Graph(runtime)
+    /** tdw_graph_create(), from arrays whose lengths are checked. */
+    Graph(const Runtime &runtime, const Rows &rows) : Graph(runtime)
     {
-        std::vector<int64_t> wide_row_start, wide_after;
-        spec.nodes = std::size(row_start) > 0 ? int64_t(std::size(row_start)) - 1 : 0;
-        try {
-            spec.row_start = detail::widen(row_start, wide_row_start);
-            spec.after = detail::widen(after, wide_after);
-            if (spec.nodes > 0 &&
-                spec.row_start[spec.nodes] > spec.base + int64_t(std::size(after)))
-                refuse(TDW_ERROR_ARGUMENT, "row_start ends past the " +
-                                               std::to_string(std::size(after)) +
-                                               " entries of after");
-        } catch (const std::bad_alloc &) {
-            refuse(TDW_ERROR_MEMORY, "there is no memory to widen the rows to 64 bits");
+        if (const std::optional<Error> fault = rows.fault())
+            refuse(fault->status(), fault->what());
+        keep_if_lent(rows);
+        check(tdw_graph_create(runtime.get(), &rows.spec_, &state_->handle));
+    }
+
+    /** The same from contiguous containers of any integers. @p spec gives the rest. */
+    template <class Offsets, class Ids>
+    Graph(const Runtime &runtime, Offsets &&row_start, Ids &&after, const tdw_graph_spec &spec = {})
+        : Graph(runtime, Rows(std::forward<Offsets>(row_start), std::forward<Ids>(after), spec))
+    {
+    }
+
+    /// @cond
+    Graph(Graph &&) = default;
+    Graph &operator=(Graph &&) = default;
+    ~Graph() = default;
+    /// @endcond
+
+    /**
+     * tdw_graph_create_many(). @p nodes is their number on this rank, or a container of their ids.
+     *
+     * `source(index, Rows &rows)` calls `rows.assign(row_start, after)` and gives any other arrays.
+     * They may be its local variables, as they are copied unless they are moved in or lent.
+     */
+    template <class Nodes, class Source>
+    static std::vector<Graph> create_many(const Runtime &runtime, int32_t count, Nodes &&nodes,
+                                          Source source, const tdw_graph_spec &spec = {})
+    {
+        Rows shared(spec);
+        if constexpr (std::is_integral_v<std::remove_reference_t<Nodes>>) {
+            shared.spec_.nodes = int64_t(nodes);
+        } else {
+            shared.spec_.nodes = int64_t(std::size(nodes));
+            shared.ids(std::forward<Nodes>(nodes));
         }
-        check(tdw_graph_create(runtime.get(), &spec, &state_->handle));
+        std::vector<Graph> graphs;
+        for (int32_t index = 0; index < count; index++) {
+            graphs.push_back(Graph(runtime));
+            graphs.back().keep_if_lent(shared);
+        }
+        std::optional<Rows> rows;
+        auto describe = [&](int32_t index, tdw_graph_spec &described) {
+            rows.emplace(Rows(described)).must_own_ = spec.rows != TDW_ROWS_LEND;
+            source(index, *rows);
+            described = rows->spec_;
+            graphs[size_t(index)].keep_if_lent(*rows);
+            return !defer(runtime, rows->fault());
+        };
+        using Describe = decltype(describe);
+        auto call_source = [](void *context, int32_t index, tdw_graph_spec *described) {
+            auto &call = *static_cast<detail::Call<Describe> *>(context);
+            bool fine = false;
+            call.attempt([&] { fine = call.body(index, *described); });
+            return int(!fine);
+        };
+        detail::Call<Describe> call(describe);
+        std::vector<tdw_graph *> handles(graphs.size());
+        defer(runtime, shared.fault_);
+        call.finish(tdw_graph_create_many(runtime.get(), &shared.spec_, count, call_source, &call,
+                                          handles.data()));
+        for (size_t index = 0; index < graphs.size(); index++)
+            graphs[index].state_->handle = handles[index];
+        return graphs;
     }
 
     /** tdw_graph_generate(). `count(row)` gives a length, and `fill(row, ids)` writes the ids. */
@@ -122,20 +99,20 @@ public:
     static Graph generate(const Runtime &runtime, int64_t nodes, const Count &count,
                           const Fill &fill, tdw_graph_spec spec = {})
     {
-        struct Rows {
+        struct Callbacks {
             const Count &count;
             const Fill &fill;
             int32_t base;
         };
         auto count_rows = [](void *context, const tdw_span *span, int64_t *counts) {
-            return detail::Call<Rows>::enter(context, [&](const Rows &rows) {
+            return detail::Call<Callbacks>::enter(context, [&](const Callbacks &rows) {
                 TDW_FOR_EACH(row, span)
                     counts[row - rows.base] = int64_t(std::invoke(rows.count, int32_t(row)));
             });
         };
         auto fill_rows = [](void *context, const tdw_span *span, const int64_t *start,
                             int64_t *after) {
-            return detail::Call<Rows>::enter(context, [&](const Rows &rows) {
+            return detail::Call<Callbacks>::enter(context, [&](const Callbacks &rows) {
                 TDW_FOR_EACH(row, span)
                     std::invoke(rows.fill, int32_t(row),
                                 after + (start[row - rows.base] - rows.base));
@@ -143,8 +120,8 @@ public:
         };
         detail::check_node_parameter<const Count>();
         detail::check_node_parameter<const Fill, int64_t *>();
-        const Rows rows{count, fill, spec.base};
-        detail::Call<Rows> call(rows);
+        const Callbacks rows{count, fill, spec.base};
+        detail::Call<Callbacks> call(rows);
         Graph graph(runtime);
         spec.nodes = nodes;
         call.finish(tdw_graph_generate(runtime.get(), &spec, count_rows, fill_rows, &call,
@@ -156,6 +133,7 @@ public:
     Graph reverse() const
     {
         Graph reversed(state().runtime);
+        reversed.state_->lent = state_->lent;
         check(tdw_graph_reverse(get(), &reversed.state_->handle));
         return reversed;
     }
@@ -169,6 +147,9 @@ public:
     /** tdw_graph_row_start(). */
     const int32_t *row_start() const noexcept { return tdw_graph_row_start(get()); }
 
+    /** tdw_graph_reversed_entries(). */
+    const int32_t *reversed_entries() const noexcept { return tdw_graph_reversed_entries(get()); }
+
     /** tdw_graph_slot_count(). */
     size_t slot_count() const noexcept { return size_t(tdw_graph_slot_count(get())); }
 
@@ -178,6 +159,15 @@ public:
         std::vector<int64_t> ids(slot_count());
         check(tdw_graph_ids(get(), ids.data()));
         return ids;
+    }
+
+    /** tdw_graph_ports(): the ghosts, then the lagged slots, then the lagged values. */
+    std::vector<tdw_port> ports() const
+    {
+        const tdw_graph_info info = describe();
+        std::vector<tdw_port> ports(size_t(info.lagged_values + info.ghosts + info.lagged_slots));
+        check(tdw_graph_ports(get(), ports.data(), int64_t(ports.size())));
+        return ports;
     }
 
     /** tdw_graph_describe(). */
@@ -194,8 +184,15 @@ public:
         check(tdw_graph_write_dot(get(), view, path.c_str()));
     }
 
+    /** tdw_graph_carry_payload(). */
+    template <class T> void carry(Payload<T> payload)
+    {
+        check(tdw_graph_carry_payload(get(), &payload.fields));
+        state_->carried = std::move(static_cast<detail::Carried &>(payload));
+    }
+
     /**
-     * tdw_graph_carry(), of @p width elements per slot, from a pointer, an array or a container.
+     * The same, of @p width elements per slot, from a pointer, an array or a container.
      *
      * The elements must then stay in place. If there are too few, or the call fails in another way,
      * the next collective call throws on every rank. With one rank, this call throws.
@@ -206,7 +203,8 @@ public:
         if constexpr (std::is_pointer_v<std::decay_t<Array>>) {
             carry_elements(+array, detail::length_of<Given>, width);
         } else {
-            static_assert(std::is_lvalue_reference_v<Array>, "a temporary cannot be carried");
+            static_assert(std::is_lvalue_reference_v<Array> || detail::is_view<Given>,
+                          "a temporary cannot be carried");
             carry_elements(array.data(), int64_t(array.size()), width);
         }
     }
@@ -214,14 +212,13 @@ public:
     /** tdw_graph_carry_packed(). `pack(node)` returns what `unpack(slot, payload)` then gets. */
     template <class Pack, class Unpack> void carry_packed(Pack pack, Unpack unpack)
     {
-        using Packing = detail::Packing<Pack, Unpack>;
-        auto packing =
-            std::make_shared<Packing>(Packing{std::move(pack), std::move(unpack), state().catcher});
+        using Packing = detail::NodePacking<Pack, Unpack>;
+        auto packing = std::make_shared<Packing>(std::move(pack), std::move(unpack));
         const tdw_status status =
-            tdw_graph_carry_packed(get(), sizeof(typename Packing::Payload), Packing::pack_node,
+            tdw_graph_carry_packed(get(), sizeof(typename Packing::Value), Packing::pack_node,
                                    Packing::unpack_slot, packing.get());
         if (status == TDW_OK)
-            state_->packing = std::move(packing);
+            state_->carried = {{}, std::move(packing), nullptr};
         check_together(status);
     }
 
@@ -239,7 +236,7 @@ public:
         return nodes;
     }
 
-    /** tdw_graph_begin(). If the graph is destroyed before end_run(), the run is cancelled. */
+    /** tdw_graph_begin(). Destroying the graph before end_run() cancels or abandons the run. */
     void begin_run()
     {
         check(tdw_graph_begin(get()));
@@ -255,6 +252,13 @@ public:
     /** tdw_graph_cancel(). */
     void cancel() { check(tdw_graph_cancel(get())); }
 
+    /** The same, naming a node and a reason as tdw_cancel() does. */
+    void cancel(int32_t node, const std::string &reason)
+    {
+        tdw_cancel(node, reason.c_str());
+        cancel();
+    }
+
     /** tdw_graph_end(). */
     void end_run()
     {
@@ -264,28 +268,44 @@ public:
     }
 
 private:
-    /* On the heap, as the library keeps pointers into it while a Graph moves. */
+    /* Runs in flight share it. */
     struct State {
         Runtime runtime;
         tdw_graph *handle = nullptr;
-        std::shared_ptr<void> packing;
-        detail::Catcher catcher; /* for pack and unpack */
+        std::vector<std::shared_ptr<const void>> lent;
+        detail::Carried carried;
         bool driven = false;
 
         explicit State(Runtime owner) : runtime(std::move(owner)) {}
         ~State()
         {
-            if (driven) {
-                tdw_graph_cancel(handle);
-                tdw_graph_end(handle);
-            }
-            if (std::uncaught_exceptions() == 0)
+            if (std::uncaught_exceptions() == 0) {
+                if (driven) {
+                    tdw_graph_cancel(handle);
+                    tdw_graph_end(handle);
+                }
                 tdw_graph_destroy(&handle);
+            }
             tdw_graph_abandon(&handle);
         }
     };
 
-    explicit Graph(const Runtime &runtime) : state_(std::make_unique<State>(runtime)) {}
+    explicit Graph(const Runtime &runtime) : state_(std::make_shared<State>(runtime)) {}
+
+    void keep_if_lent(const Rows &rows)
+    {
+        for (const Rows::Column &column : rows.columns_)
+            if (column.owner && rows.spec_.rows == TDW_ROWS_LEND)
+                state_->lent.push_back(column.owner);
+    }
+
+    /* Whether there is a fault, which the creation then reports on every rank. */
+    static bool defer(const Runtime &runtime, const std::optional<Error> &fault)
+    {
+        if (fault)
+            runtime.defer_error(fault->status(), fault->what());
+        return fault.has_value();
+    }
 
     State &state() const
     {
@@ -310,7 +330,6 @@ private:
 
     template <class T> void carry_elements(T *array, int64_t length, int64_t width)
     {
-        static_assert(std::is_trivially_copyable_v<T>, "a payload is copied as bytes");
         if (width < 0 || width > TDW_MAX_PAYLOAD / int64_t(sizeof(T)))
             refuse(width < 0 ? TDW_ERROR_ARGUMENT : TDW_ERROR_LIMIT,
                    "the width is " + std::to_string(width) +
@@ -320,12 +339,14 @@ private:
                                            " elements, too few for " +
                                            std::to_string(slot_count()) + " slots");
         else
-            check_together(tdw_graph_carry(get(), array, width * int64_t(sizeof(T))));
+            carry(Payload<T>({array, size_t(length)}, width));
     }
 
     void finish_packing(tdw_status status) const
     {
-        state_ ? state_->catcher.finish(status) : check(status);
+        if (status != TDW_OK && state_ && state_->carried.packing)
+            state_->carried.packing->finish(status);
+        check(status);
     }
 
     /* Both catchers are emptied, and a body's exception goes first. */
@@ -336,48 +357,32 @@ private:
     }
 
     template <class Body> friend void parallel_for(const Graph &graph, const Body &body);
-    template <class Body, class Target>
-    friend void parallel_reduce(const Graph &graph, const Body &body, Target &&target);
+    template <class Body, class... Targets>
+    friend void parallel_reduce(const Graph &graph, const Body &body, Targets &&...targets);
+    friend class RunSet;
 
-    std::unique_ptr<State> state_;
+    std::shared_ptr<State> state_;
 };
 
 /** Call `body(node)` for each node, after its predecessors: tdw_graph_run(). Collective. */
 template <class Body> void parallel_for(const Graph &graph, const Body &body)
 {
-    auto run_batch = [](void *context, const tdw_batch *batch) {
-        return detail::Call<Body>::enter(context, [batch](const auto &held) {
-            const Worker worker{batch->worker, 0};
-            detail::for_each_node(*batch,
-                                  [&](int32_t node) { detail::invoke(held, worker, node); });
-        });
-    };
-    detail::check_node_parameter<const Body>();
     detail::Call<Body> call(body);
-    graph.finish(call, tdw_graph_run(graph.get(), run_batch, &call));
+    graph.finish(call, tdw_graph_run(graph.get(), detail::run_batch<Body>, &call));
 }
 
-/** Likewise with `body(node, accumulator)`, over all ranks: tdw_graph_reduce(). Collective. */
-template <class Body, class Target>
-void parallel_reduce(const Graph &graph, const Body &body, Target &&target)
+/** Likewise with `body(node, accumulators...)`, over all ranks: tdw_graph_reduce(). Collective. */
+template <class Body, class... Targets>
+void parallel_reduce(const Graph &graph, const Body &body, Targets &&...targets)
 {
-    const auto reducer = detail::as_reducer(std::forward<Target>(target));
-    using Accumulator = typename decltype(reducer)::AccumulatorType;
-    auto fold_batch = [](void *context, const tdw_batch *batch, void *shared) {
-        return detail::Call<Body>::enter(context, [batch, shared](const auto &held) {
-            const Worker worker{batch->worker, 0};
-            detail::accumulate<Accumulator>(shared, [&](Accumulator &accumulator) {
-                detail::for_each_node(
-                    *batch, [&](int32_t node) { detail::invoke(held, worker, node, accumulator); });
-            });
-        });
-    };
-    detail::check_node_parameter<const Body, Accumulator &>();
-    detail::check_accumulator<Body, int32_t, Accumulator>();
-    const tdw_monoid monoid = reducer.monoid();
-    detail::Call<Body> call(body);
-    graph.finish(call, tdw_graph_reduce(graph.get(), fold_batch, &call, &monoid, reducer.initial(),
-                                        &reducer.result));
+    using namespace detail;
+    Reduction<ReducerOf<Targets>...> reduction(as_reducer(std::forward<Targets>(targets))...);
+    const tdw_monoid monoid = reduction.monoid();
+    Accumulation<Body, decltype(reduction)> call(body, reduction);
+    graph.finish(call, tdw_graph_reduce(graph.get(), fold_batch<Body, ReducerOf<Targets>...>,
+                                        call.context(), &monoid, reduction.initial(),
+                                        reduction.result()));
+    reduction.deliver();
 }
 
 } // namespace tideway

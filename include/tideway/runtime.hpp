@@ -8,10 +8,13 @@
 #include <exception>
 #include <functional>
 #include <memory>
+#include <mutex>
+#include <optional>
 #include <stdexcept>
 #include <string>
 #include <tideway.h>
 #include <type_traits>
+#include <utility>
 
 /** The C++ interface. */
 namespace tideway {
@@ -41,8 +44,9 @@ inline void check(tdw_status status)
 
 /** A body's optional last parameter. It selects scratch space that nothing else uses meanwhile. */
 struct Worker {
-    int32_t index; /**< Below Runtime::workers(). */
-    int32_t depth; /**< How many bodies enclose this one. */
+    int32_t index;      /**< Below Runtime::workers(). */
+    int32_t depth;      /**< How many bodies enclose this one. */
+    int32_t buffer = 0; /**< In a graph's body: its run's buffer. */
 };
 
 /** Who takes part in a reduction or a scan. A Runtime converts to the scope of its own threads. */
@@ -102,6 +106,14 @@ public:
         Statistics totals{};
         check(tdw_runtime_statistics(get(), &totals.rank, &totals.job));
         return totals;
+    }
+
+    /** tdw_runtime_cancellation(), if the latest run or wait that was cancelled named a node. */
+    std::optional<tdw_cancellation> cancellation() const
+    {
+        tdw_cancellation found{};
+        check(tdw_runtime_cancellation(get(), &found));
+        return found.named ? std::optional(found) : std::nullopt;
     }
 
     /** tdw_runtime_defer_error(): the next collective call throws this Error on every rank. */
@@ -171,26 +183,34 @@ public:
             work();
             return 0;
         } catch (...) {
-            /* Relaxed: the end of the C call orders this thread's writes before finish(). */
-            if (!caught_.exchange(true, std::memory_order_relaxed))
-                first_ = std::current_exception();
+            const std::lock_guard<std::mutex> lock(mutex_);
+            first_ = first_ ? first_ : std::current_exception();
+            caught_ = true;
             return 1;
         }
     }
 
+    /* Runs of another set may be using the same packer meanwhile. */
+    std::exception_ptr take()
+    {
+        if (!caught_)
+            return nullptr;
+        const std::lock_guard<std::mutex> lock(mutex_);
+        caught_ = false;
+        return std::exchange(first_, nullptr);
+    }
+
     void finish(tdw_status status)
     {
-        if (first_) {
-            std::exception_ptr first = nullptr;
-            std::swap(first, first_);
-            caught_.store(false, std::memory_order_relaxed);
-            std::rethrow_exception(first);
-        }
+        if (caught_)
+            if (const std::exception_ptr first = take())
+                std::rethrow_exception(first);
         check(status);
     }
 
 private:
     std::atomic<bool> caught_{false};
+    std::mutex mutex_;
     std::exception_ptr first_;
 };
 

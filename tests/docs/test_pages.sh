@@ -25,10 +25,7 @@ for program in "${programs[@]}"; do
     flags=(-O0 -Wall -Werror)
     [[ $program != *.f90 ]] || flags+=(-Wno-unused-dummy-argument)
     if grep -Eq '^ *(#pragma |!\$)omp' "$program"; then
-        # ThreadSanitizer cannot see how OpenMP's runtime synchronises.
-        [[ $TEST_CC != *-fsanitize=thread* ]] || continue
-        # Intel's compilers warn of GNU's flag.
-        [[ $("${compiler[0]}" --version) == *Intel* ]] && flags+=(-qopenmp) || flags+=(-fopenmp)
+        flags+=("$(openmp_flag)") || continue
     fi
     build "$program" "${flags[@]}" || fail "$program does not build"
     ranks=2

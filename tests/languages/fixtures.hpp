@@ -40,6 +40,13 @@ inline tideway::Graph chain(const tideway::Runtime &runtime, tdw_graph_spec spec
     return {runtime, row_start, after, spec};
 }
 
+inline void barrier()
+{
+    MPI_Request request = MPI_REQUEST_NULL;
+    MPI_Ibarrier(MPI_COMM_WORLD, &request);
+    wait_for(&request);
+}
+
 struct Mine {
     int code;
 };

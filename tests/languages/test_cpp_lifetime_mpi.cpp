@@ -37,13 +37,6 @@ void assert_threads_fall_to(int64_t expected)
     assert_true(count_threads() <= expected);
 }
 
-void barrier()
-{
-    MPI_Request request = MPI_REQUEST_NULL;
-    MPI_Ibarrier(MPI_COMM_WORLD, &request);
-    wait_for(&request);
-}
-
 int sum_of_ones(const Runtime &runtime)
 {
     const int one = 1;

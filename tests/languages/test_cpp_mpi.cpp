@@ -223,7 +223,10 @@ void an_exception_during_a_driven_run_strands_no_rank(void ** /*state*/)
                 throw Mine{42};
         graph.end_run();
     };
-    assert_int_equal(thrown_by(drive), world_rank() == 0 ? 42 : TDW_CANCELLED);
+    assert_int_equal(thrown_by(drive), world_rank() == 0 ? 42 : TDW_ERROR_USAGE);
+    // The others' end_run() met the thrower's next collective call.
+    if (world_rank() == 0 && world_size() > 1)
+        assert_int_equal(thrown_by([&] { chain(runtime); }), TDW_ERROR_USAGE);
     Graph next = chain(runtime);
     assert_counts_along(next, first_id() + length);
 }

@@ -33,6 +33,12 @@ void calls(Runtime &r, Graph &g, long n, double d, std::vector<double> v, std::v
     g.carry_packed([&](int i) { return &v[i]; }, [](int, double *) {}); // refused
     g.carry_packed([&](int i) { return v[i]; }, [](int, long) {}); // refused
     Graph(r, k, v); // refused
+    g.carry(Payload(v).offsets(k));
+    g.carry(Payload(std::vector<int>(9))); // refused
+    g.carry(Payload(v).ghosts(k)); // refused
+    g.carry(Payload(v).lagged(std::vector<double>(9))); // refused
+    Rows(k, k).ports(std::array{0.5}); // refused
+    Rows(k, k) = Rows(k, k); // refused
 }
 END
 expect_refusals calls.cpp
@@ -59,6 +65,11 @@ subroutine calls(r, g, x, k, d, plain, z, p)
     status = tdw_graph_carry(g, x(::2)) ! refused
     status = tdw_graph_carry(g, p%value) ! refused
     status = tdw_graph_carry(g, z%im) ! refused
+    status = tdw_graph_carry(g, tdw_values(z, ghosts=z))
+    status = tdw_graph_carry(g, tdw_values(z, ghosts=x)) ! refused
+    status = tdw_graph_carry(g, tdw_values(x, lagged=plain)) ! refused
+    status = tdw_graph_carry(g, tdw_values(x, ghosts=x(::2))) ! refused
+    status = tdw_graph_carry(g, tdw_values(x + 1)) ! refused
 end subroutine
 END
 expect_refusals calls.f90

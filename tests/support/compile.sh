@@ -25,6 +25,13 @@ compiler_for() {
     [[ ${compiler[0]} != no ]] && compiler+=(-I"$TOP_SRCDIR/include" -I"$TOP_BUILDDIR")
 }
 
+# openmp_flag: print the flag for `compiler`, or fail under ThreadSanitizer, which cannot see how
+# OpenMP's runtime synchronises. Intel's compilers warn of GNU's flag.
+openmp_flag() {
+    [[ $TEST_CC != *-fsanitize=thread* ]] || return
+    [[ $("${compiler[0]}" --version) == *Intel* ]] && echo -qopenmp || echo -fopenmp
+}
+
 # build FILE FLAG...: link it with the libraries, into a program that has its name less the suffix.
 build() {
     local libraries=("$TOP_BUILDDIR/libtideway.la") link_flags
