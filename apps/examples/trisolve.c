@@ -100,8 +100,10 @@ int main(int argc, char **argv)
     tdw_graph_spec spec = {.nodes = s.rows, .row_start = s.row_start, .after = s.column};
     check(tdw_graph_create(runtime, &spec, &graph));
     s.slot = tdw_graph_slots(graph);
-    s.x = allocate(tdw_graph_slot_count(graph), sizeof *s.x);
-    check(tdw_graph_carry(graph, s.x, sizeof *s.x));
+    const int32_t slots = tdw_graph_slot_count(graph);
+    s.x = allocate(slots, sizeof *s.x);
+    tdw_payload payload = {.size = sizeof *s.x, .values = s.x, .length = slots};
+    check(tdw_graph_carry_payload(graph, &payload));
     check(tdw_graph_run(graph, solve_rows, &s));
 
     double error;
