@@ -167,6 +167,9 @@ TDW_API tdw_status tdw_graph_create(tdw_runtime *runtime, const tdw_graph_spec *
  * graph in turn, on this thread, with a copy of @p shared. It sets the arrays that describe the
  * rows, and may reuse their memory at its next call unless they are lent. It leaves `nodes`, `ids`
  * and the choices as they are. If any graph fails, none is made.
+ *
+ * Graphs that discard their rows are planned for runs in flight together: one for every four
+ * graphs, up to eight. A rank with no more workers than that gives each run to one worker.
  */
 TDW_API tdw_status tdw_graph_create_many(tdw_runtime *runtime, const tdw_graph_spec *shared,
                                          int32_t count, tdw_row_source *source, void *context,

@@ -201,11 +201,13 @@ static double count_breaks(const tdw_planning *work, struct grouper *grouper, in
 static void choose_chunks(const tdw_planning *work, struct grouper *grouper)
 {
     const tdw_problem *problem = &work->problem;
-    double breaks = count_breaks(work, grouper, TRIAL_CHUNKS) - count_breaks(work, grouper, 1);
-    double chunk_ns =
-        problem->notice_ns + fmax(breaks, 0) / TRIAL_CHUNKS * tdw_break_ns(&work->dag);
-    double busy_ns = work->dag.nodes * problem->node_ns / problem->workers;
-    double chunks = sqrt(busy_ns * problem->pipeline / chunk_ns);
+    double fill_ns = work->dag.nodes * problem->node_ns / problem->workers * problem->pipeline;
+    double chunks = sqrt(fill_ns / problem->notice_ns);
+    if (chunks >= 2) {
+        double breaks = count_breaks(work, grouper, TRIAL_CHUNKS) - count_breaks(work, grouper, 1);
+        chunks = sqrt(fill_ns / (problem->notice_ns +
+                                 fmax(breaks, 0) / TRIAL_CHUNKS * tdw_break_ns(&work->dag)));
+    }
     set_chunks(work, grouper, (int32_t)fmax(fmin(chunks, MOST_CHUNKS), 1));
 }
 

@@ -21,6 +21,9 @@ enum {
     RECENT_RUNS = 4
 };
 
+/* Graphs that are made together are taken to run together, as the octants of a sweep do. */
+enum { ASSUMED_RUNS_AT_ONCE = 8, GRAPHS_PER_RUN = 4 };
+
 /* Nodes that cost this many times their scheduling may run singly, or need no clusters. */
 enum { WORTH_SINGLES = 4, NEED_NO_CLUSTERS = 64 };
 
@@ -126,6 +129,10 @@ tdw_status tdw_tuner_start(tdw_tuner *tuner, const tdw_problem *problem, const t
     }
     if (topology->dag.nodes == 0 || (!discards && !is_connected(tuner)))
         return tdw_plan_serial(topology, &tuner->held[TDW_SERIAL].plan);
+
+    /* Where each worker will have a run of its own, sharing one could only lose. */
+    if (discards && problem->workers <= TDW_MIN(graphs / GRAPHS_PER_RUN, ASSUMED_RUNS_AT_ONCE))
+        tuner->problem.workers = 1;
 
     /* Few nodes are taken to be heavy, however many graphs have them. */
     double node_ns = ASSUMED_RUN_NS / nodes_of(tuner);

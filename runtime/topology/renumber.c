@@ -46,12 +46,14 @@ static tdw_status sort_exports(tdw_topology *topology, int64_t graph, tdw_record
     return TDW_OK;
 }
 
+enum { GRAPHS_PER_STAGE = 8 };
+
 static bool takes_part(const tdw_draft *draft)
 {
     return !draft->cyclic && !draft->keeps_levels && tdw_topology_is_connected(draft->topology);
 }
 
-static tdw_status list_moves(tdw_draft *drafts, int32_t count, tdw_records *moves)
+static tdw_status list_moves(tdw_draft *drafts, int32_t count, int32_t ranks, tdw_records *moves)
 {
     int64_t exports = 0;
     for (int32_t k = 0; k < count; k++)
@@ -60,7 +62,9 @@ static tdw_status list_moves(tdw_draft *drafts, int32_t count, tdw_records *move
     for (int32_t k = 0; k < count; k++) {
         if (!takes_part(&drafts[k]))
             continue;
-        TRY(tdw_boundary_choose_order(drafts[k].topology, drafts[k].level));
+        /* Where other graphs' runs fill the pipeline, getting values out early gains nothing. */
+        bool is_filled = count >= GRAPHS_PER_STAGE * TDW_MIN(drafts[k].topology->stages, ranks);
+        TRY(tdw_boundary_choose_order(drafts[k].topology, is_filled ? NULL : drafts[k].level));
         struct sorter sorter = {0};
         tdw_status status = sort_exports(drafts[k].topology, k, moves, &sorter);
         tdw_free(sorter.place);
@@ -123,7 +127,8 @@ tdw_status tdw_drafts_order_boundaries(const tdw_builder *builder, tdw_draft *dr
     if (builder->comm->ranks == 1)
         return TDW_OK;
     tdw_records moves = {0};
-    tdw_status status = tdw_exchange(builder->comm, list_moves(drafts, count, &moves), &moves);
+    tdw_status status = tdw_exchange(
+        builder->comm, list_moves(drafts, count, builder->comm->ranks, &moves), &moves);
     if (status == TDW_OK)
         status = tdw_comm_agree(builder->comm, apply_moves(drafts, count, &moves));
     tdw_records_free(&moves);
