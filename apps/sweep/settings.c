@@ -117,7 +117,7 @@ bool settings_parse(int argc, char **argv, struct settings *settings)
     *settings = (struct settings){.tolerance = 1e-8,
                                   .reflect_tolerance = MESHERS_TOLERANCE,
                                   .most_iterations = 10000,
-                                  .problem = {.order = 8, .groups = 1, .most_open = OCTANTS}};
+                                  .problem = {.order = 8, .groups = 1}};
     struct problem *problem = &settings->problem;
     const struct option_spec options[] = {
         {"box", "N", "use N^3 cubes of six tetrahedra, from 0 to 100 on\neach axis (default: 10)",
@@ -153,7 +153,8 @@ bool settings_parse(int argc, char **argv, struct settings *settings)
         {"priority", "RULE", "waiting (default), critical-path or seek-ranks", parse_priority,
          &problem->priority, 0, 0},
         {"open-directions", "N",
-         "keep the angular flux of at most N directions on a\nrank at once (default: 8)",
+         "keep the angular flux of at most N directions on a\nrank at once (default: one more than "
+         "all\nthreads, up to 8)",
          parse_integer, &problem->most_open, 1, OCTANTS},
         {"plain-loop", NULL, "sweep in a serial loop, to compare with the graph", parse_flag,
          &problem->plain_loop, 0, 0},

@@ -26,12 +26,21 @@ struct source hat_source(const double point[3], const struct material *material)
     return source;
 }
 
+/* Open directions hide the waits for other ranks, but each takes room in the cache. */
+static int32_t most_open(const struct solver *solver)
+{
+    int64_t workers = (int64_t)program_ranks() * tdw_runtime_workers(solver->runtime);
+    if (solver->problem->most_open > 0)
+        return solver->problem->most_open;
+    return workers < OCTANTS ? (int32_t)workers + 1 : OCTANTS;
+}
+
 static bool check_size(const struct solver *solver)
 {
     tdw_runtime_info info = {0};
     CHECK(succeeded(tdw_runtime_describe(solver->runtime, &info)));
     const struct problem *problem = solver->problem;
-    double records = (OCTANTS + 2 + problem->most_open) * 4.0 * problem->groups * sizeof(double);
+    double records = (OCTANTS + 2 + most_open(solver)) * 4.0 * problem->groups * sizeof(double);
     double bytes =
         BYTES_PER_CELL + records + (double)solver->quadrature.count * BYTES_PER_CELL_AND_DIRECTION;
     return require_memory(bytes * solver->domain->count * info.host_ranks,
@@ -135,7 +144,7 @@ bool solver_create(tdw_runtime *runtime, const struct problem *problem, const st
                               .data = &solver->data,
                               .quadrature = &solver->quadrature,
                               .priority = problem->priority,
-                              .most_open = problem->most_open,
+                              .most_open = most_open(solver),
                               .plain_loop = problem->plain_loop};
     return sweeper_create(&spec, &solver->sweeper);
 }

@@ -22,8 +22,8 @@ struct problem {
     int32_t material_count;
     source_function *source; /* NULL for the materials' own. */
     tdw_priority priority;
-    int32_t most_open; /* See sweep_spec. */
-    bool plain_loop;   /* Likewise. */
+    int32_t most_open; /* See sweep_spec. Zero means the default. */
+    bool plain_loop;   /* See sweep_spec. */
 };
 
 struct solver {

@@ -33,6 +33,11 @@ static int64_t face_length(const struct sweeper *sweeper)
     return 3 * (int64_t)sweeper->spec.data->groups;
 }
 
+static const struct pattern *pattern_of(const struct sweeper *sweeper, int32_t direction)
+{
+    return &sweeper->patterns.items[sweeper->patterns.of_direction[direction]];
+}
+
 static double *psi_at(const struct sweeper *sweeper, int64_t buffer, int32_t cell)
 {
     return sweeper->psi + (buffer * sweeper->spec.data->cell_count + cell) * record_length(sweeper);
@@ -206,17 +211,29 @@ static bool list_boundary_faces(struct sweeper *sweeper)
     return ALLOCATE(sweeper->leakage, OCTANTS * sweeper->open_faces.count);
 }
 
-static bool allocate_flux(struct sweeper *sweeper)
+/* A run stores nothing until those that it follows have finished, so an octant's directions can
+ * share their incoming records, which then stay in the cache. Only a mirror's must be kept. */
+static int64_t place_incoming(const struct sweeper *sweeper, int64_t *first_record)
+{
+    const struct list *mirrors = sweeper->mirror_faces;
+    bool shares = mirrors[0].count + mirrors[1].count + mirrors[2].count == 0;
+    int64_t end = 0;
+    for (int32_t k = 0; k < sweeper->spec.quadrature->count; k++) {
+        bool reuses = shares && k % sweeper->spec.quadrature->per_octant > 0;
+        first_record[k] = reuses ? first_record[k - 1] : end;
+        int64_t last = first_record[k] + pattern_of(sweeper, k)->incoming;
+        end = last > end ? last : end;
+    }
+    return end;
+}
+
+static bool allocate_flux(struct sweeper *sweeper, int64_t *first_record)
 {
     const struct sweep_spec *spec = &sweeper->spec;
     int64_t record = record_length(sweeper), values = spec->data->cell_count * record;
-    int64_t incoming = 0, cut_faces = 0;
-    for (int32_t direction = 0; direction < spec->quadrature->count; direction++) {
-        const struct pattern *pattern =
-            &sweeper->patterns.items[sweeper->patterns.of_direction[direction]];
-        incoming += pattern->incoming * record;
-        cut_faces += pattern->lagged_values * face_length(sweeper);
-    }
+    int64_t incoming = place_incoming(sweeper, first_record) * record, cut_faces = 0;
+    for (int32_t direction = 0; direction < spec->quadrature->count; direction++)
+        cut_faces += pattern_of(sweeper, direction)->lagged_values * face_length(sweeper);
     return require_memory((double)(incoming + cut_faces) * sizeof(double),
                           "the flux on the boundaries, with this --order and --groups,") &&
            ALLOCATE(sweeper->runs, spec->quadrature->count) &&
@@ -254,29 +271,38 @@ static bool list_lagged(struct sweeper *sweeper, const struct direction_run *run
     return true;
 }
 
-static bool describe_runs(struct sweeper *sweeper)
+static bool describe_runs(struct sweeper *sweeper, const int64_t *first_record)
 {
     const struct quadrature *quadrature = sweeper->spec.quadrature;
     int64_t record = record_length(sweeper), values = sweeper->spec.data->cell_count * record;
-    double *incoming = sweeper->incoming, *cut_faces = sweeper->cut_faces;
+    double *cut_faces = sweeper->cut_faces;
     for (int32_t k = 0; k < quadrature->count; k++) {
         const struct direction *direction = &quadrature->directions[k];
-        const struct pattern *pattern = &sweeper->patterns.items[sweeper->patterns.of_direction[k]];
+        const struct pattern *pattern = pattern_of(sweeper, k);
         sweeper->runs[k] = (struct direction_run){
             .sweeper = sweeper,
             .direction = k,
             .pattern = sweeper->patterns.of_direction[k],
             .arrays = {.direction = *direction,
                        .inflow = pattern->inflow,
-                       .incoming = incoming,
+                       .incoming = sweeper->incoming + first_record[k] * record,
                        .flux = sweeper->octant_flux + direction->octant * values},
             .record_of = pattern->record_of,
             .cut_faces = cut_faces};
-        incoming += pattern->incoming * record;
         cut_faces += pattern->lagged_values * face_length(sweeper);
         CHECK(list_lagged(sweeper, &sweeper->runs[k]));
     }
     return true;
+}
+
+static bool prepare_runs(struct sweeper *sweeper)
+{
+    int64_t *first_record = NULL;
+    bool fine = list_boundary_faces(sweeper) &&
+                ALLOCATE(first_record, sweeper->spec.quadrature->count) &&
+                allocate_flux(sweeper, first_record) && describe_runs(sweeper, first_record);
+    free(first_record);
+    return fine;
 }
 
 static bool order_cells(struct sweeper *sweeper)
@@ -298,8 +324,7 @@ bool sweeper_create(const struct sweep_spec *spec, struct sweeper *sweeper)
     kernels_available(kernels);
     *sweeper = (struct sweeper){.spec = *spec, .kernel = kernels[0]};
     CHECK(patterns_create(spec, &sweeper->patterns));
-    CHECK(agree(list_boundary_faces(sweeper) && allocate_flux(sweeper) && describe_runs(sweeper) &&
-                (!spec->plain_loop || order_cells(sweeper))));
+    CHECK(agree(prepare_runs(sweeper) && (!spec->plain_loop || order_cells(sweeper))));
     MPI_Allreduce(&sweeper->lagged.count, &sweeper->lagged_edges, 1, MPI_INT64_T, MPI_SUM,
                   MPI_COMM_WORLD);
     return succeeded(tdw_run_set_create(

@@ -48,4 +48,12 @@ test_the_kobayashi_problem_matches() {
         --material source:0.1,0.05,1 --material duct:1e-4,0.5e-4,0 --material shield:0.1,0.05,0
 }
 
+test_graphs_hold_under_8_bytes_for_each_cell_and_direction() {
+    local layout
+    for layout in 1x1 1x3 2x2; do
+        succeeds "$layout" "$TIDEWAY_TEST_DATA/meshes/cube-10717.msh" --material all:1,0,1 --order 4 --json
+        holds "$(field graph_bytes) * ${layout%x*} < 8 * $(field cells) * $(field graphs)"
+    done
+}
+
 run_tests

@@ -40,7 +40,6 @@ static void solve(struct answer *answer, struct problem problem, double toleranc
     struct domain domain;
     struct solver solver;
     struct convergence convergence = {.tolerance = tolerance, .most_iterations = MOST_SWEEPS};
-    problem.most_open = OCTANTS;
     for (int plane = 0; plane < PLANES; plane++)
         assert_works(!(problem.reflecting >> plane & 1) ||
                      boundary_reflect(&answer->mesh, plane, MESHERS_TOLERANCE));
