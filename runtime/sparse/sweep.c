@@ -108,12 +108,15 @@ tdw_status tdw_sparse_build_graph(const struct structure *structure, tdw_status 
                         .sweep = sweep,
                         .rank = tdw_runtime_rank(structure->runtime)};
     tdw_sparse_defer(structure->runtime, status == TDW_OK ? list_nodes(&rows) : status);
+    /* A cluster would hold a message back until the long tiles after it were done. */
+    bool singly = tiling->in_series && sweep->sends.list.count > 0;
     tdw_graph_spec spec = {.nodes = rows.ids.count,
                            .row_start = rows.start.at,
                            .after = rows.after.at,
                            .ids = rows.ids.at,
                            .weights = rows.weights.at,
-                           .priorities = tiling->is_pipelined ? rows.priorities.at : NULL};
+                           .priorities = tiling->is_pipelined || singly ? rows.priorities.at : NULL,
+                           .clustering = singly ? TDW_CLUSTERING_NONE : TDW_CLUSTERING_AUTO};
     status = tdw_graph_create(structure->runtime, &spec, &sweep->graph);
     tdw_free(rows.start.at);
     tdw_free(rows.after.at);
