@@ -192,6 +192,13 @@ static void await_reply(tdw_engine *engine, const tdw_run *run, tdw_lane *lane)
     }
 }
 
+/* Single nodes share a notice where sending one costs a call to MPI, unless the next may be long.
+ */
+static bool shares_notices(const tdw_run *run, const tdw_plan *plan)
+{
+    return !plan->first && !run->graph->all_shared && !run->graph->topology.weights;
+}
+
 /* Run a task, and then this worker's own in that run until it has none. */
 static void run_tasks(tdw_engine *engine, tdw_lane *lane, struct task first)
 {
@@ -213,7 +220,7 @@ static void run_tasks(tdw_engine *engine, tdw_lane *lane, struct task first)
         /* Single nodes share a notice where sending one costs a call to MPI. */
         if (count > 0)
             tdw_engine_send(run, schedule, lane, ranges, count,
-                            task < 0 || tick || plan->first || run->graph->all_shared);
+                            task < 0 || tick || !shares_notices(run, plan));
         if (tick) {
             int64_t now = tdw_roughly_now();
             set_interval(run, plan, lane, now);
