@@ -60,7 +60,6 @@ static tdw_status lay_out(const struct matrix *matrix, struct factors *factors,
                           struct tiling *tiling, record_list *records)
 {
     struct structure *structure = &factors->structure;
-    TRY(tdw_sparse_order(&structure->numbering, &structure->colouring, &structure->ordering));
     TRY(tdw_sparse_find_pattern(structure->runtime, matrix, &structure->numbering,
                                 &structure->ordering, &structure->pattern));
     for (int32_t k = 0; k < factors->sweeps; k++) {
@@ -115,6 +114,9 @@ tdw_status tdw_sparse_analyse(const struct matrix *matrix, int64_t global_rows,
     choose_sweeps(factors);
     TRY(find_coupling(matrix, structure));
     TRY(find_colours(matrix, colours, factors));
+    TRY(tdw_sparse_subscribe(
+        structure,
+        tdw_sparse_order(&structure->numbering, &structure->colouring, &structure->ordering)));
 
     struct tiling tiling[SIDES] = {0};
     record_list records = {0};

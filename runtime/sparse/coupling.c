@@ -89,7 +89,7 @@ static tdw_status read_answers(const record_list *answers, const struct numberin
         else
             TRY(LIST_ADD(coupling->exports,
                          (struct exported_row){slot_of(numbering, word[0]), (int32_t)word[2],
-                                               (int32_t)word[1]}));
+                                               (int32_t)word[1], 0}));
     }
     if (coupling->exports.count > 0)
         qsort(coupling->exports.at, (size_t)coupling->exports.count, sizeof(struct exported_row),

@@ -7,6 +7,7 @@
 /* A row that is a ghost on another rank. */
 struct exported_row {
     int32_t row, rank, ghost;
+    int32_t sides; /* a bit for each sweep that reads it there, once the ordering is known */
 };
 
 struct coupling {

@@ -9,6 +9,8 @@ tdw_status tdw_sparse_send_ghost_rows(const struct structure *structure, int32_t
     for (int64_t k = 0; k < structure->coupling.exports.count; k++) {
         struct exported_row exported = structure->coupling.exports.at[k];
         const struct shape *shape = structure->pattern.shape[exported.row];
+        if (!(exported.sides >> LOWER & 1))
+            continue;
         for (int32_t entry = 0; entry < shape->length[UPPER]; entry++) {
             if (entry % RECORD_COLUMNS == 0)
                 TRY(LIST_ADD(*records,

@@ -5,6 +5,32 @@
 
 enum { RECORD_GHOST, RECORD_MESSAGE };
 
+static tdw_status list_needs(const struct structure *structure, record_list *records)
+{
+    const struct numbering *numbering = &structure->numbering;
+    const int32_t *place = structure->ordering.place;
+    for (int32_t ghost = 0; ghost < numbering->ghosts; ghost++)
+        TRY(LIST_ADD(*records, (struct record){.rank = structure->coupling.owner[ghost]}));
+    for (int64_t k = 0; k < numbering->cut.count && records->at; k++) {
+        struct cut_entry entry = numbering->cut.at[k];
+        enum side side = place[entry.ghost - numbering->ghosts] < place[entry.row] ? LOWER : UPPER;
+        records->at[entry.ghost].kind |= structure->pattern.keeps[side] << side;
+    }
+    return TDW_OK;
+}
+
+/* There is a record for every ghost, so they arrive in the order of the exports. */
+tdw_status tdw_sparse_subscribe(struct structure *structure, tdw_status status)
+{
+    record_list records = {0};
+    status = tdw_sparse_exchange(
+        structure->runtime, status == TDW_OK ? list_needs(structure, &records) : status, &records);
+    for (int64_t k = 0; k < records.count && status == TDW_OK; k++)
+        structure->coupling.exports.at[k].sides = records.at[k].kind;
+    tdw_free(records.at);
+    return status;
+}
+
 static tdw_status add_slot(struct messages *messages, bool starts, int64_t source, int32_t slot)
 {
     if (starts)
@@ -50,7 +76,7 @@ tdw_status tdw_sparse_list_sends(const struct structure *structure, const struct
     for (int64_t k = 0; k < count && status == TDW_OK; k++) {
         struct exported_row exported = structure->coupling.exports.at[order[k]];
         uint64_t key = keys[order[k]];
-        if (side == UPPER && is_interior(structure, exported.row)) /* its readers are all later */
+        if (!(exported.sides >> side & 1))
             continue;
         status = add_slot(sends, key != previous, (int64_t)(key >> 32), exported.row);
         struct record record = {

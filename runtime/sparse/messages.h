@@ -15,6 +15,9 @@ struct messages {
     LIST_OF(int32_t) slots; /* the rows that are sent, or the ghosts that are received */
 };
 
+/* Collective. Agree on `status`, and learn from its reader which sweeps need each exported row. */
+tdw_status tdw_sparse_subscribe(struct structure *structure, tdw_status status);
+
 /* List the messages by tile, and add records that tell their readers, with `side` as their kind.
  * The node that sends message k must have node_id(rank, k). */
 tdw_status tdw_sparse_list_sends(const struct structure *structure, const struct tiling *tiling,

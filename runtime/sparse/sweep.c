@@ -42,7 +42,7 @@ static tdw_status add_node(struct rows *rows, struct task task, int64_t id, cons
     return LIST_ADD(rows->sweep->tasks, task);
 }
 
-/* A message gets a node when a tile first reads it. One that none reads never travels. */
+/* A message gets its node just before the first tile that reads it. */
 static tdw_status add_source(struct rows *rows, int32_t tile, int32_t source)
 {
     int32_t message = source - rows->sweep->triangle.tiles;
