@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Simulate real plans on up to 4,096 ranks: [SIDE DIRECTIONS CUTS WORKERS NODE_NS].
+# Simulate real plans beside hand schedules, on up to thousands of ranks. See --help.
 configure_in build/default
 make -s -C build/default -j"${jobs:?}" tests/scaling/project >&2
 build/default/tests/scaling/project "$@"

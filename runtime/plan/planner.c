@@ -10,6 +10,10 @@
  */
 enum { SHORTEST_NS = 300, LONGEST_NS = 100000, CLUSTERS_PER_WORKER = 4 };
 
+/* A notice through MPI costs more, and may wait until its target next polls. */
+enum { SHARED_NOTICE_NS = 300, MPI_NOTICE_NS = 10000 };
+enum { SHARED_POLLING_NS = 500000, MPI_POLLING_NS = 100000 };
+
 enum { SLICE_ITEMS = 1 << 15, REACH_SAMPLES = 256 };
 
 /* A plan that takes this much longer than a perfect one ends the search, or a hasty one. One that
@@ -31,6 +35,16 @@ struct tdw_planner {
     double best_ns; /* to beat */
     bool found;
 };
+
+tdw_problem tdw_problem_for(const tdw_topology *topology, int32_t workers, int32_t ranks,
+                            int32_t graphs, bool all_shared)
+{
+    return (tdw_problem){.topology = topology,
+                         .workers = workers,
+                         .pipeline = (double)(TDW_MIN(topology->stages, ranks) - 1) / graphs,
+                         .notice_ns = all_shared ? SHARED_NOTICE_NS : MPI_NOTICE_NS,
+                         .polling_ns = all_shared ? SHARED_POLLING_NS : MPI_POLLING_NS};
+}
 
 static float load_in(const tdw_problem *problem, double ns)
 {

@@ -18,6 +18,11 @@ typedef struct tdw_problem {
     double polling_ns; /* how long a cluster may keep its worker from the channels */
 } tdw_problem;
 
+/* With no weights or cost yet. `graphs` are taken to run together, and `all_shared` says that every
+ * neighbour is reached through shared memory. */
+tdw_problem tdw_problem_for(const tdw_topology *topology, int32_t workers, int32_t ranks,
+                            int32_t graphs, bool all_shared);
+
 typedef struct tdw_planner tdw_planner;
 
 /* Search for clusters. A connected rank always gets some, and another only if they should beat the

@@ -6,10 +6,6 @@
 
 #include <stdlib.h>
 
-/* A notice through MPI costs more, and may wait until its target next polls. */
-enum { SHARED_NOTICE_NS = 300, MPI_NOTICE_NS = 10000 };
-enum { SHARED_POLLING_NS = 500000, MPI_POLLING_NS = 100000 };
-
 /* The workers have stopped. */
 static void destroy_engine(tdw_source *source)
 {
@@ -161,12 +157,8 @@ tdw_status tdw_executable_start(tdw_executable *graph, const tdw_graph_spec *spe
     tdw_topology *topology = &graph->topology;
     const tdw_runtime *runtime = graph->engine->runtime;
     graph->keeps_order = topology->prioritised || spec->clustering == TDW_CLUSTERING_NONE;
-    tdw_problem problem = {
-        .topology = topology,
-        .workers = runtime->pool->workers,
-        .pipeline = (double)(TDW_MIN(topology->stages, runtime->comm.ranks) - 1) / graphs,
-        .notice_ns = graph->all_shared ? SHARED_NOTICE_NS : MPI_NOTICE_NS,
-        .polling_ns = graph->all_shared ? SHARED_POLLING_NS : MPI_POLLING_NS};
+    tdw_problem problem = tdw_problem_for(topology, runtime->pool->workers, runtime->comm.ranks,
+                                          graphs, graph->all_shared);
     TRY(tdw_tuner_start(&graph->tuner, &problem, spec, graphs));
     if (spec->rows != TDW_ROWS_DISCARD)
         return TDW_OK;

@@ -6,7 +6,6 @@
 enum {
     LONGEST_INTERVAL = 256,
     LONGEST_INTERVAL_WITH_RANKS = 16, /* light tasks may give way to long ones, while others wait */
-    PATIENCE_NS = 1500,       /* before a cluster is taken from its home, where its data is */
     PLANNING_DELAY_NS = 4000, /* of idleness, so that planning does not get between two tasks */
     FIRST_PIECE = 32,
     EAGER_POLLS = 1000,
@@ -96,7 +95,7 @@ static struct task steal(tdw_engine *engine, tdw_lane *lane, int64_t idle_ns)
 {
     tdw_worker *thief = lane->worker;
     for (int32_t k = 0; k < engine->pool->workers - 1; k++) {
-        bool patient = idle_ns < PATIENCE_NS;
+        bool patient = idle_ns < TDW_PATIENCE_NS;
         if (patient && !atomic_load_explicit(&engine->has_singles, memory_order_relaxed))
             break;
         struct task task = take_from(engine, lane, thief->neighbours[k], patient);

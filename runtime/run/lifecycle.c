@@ -229,14 +229,6 @@ static void announce_ready(tdw_engine *engine, tdw_run *run, const tdw_schedule 
         }
 }
 
-static bool should_spread(const tdw_run *run, const tdw_plan *plan, int32_t runs)
-{
-    int32_t workers = run->set->engine->pool->workers;
-    if (plan->way == TDW_WAY_SINGLES)
-        return workers > 1 && !run->graph->keeps_order;
-    return plan->way == TDW_WAY_CLUSTERS && runs < workers;
-}
-
 static void count_singles(tdw_engine *engine, const tdw_plan *plan, int32_t change)
 {
     if (plan->way == TDW_WAY_SINGLES && engine->pool->workers > 1)
@@ -269,7 +261,7 @@ void tdw_engine_open(tdw_engine *engine, tdw_lane *lane)
     tdw_observer *observer = &engine->runtime->observer;
     observer->most_open = TDW_MAX(observer->most_open, engine->open);
     tdw_binding_use_buffer(&run->halo.binding, run->buffer);
-    if (should_spread(run, schedule->plan, runs))
+    if (tdw_schedule_should_spread(schedule, runs, run->graph->keeps_order))
         tdw_schedule_spread(schedule);
     set_state(run, TDW_RUN_OPEN);
 
@@ -307,7 +299,7 @@ bool tdw_run_change_plan(tdw_run *run, tdw_plan *plan, tdw_lane *lane)
     }
     for (int32_t k = 0; k < run->serial_done; k++)
         run->done[order[k]] = true;
-    if (should_spread(run, plan, 1))
+    if (tdw_schedule_should_spread(schedule, 1, run->graph->keeps_order))
         tdw_schedule_spread(schedule);
     count_singles(run->set->engine, plan, 1);
     atomic_store(&run->set->engine->pool->has_runs, true);

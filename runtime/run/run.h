@@ -328,6 +328,17 @@ void tdw_engine_send(tdw_run *run, tdw_schedule *schedule, tdw_lane *lane, const
 
 /* A busy worker does this about once in this long. */
 enum { TDW_TICK_NS = 20000 };
+
+/* How long a worker idles before it takes a cluster from its home, where its data is. */
+enum { TDW_PATIENCE_NS = 1500 };
+
+/* A rank takes first the runs whose wavefronts reach it earliest, as those have furthest to go. */
+static inline uint64_t tdw_run_key(int32_t first_stage, uint64_t earlier_starts)
+{
+    enum { STAGE_SHIFT = 44, LAST_RANKED_STAGE = (1 << 19) - 1 };
+    return (uint64_t)TDW_MIN(first_stage, LAST_RANKED_STAGE) << STAGE_SHIFT |
+           earlier_starts % (UINT64_C(1) << STAGE_SHIFT);
+}
 void tdw_engine_tick(tdw_engine *engine, tdw_lane *lane);
 
 /* On worker 0, now and then: test an early agreement, or start one if it is time. */

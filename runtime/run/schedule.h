@@ -36,6 +36,15 @@ int64_t tdw_schedule_bytes(const tdw_schedule *schedule);
 /* Get an idle schedule ready for a run. */
 void tdw_schedule_start(tdw_schedule *schedule);
 
+/* `runs` can go on at once, this one included. With a run for each worker, none needs homes. */
+static inline bool tdw_schedule_should_spread(const tdw_schedule *schedule, int32_t runs,
+                                              bool keeps_order)
+{
+    if (schedule->plan->way == TDW_WAY_SINGLES)
+        return schedule->homes > 1 && !keeps_order;
+    return schedule->plan->way == TDW_WAY_CLUSTERS && runs < schedule->homes;
+}
+
 /* Move the ready tasks to their homes, before any worker takes one. Without memory, they stay. */
 void tdw_schedule_spread(tdw_schedule *schedule);
 

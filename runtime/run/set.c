@@ -5,8 +5,6 @@
 
 #include <string.h>
 
-enum { STAGE_SHIFT = 44, LAST_RANKED_STAGE = (1 << 19) - 1 };
-
 tdw_status tdw_set_create(tdw_engine *engine, int32_t most_open, tdw_run_set **set)
 {
     TRY(TDW_NEW(*set, 1));
@@ -84,7 +82,6 @@ static tdw_status make_room(tdw_run_set *set, const tdw_run_spec *spec)
     return TDW_OK;
 }
 
-/* A rank takes first the runs whose wavefronts reach it earliest, as those have furthest to go. */
 static void describe(tdw_run *run, tdw_run_set *set, const tdw_start *start, uint64_t number)
 {
     const tdw_run_spec *spec = start->spec;
@@ -105,8 +102,7 @@ static void describe(tdw_run *run, tdw_run_set *set, const tdw_start *start, uin
     run->finish = spec->finish;
     run->context = spec->context;
     run->number = set->count + 1;
-    run->key = (uint64_t)TDW_MIN(graph->topology.first_stage, LAST_RANKED_STAGE) << STAGE_SHIFT |
-               set->engine->starts++ % (UINT64_C(1) << STAGE_SHIFT);
+    run->key = tdw_run_key(graph->topology.first_stage, set->engine->starts++);
     run->driven = start->driven;
     run->slot = -1;
     run->first_link = TDW_NO_LINK;

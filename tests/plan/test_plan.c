@@ -1,29 +1,15 @@
 /* The planner, with no threads and no MPI. */
 #include "base/memory.h"
-#include "plan/plan.h"
-#include "plan/walk.h"
-#include "support/model.h"
+#include "plan/planner.h"
+#include "plan/topology.h"
+#include "topology/boundary_order.h"
 
 #include <stdlib.h>
 
-static tdw_dag dag_of(const struct model *model)
+static bool releases(const tdw_plan *plan, int32_t cluster, int32_t successor)
 {
-    tdw_dag dag = {.nodes = model->nodes};
-    int64_t edges = model->row_start[model->nodes];
-    dag.row_start = zeroed(model->nodes + 1, sizeof(int32_t));
-    dag.slots = zeroed(edges, sizeof(int32_t));
-    for (int32_t node = 0; node <= model->nodes; node++)
-        dag.row_start[node] = (int32_t)model->row_start[node];
-    for (int64_t edge = 0; edge < edges; edge++)
-        dag.slots[edge] = model->after[edge];
-    assert_ok(tdw_dag_transpose(&dag, NULL, 0));
-    return dag;
-}
-
-static bool waits_for(const tdw_dag *clusters, int32_t cluster, int32_t other)
-{
-    TDW_FOR_EACH_EDGE(edge, clusters->row_start, cluster)
-        if (clusters->slots[edge] == other)
+    TDW_FOR_EACH_EDGE(edge, plan->successors.start, cluster)
+        if (plan->successors.list[edge] == successor)
             return true;
     return false;
 }
@@ -31,46 +17,64 @@ static bool waits_for(const tdw_dag *clusters, int32_t cluster, int32_t other)
 /* Each node is listed once, after its predecessors, in a cluster that waits for theirs. */
 static void check_plan(const tdw_problem *problem, const tdw_plan *plan)
 {
-    const tdw_dag *dag = problem->dag;
+    const tdw_dag *dag = &problem->topology->dag;
     int32_t *cluster_of = zeroed(dag->nodes, sizeof *cluster_of), faults = 0;
-    for (int32_t cluster = 0; cluster < plan->dag.nodes; cluster++) {
+    for (int32_t cluster = 0; cluster < plan->tasks; cluster++) {
         assert_in_range(plan->home[cluster], 0, problem->workers - 1);
         assert_true(plan->first[cluster] < plan->first[cluster + 1]);
         TDW_FOR_EACH_EDGE(k, plan->first, cluster) {
             TDW_FOR_EACH_EDGE(edge, dag->row_start, plan->nodes[k]) {
                 int32_t other = cluster_of[dag->slots[edge]] - 1;
-                faults += other != cluster && !waits_for(&plan->dag, cluster, other);
+                faults += other < 0 || (other != cluster && !releases(plan, other, cluster));
             }
             faults += cluster_of[plan->nodes[k]] != 0;
             cluster_of[plan->nodes[k]] = cluster + 1;
         }
     }
     assert_int_equal(faults, 0);
-    assert_int_equal(plan->first[plan->dag.nodes], dag->nodes);
+    assert_int_equal(plan->first[plan->tasks], dag->nodes);
     free(cluster_of);
 }
 
-/* Return the speed-up that the plan predicts, or zero if the methods give none. */
-static double plan_model(const struct model *model, int32_t workers, double node_ns,
-                         unsigned methods)
+/* Check every plan that the search offers, and return the last, or NULL. */
+static tdw_plan *search(const tdw_topology *topology, int32_t workers, double node_ns)
 {
-    tdw_dag dag = dag_of(model);
-    int32_t *order;
-    assert_ok(tdw_dag_order(&dag, &order));
-    tdw_problem problem = {.dag = &dag, .order = order, .workers = workers, .node_ns = node_ns};
-    tdw_plan plan;
-    assert_ok(tdw_plan_search(&problem, methods, &plan));
-    double speed_up = plan.nodes ? model->nodes * node_ns / plan.predicted_ns : 0;
-    if (plan.nodes)
-        check_plan(&problem, &plan);
-    assert_true(speed_up <= TDW_MIN(workers, plan.parallelism));
-    tdw_plan_free(&plan);
-    tdw_free(order);
-    tdw_dag_free(&dag);
+    tdw_problem problem = tdw_problem_for(topology, workers, 2, 1, true);
+    problem.node_ns = node_ns;
+    tdw_planner *planner;
+    tdw_plan *best = NULL, *plan;
+    assert_ok(tdw_planner_for_clusters(&problem, &planner));
+    for (bool finished = false; !finished;) {
+        assert_ok(tdw_planner_step(planner, &plan, &finished));
+        if (!plan)
+            continue;
+        check_plan(&problem, plan);
+        tdw_plan_release(&best);
+        best = plan;
+    }
+    tdw_planner_destroy(&planner);
+    return best;
+}
+
+/* Return the speed-up that the plan predicts, or zero if there is none. */
+static double plan_first(const struct model *model, int32_t kept, int32_t workers, double node_ns)
+{
+    tdw_topology topology = topology_of_first(model, kept, 1);
+    tdw_plan *plan = search(&topology, workers, node_ns);
+    double speed_up = plan ? kept * node_ns / plan->predicted_ns : 0;
+    assert_true(plan ? speed_up <= TDW_MIN(workers, plan->parallelism)
+                     : !tdw_topology_is_connected(&topology));
+    tdw_plan_release(&plan);
+    tdw_topology_free(&topology);
     return speed_up;
 }
 
-static void every_method_respects_every_edge_of_random_graphs(void **state)
+static double plan_model(const struct model *model, int32_t workers, double node_ns)
+{
+    return plan_first(model, model->nodes, workers, node_ns);
+}
+
+static void every_plan_respects_every_edge_of_random_graphs(void **state)
 {
     (void)state;
     uint64_t seed = 7;
@@ -79,7 +83,8 @@ static void every_method_respects_every_edge_of_random_graphs(void **state)
         int32_t nodes = 1 + (int32_t)random_below(&seed, 1500);
         struct model model = model_random(&seed, nodes, trial % 5, 1 << trial % 11);
         int32_t workers = 1 + (int32_t)random_below(&seed, 9);
-        planned += plan_model(&model, workers, 1 << random_below(&seed, 12), 1U << trial % 3) > 0;
+        int32_t kept = trial % 3 ? nodes : nodes - nodes / 3;
+        planned += plan_first(&model, kept, workers, 1 << random_below(&seed, 12)) > 0;
         model_free(&model);
     }
     assert_true(planned > 150);
@@ -92,8 +97,8 @@ static void plans_keep_the_parallelism_of_the_usual_shapes(void **state)
     struct model models[] = {model_grid(400, 300, 1), model_grid(50, 50, 50), model_tree(100000),
                              model_layers(&seed, 2000, 50), model_random(&seed, 100000, 0, 1)};
     for (size_t k = 0; k < TDW_COUNT(models); k++) {
-        assert_true(plan_model(&models[k], 2, 50, TDW_METHOD_GROW | TDW_METHOD_LEVELS) > 1.85);
-        assert_true(plan_model(&models[k], 16, 100, TDW_METHOD_GROW | TDW_METHOD_LEVELS) > 10);
+        assert_true(plan_model(&models[k], 2, 50) > 1.85);
+        assert_true(plan_model(&models[k], 16, 100) > 10);
         model_free(&models[k]);
     }
 }
@@ -108,96 +113,61 @@ static void independent_chains_run_side_by_side(void **state)
         if (node % LENGTH > 0)
             model_add_edge(&chains, node - 1);
     }
-    assert_true(plan_model(&chains, CHAINS, 40, TDW_METHOD_GROW) > 0.97 * CHAINS);
+    assert_true(plan_model(&chains, CHAINS, 40) > 0.97 * CHAINS);
     model_free(&chains);
 }
 
-static void weaving_parts_neighbours_and_keeps_the_order_of_edges(void **state)
+/* The serial plan interleaved, or NULL. */
+static tdw_plan *interleave(const tdw_topology *topology)
+{
+    tdw_plan *serial, *interleaved;
+    tdw_planner *planner;
+    assert_ok(tdw_plan_serial(topology, &serial));
+    assert_ok(tdw_planner_for_interleaving(topology, serial, &planner));
+    assert_ok(tdw_planner_finish(&planner, false, &interleaved));
+    tdw_plan_release(&serial);
+    return interleaved;
+}
+
+static void interleaving_parts_neighbours_and_keeps_the_order_of_edges(void **state)
 {
     (void)state;
     struct model grid = model_grid(40, 30, 20), chain = model_grid(500, 1, 1);
-    tdw_dag dag = dag_of(&grid), line = dag_of(&chain);
-    int32_t *order, *woven, *place = zeroed(grid.nodes, sizeof *place), adjacent = 0;
-    assert_ok(tdw_dag_order(&dag, &order));
-    assert_ok(tdw_weave(&line, order, (int32_t[]){0, 500}, 1, &woven));
-    assert_null(woven);
-    assert_ok(tdw_weave(&dag, order, (int32_t[]){0, 5001, grid.nodes}, 2, &woven));
-    for (int32_t k = 0; k < grid.nodes; k++) {
-        assert_int_equal(k < 5001, woven[k] < 5001);
-        assert_int_equal(place[woven[k]], 0);
-        place[woven[k]] = k + 1;
-        TDW_FOR_EACH_EDGE(edge, dag.row_start, woven[k]) {
-            assert_int_not_equal(place[dag.slots[edge]], 0);
-            adjacent += place[dag.slots[edge]] == k;
+    tdw_topology topology = topology_of(&grid), line = topology_of(&chain);
+    int32_t *place = zeroed(grid.nodes, sizeof *place), adjacent = 0;
+    assert_null(interleave(&line));
+    tdw_plan *plan = interleave(&topology);
+    assert_non_null(plan);
+    for (int32_t k = 0; plan && k < grid.nodes; k++) {
+        assert_int_equal(place[plan->nodes[k]], 0);
+        place[plan->nodes[k]] = k + 1;
+        TDW_FOR_EACH_EDGE(edge, topology.dag.row_start, plan->nodes[k]) {
+            assert_int_not_equal(place[topology.dag.slots[edge]], 0);
+            adjacent += place[topology.dag.slots[edge]] == k;
         }
     }
     assert_true(adjacent < grid.nodes / 20);
-    tdw_free(order);
-    tdw_free(woven);
+    tdw_plan_release(&plan);
     free(place);
-    tdw_dag_free(&dag);
-    tdw_dag_free(&line);
+    tdw_topology_free(&topology);
+    tdw_topology_free(&line);
     model_free(&grid);
     model_free(&chain);
 }
 
-/* A rank that holds the first `kept` nodes of each of several copies of a model. */
-struct cut {
-    tdw_dag dag;
-    int32_t *order;
-    tdw_departures departures;
-};
-
-static struct cut cut_model(const struct model *model, int32_t kept, int32_t copies)
+/* The share of the rank's work that is done when `node` is. */
+static double work_before(const tdw_topology *topology, int32_t node)
 {
-    int64_t edges = model->row_start[kept], all_edges = model->row_start[model->nodes];
-    struct cut cut = {.dag = {.nodes = kept * copies}};
-    int32_t *start = cut.dag.row_start = zeroed(cut.dag.nodes + 1, sizeof(int32_t)), exports = 0;
-    int32_t *exported = zeroed(all_edges * copies, sizeof *exported);
-    int32_t *waiting = zeroed(all_edges * copies, sizeof *waiting);
-    int32_t *neighbour = zeroed(all_edges * copies, sizeof *neighbour);
-    cut.dag.slots = zeroed(edges * copies, sizeof(int32_t));
-    for (int32_t copy = 0; copy < copies; copy++) {
-        for (int32_t node = 1; node <= kept; node++)
-            start[copy * kept + node] = (int32_t)(copy * edges + model->row_start[node]);
-        for (int64_t edge = 0; edge < all_edges; edge++) {
-            if (edge < edges) {
-                cut.dag.slots[copy * edges + edge] = copy * kept + model->after[edge];
-            } else if (model->after[edge] < kept) {
-                exported[exports] = copy * kept + model->after[edge];
-                waiting[exports++] = 1;
-            }
-        }
-    }
-    assert_ok(tdw_dag_transpose(&cut.dag, exported, exports));
-    assert_ok(tdw_dag_order(&cut.dag, &cut.order));
-    assert_ok(tdw_departures_list(&cut.dag, cut.order, (tdw_readers){1, neighbour, waiting},
-                                  &cut.departures));
-    free(exported);
-    free(neighbour);
-    free(waiting);
-    return cut;
-}
-
-static void cut_free(struct cut *cut)
-{
-    tdw_dag_free(&cut->dag);
-    tdw_free(cut->order);
-    tdw_free(cut->departures.nodes);
-}
-
-/* The share of the rank's work that is done when `node` departs. */
-static double work_before(const struct cut *cut, int32_t node)
-{
-    int32_t *deadline = zeroed(cut->dag.nodes, sizeof *deadline), work = 0;
-    tdw_departures_set_deadlines(&cut->departures, &cut->dag, cut->order, deadline);
-    for (int32_t other = 0; other < cut->dag.nodes; other++)
+    int32_t nodes = topology->dag.nodes, *deadline = zeroed(nodes, sizeof *deadline), work = 0;
+    tdw_deadlines_start(&topology->boundary, nodes, deadline);
+    tdw_deadlines_pass_back(topology, 0, nodes, deadline);
+    for (int32_t other = 0; other < nodes; other++)
         work += deadline[other] <= deadline[node];
     free(deadline);
-    return (double)work / cut->dag.nodes;
+    return (double)work / nodes;
 }
 
-static void a_grids_corner_departs_early_wherever_the_rank_ends(void **state)
+static void a_grids_corner_is_finished_early_wherever_the_rank_ends(void **state)
 {
     (void)state;
     enum { SIDE = 40, PLANE = SIDE * SIDE, WIDTH = 400 };
@@ -206,35 +176,35 @@ static void a_grids_corner_departs_early_wherever_the_rank_ends(void **state)
         int32_t boundary = k == 0 ? PLANE : WIDTH, corner = grids[k].nodes / 2;
         const int32_t beyond[] = {1, 7, boundary / 3, boundary / 2, boundary - 1, boundary};
         for (size_t end = 0; end < TDW_COUNT(beyond); end++) {
-            struct cut cut = cut_model(&grids[k], corner + beyond[end], 1);
-            assert_int_equal(cut.departures.count, boundary);
+            tdw_topology cut = topology_of_first(&grids[k], corner + beyond[end], 1);
+            assert_int_equal(cut.boundary.count, boundary);
             assert_true(work_before(&cut, corner) < 0.1);
-            assert_true(work_before(&cut, cut.departures.nodes[boundary / 2]) < 0.6);
-            cut_free(&cut);
+            assert_true(work_before(&cut, cut.boundary.nodes[boundary / 2]) < 0.6);
+            tdw_topology_free(&cut);
         }
         model_free(&grids[k]);
     }
 }
 
-static void a_sweeps_directions_depart_one_after_another(void **state)
+static void a_sweeps_directions_are_finished_one_after_another(void **state)
 {
     (void)state;
     struct model grid = model_grid(16, 16, 16);
-    struct cut cut = cut_model(&grid, grid.nodes / 2, 24);
-    for (int32_t k = 1; k < cut.departures.count; k++)
-        assert_true(cut.departures.nodes[k - 1] < cut.departures.nodes[k]);
-    cut_free(&cut);
+    tdw_topology cut = topology_of_first(&grid, grid.nodes / 2, 24);
+    for (int32_t k = 1; k < cut.boundary.count; k++)
+        assert_true(cut.boundary.nodes[k - 1] < cut.boundary.nodes[k]);
+    tdw_topology_free(&cut);
     model_free(&grid);
 }
 
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(every_method_respects_every_edge_of_random_graphs),
+        cmocka_unit_test(every_plan_respects_every_edge_of_random_graphs),
         cmocka_unit_test(independent_chains_run_side_by_side),
-        cmocka_unit_test(weaving_parts_neighbours_and_keeps_the_order_of_edges),
-        cmocka_unit_test(a_grids_corner_departs_early_wherever_the_rank_ends),
-        cmocka_unit_test(a_sweeps_directions_depart_one_after_another),
+        cmocka_unit_test(interleaving_parts_neighbours_and_keeps_the_order_of_edges),
+        cmocka_unit_test(a_grids_corner_is_finished_early_wherever_the_rank_ends),
+        cmocka_unit_test(a_sweeps_directions_are_finished_one_after_another),
         cmocka_unit_test(plans_keep_the_parallelism_of_the_usual_shapes),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,159 +1,181 @@
-/* The tuner's decisions, on invented run times. */
+/* The tuner's decisions, with real plans and invented run times. */
+#include "plan/topology.h"
 #include "plan/tuner.h"
-#include "support/support.h"
 
-enum { NODES = 1000000 };
+enum { SIDE = 32, WORKERS = 2, ENOUGH_RUNS = 300, MANY_RUNS = 100000 };
 
+/* Times are per node. */
 struct machine {
     double node_ns;
-    double run_ns[TDW_STYLE_REWOVEN + 1]; /* per node */
+    double run_ns[TDW_WAY_CLUSTERS + 1];
+    double interleaving; /* a factor on both */
 };
 
-static const struct machine light = {3,
-                                     {[TDW_STYLE_SERIAL] = 3,
-                                      [TDW_STYLE_GROWN] = 1.7,
-                                      [TDW_STYLE_LEVELS] = 9,
-                                      [TDW_STYLE_SINGLES] = 90,
-                                      [TDW_STYLE_STEALING] = 12,
-                                      [TDW_STYLE_PREDICTED] = 2,
-                                      [TDW_STYLE_REWOVEN] = 4}};
+static const struct machine light = {
+    5, {[TDW_WAY_SERIAL] = 5, [TDW_WAY_SINGLES] = 90, [TDW_WAY_CLUSTERS] = 2.8}, 1.4};
+static const struct machine scattered = {
+    5, {[TDW_WAY_SERIAL] = 5, [TDW_WAY_SINGLES] = 90, [TDW_WAY_CLUSTERS] = 6}, 1.4};
+static const struct machine heavy = {
+    9000, {[TDW_WAY_SERIAL] = 9000, [TDW_WAY_SINGLES] = 4600, [TDW_WAY_CLUSTERS] = 7000}, 1};
 
-static const struct machine uneven = {9000,
-                                      {[TDW_STYLE_SERIAL] = 9000,
-                                       [TDW_STYLE_GROWN] = 7000,
-                                       [TDW_STYLE_LEVELS] = 8000,
-                                       [TDW_STYLE_SINGLES] = 4600,
-                                       [TDW_STYLE_STEALING] = 4900,
-                                       [TDW_STYLE_PREDICTED] = 5000}};
+struct graph {
+    tdw_topology topology;
+    tdw_tuner tuner;
+    int searches; /* for clusters, since the last call of run() began */
+    int trials;   /* runs of a plan other than the current one, likewise */
+};
 
-static tdw_tuner new_tuner(bool has_neighbours)
+static int start(void **state, int32_t depth)
 {
-    tdw_tuner tuner = {.nodes = NODES,
-                       .edges = 2 * NODES,
-                       .workers = 2,
-                       .has_neighbours = has_neighbours,
-                       .holder = TDW_STYLE_STEALING};
-    tdw_tuner_start(&tuner);
-    return tuner;
+    static struct graph graph;
+    struct model grid = model_grid(SIDE, SIDE, depth);
+    graph.topology = topology_of_first(&grid, SIDE * SIDE * SIDE, 1);
+    model_free(&grid);
+    tdw_problem problem = tdw_problem_for(&graph.topology, WORKERS, 2, 1, true);
+    *state = &graph;
+    return tdw_tuner_start(&graph.tuner, &problem, &(tdw_graph_spec){0}, 1) != TDW_OK;
 }
 
-/* Return how many plans were made. */
-static int run(tdw_tuner *tuner, const struct machine *machine, int runs)
+static int start_alone(void **state)
 {
-    int plans = 0;
+    return start(state, SIDE);
+}
+
+static int start_connected(void **state)
+{
+    return start(state, SIDE + 1);
+}
+
+static int finish(void **state)
+{
+    struct graph *graph = *state;
+    tdw_tuner_free(&graph->tuner);
+    tdw_topology_free(&graph->topology);
+    return 0;
+}
+
+/* An idle worker finishes any planning between two runs. */
+static void run(struct graph *graph, const struct machine *machine, int runs)
+{
+    tdw_tuner *tuner = &graph->tuner;
+    graph->searches = graph->trials = 0;
     while (runs-- > 0) {
-        plans += tdw_style_is_planned(tdw_tuner_propose(tuner));
-        tdw_style style = tdw_tuner_on_trial(tuner) ? tuner->challenger : tuner->holder;
-        tdw_tuner_record(tuner, machine->run_ns[style] * NODES, machine->node_ns);
+        tdw_choice choice = tdw_tuner_choose(tuner, 1);
+        graph->trials += choice.plan != tdw_tuner_plan(tuner);
+        double factor = choice.plan->original ? machine->interleaving : 1;
+        tdw_measurement measurement = {.run_ns = factor * machine->run_ns[choice.plan->way] *
+                                                 graph->topology.dag.nodes,
+                                       .node_ns = factor * machine->node_ns};
+        tdw_tuner_record(tuner, &choice, &measurement);
+        graph->searches += tuner->planner && !tuner->interleaving;
+        while (tuner->planner) {
+            tdw_plan *plan;
+            bool finished;
+            assert_ok(tdw_planner_step(tuner->planner, &plan, &finished));
+            tdw_tuner_collect(tuner, plan, finished);
+        }
     }
-    return plans;
 }
 
-static void light_nodes_run_serially_until_a_plan_has_been_paid_for(void **state)
+static tdw_way way_of(const struct graph *graph)
 {
-    (void)state;
-    tdw_tuner tuner = new_tuner(false);
-    assert_int_equal(run(&tuner, &light, 10), 0);
-    assert_int_equal(tuner.holder, TDW_STYLE_SERIAL);
-    assert_int_equal(run(&tuner, &light, 90), 2);
-    assert_int_equal(tuner.holder, TDW_STYLE_GROWN);
-    assert_true(tdw_tuner_settled(&tuner));
-    assert_in_range(run(&tuner, &light, 100000), 2, 12);
-    assert_int_equal(tuner.holder, TDW_STYLE_GROWN);
+    return tdw_tuner_plan(&graph->tuner)->way;
+}
+
+static void light_nodes_start_serially_and_settle_on_clusters(void **state)
+{
+    struct graph *graph = *state;
+    assert_int_equal(way_of(graph), TDW_WAY_SERIAL);
+    run(graph, &light, ENOUGH_RUNS);
+    assert_int_equal(way_of(graph), TDW_WAY_CLUSTERS);
+    assert_null(tdw_tuner_plan(&graph->tuner)->original);
+    run(graph, &light, MANY_RUNS);
+    assert_int_equal(way_of(graph), TDW_WAY_CLUSTERS);
+    assert_int_equal(graph->searches, 0);
+    assert_in_range(graph->trials, 1, MANY_RUNS / 500);
 }
 
 static void stale_plan_is_replaced_when_costs_shift(void **state)
 {
-    (void)state;
-    tdw_tuner tuner = new_tuner(false);
-    run(&tuner, &light, 100);
-    run(&tuner, &uneven, 60);
-    assert_int_equal(tuner.holder, TDW_STYLE_SINGLES);
+    struct graph *graph = *state;
+    run(graph, &light, ENOUGH_RUNS);
+    run(graph, &heavy, ENOUGH_RUNS);
+    assert_int_equal(way_of(graph), TDW_WAY_SINGLES);
+    run(graph, &light, ENOUGH_RUNS);
+    assert_int_equal(way_of(graph), TDW_WAY_CLUSTERS);
 }
 
 static void plan_that_loses_to_the_serial_loop_is_dropped(void **state)
 {
-    (void)state;
-    struct machine scattered = light;
-    scattered.run_ns[TDW_STYLE_GROWN] = 3.5;
-    tdw_tuner tuner = new_tuner(false);
-    run(&tuner, &scattered, 100);
-    assert_int_equal(tuner.holder, TDW_STYLE_SERIAL);
+    struct graph *graph = *state;
+    run(graph, &scattered, ENOUGH_RUNS);
+    assert_int_equal(way_of(graph), TDW_WAY_SERIAL);
 }
 
 static void heavy_nodes_leave_the_serial_loop_however_often_costs_have_shifted(void **state)
 {
-    (void)state;
-    struct machine scattered = light, heavy = uneven;
-    scattered.run_ns[TDW_STYLE_GROWN] = 3.5;
-    heavy.run_ns[TDW_STYLE_REWOVEN] = 9000;
-    tdw_tuner tuner = new_tuner(false);
-    run(&tuner, &scattered, 100);
-    assert_int_equal(tuner.holder, TDW_STYLE_SERIAL);
-    tuner.shift_ns = tuner.contest_ns = 1e18;
-    run(&tuner, &heavy, 60);
-    assert_int_equal(tuner.holder, TDW_STYLE_SINGLES);
-}
-
-static void serial_trial_ends_when_the_nodes_turn_heavy(void **state)
-{
-    (void)state;
-    tdw_tuner tuner = {.nodes = 10000, .edges = 30000, .workers = 2, .holder = TDW_STYLE_SERIAL};
-    tdw_tuner_start(&tuner);
-    for (int k = 0; k < 1000 && tdw_tuner_propose(&tuner) == TDW_STYLE_NONE; k++)
-        tdw_tuner_record(&tuner, 5.0 * tuner.nodes, 5);
-    for (int k = 0; k < 5; k++)
-        tdw_tuner_record(&tuner, (k < 2 ? 5.0 : 900.0) * tuner.nodes, k < 2 ? 5 : 900);
-    assert_int_equal(tdw_tuner_propose(&tuner), TDW_STYLE_GROWN);
-    assert_true(tuner.node_ns > 800);
-}
-
-static void small_graph_tries_weaving_before_any_plan(void **state)
-{
-    (void)state;
-    tdw_tuner tuner = {.nodes = 10000, .edges = 30000, .workers = 2, .holder = TDW_STYLE_SERIAL};
-    tdw_tuner_start(&tuner);
-    for (int k = 0; k < 1000 && tdw_tuner_propose(&tuner) == TDW_STYLE_NONE; k++)
-        tdw_tuner_record(&tuner, 5.0 * tuner.nodes, 5);
-    assert_int_equal(tuner.challenger, TDW_STYLE_REWOVEN);
-}
-
-static void rank_with_neighbours_plans_once_per_cost(void **state)
-{
-    (void)state;
-    tdw_tuner tuner = new_tuner(true);
-    assert_int_equal(run(&tuner, &light, 1), 0);
-    assert_int_equal(run(&tuner, &light, 10000), 1);
-    assert_int_equal(run(&tuner, &uneven, 10000), 1);
-    assert_int_equal(tuner.holder, TDW_STYLE_PREDICTED);
-}
-
-static void rank_with_neighbours_retries_weaving_ever_more_rarely(void **state)
-{
-    (void)state;
-    tdw_tuner tuner = new_tuner(true);
-    run(&tuner, &light, 100);
-    assert_true(tdw_tuner_settled(&tuner));
-    int contests = 0;
-    for (int k = 0; k < 100000; k++) {
-        contests +=
-            tuner.challenger == TDW_STYLE_NONE && tdw_tuner_propose(&tuner) == TDW_STYLE_REWOVEN;
-        assert_int_equal(run(&tuner, &light, 1), 0);
+    struct graph *graph = *state;
+    for (int shift = 0; shift < 40; shift++) {
+        run(graph, &scattered, ENOUGH_RUNS);
+        run(graph, &heavy, ENOUGH_RUNS);
+        assert_int_equal(way_of(graph), TDW_WAY_SINGLES);
     }
-    assert_in_range(contests, 2, 6);
 }
+
+static void serial_run_is_left_when_its_nodes_turn_heavy(void **state)
+{
+    struct graph *graph = *state;
+    run(graph, &scattered, ENOUGH_RUNS);
+    const tdw_plan *plan =
+        tdw_tuner_escape(&graph->tuner, heavy.node_ns, 1e9, graph->topology.dag.nodes / 2);
+    assert_true(plan && plan->way != TDW_WAY_SERIAL);
+}
+
+static void interleaving_is_kept_where_it_is_faster(void **state)
+{
+    struct graph *graph = *state;
+    struct machine pipelined = light;
+    pipelined.interleaving = 0.7;
+    run(graph, &pipelined, ENOUGH_RUNS);
+    assert_non_null(tdw_tuner_plan(&graph->tuner)->original);
+}
+
+static void connected_rank_plans_once_per_cost(void **state)
+{
+    struct graph *graph = *state;
+    assert_int_equal(way_of(graph), TDW_WAY_CLUSTERS);
+    run(graph, &light, MANY_RUNS);
+    assert_in_range(graph->searches, 0, 1);
+    run(graph, &(struct machine){.node_ns = 400, .interleaving = 1}, MANY_RUNS);
+    assert_int_equal(graph->searches, 1);
+    assert_int_equal(way_of(graph), TDW_WAY_CLUSTERS);
+}
+
+static void connected_rank_retries_interleaving_ever_more_rarely(void **state)
+{
+    struct graph *graph = *state;
+    run(graph, &light, MANY_RUNS);
+    int earlier = graph->trials;
+    assert_in_range(earlier, 1, MANY_RUNS / 500);
+    run(graph, &light, MANY_RUNS);
+    assert_true(graph->trials < earlier);
+    assert_null(tdw_tuner_plan(&graph->tuner)->original);
+}
+
+#define ALONE(test) cmocka_unit_test_setup_teardown(test, start_alone, finish)
+#define CONNECTED(test) cmocka_unit_test_setup_teardown(test, start_connected, finish)
 
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(light_nodes_run_serially_until_a_plan_has_been_paid_for),
-        cmocka_unit_test(stale_plan_is_replaced_when_costs_shift),
-        cmocka_unit_test(plan_that_loses_to_the_serial_loop_is_dropped),
-        cmocka_unit_test(heavy_nodes_leave_the_serial_loop_however_often_costs_have_shifted),
-        cmocka_unit_test(serial_trial_ends_when_the_nodes_turn_heavy),
-        cmocka_unit_test(small_graph_tries_weaving_before_any_plan),
-        cmocka_unit_test(rank_with_neighbours_plans_once_per_cost),
-        cmocka_unit_test(rank_with_neighbours_retries_weaving_ever_more_rarely),
+        ALONE(light_nodes_start_serially_and_settle_on_clusters),
+        ALONE(stale_plan_is_replaced_when_costs_shift),
+        ALONE(plan_that_loses_to_the_serial_loop_is_dropped),
+        ALONE(heavy_nodes_leave_the_serial_loop_however_often_costs_have_shifted),
+        ALONE(serial_run_is_left_when_its_nodes_turn_heavy),
+        ALONE(interleaving_is_kept_where_it_is_faster),
+        CONNECTED(connected_rank_plans_once_per_cost),
+        CONNECTED(connected_rank_retries_interleaving_ever_more_rarely),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

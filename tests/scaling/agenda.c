@@ -3,20 +3,10 @@
 
 #include "base/memory.h"
 
-#include <string.h>
-
 tdw_status agenda_add(struct agenda *agenda, struct event event)
 {
-    if (agenda->count == agenda->capacity) {
-        struct event *larger;
-        TRY(TDW_NEW(larger, 2 * agenda->count + 1));
-        if (agenda->events)
-            memcpy(larger, agenda->events, agenda->count * sizeof *larger);
-        tdw_free(agenda->events);
-        agenda->events = larger;
-        agenda->capacity = 2 * agenda->count + 1;
-    }
-    size_t hole = agenda->count++;
+    TRY(TDW_GROW(agenda->events, agenda->capacity, agenda->count + 1));
+    int64_t hole = agenda->count++;
     for (; hole > 0 && agenda->events[(hole - 1) / 2].time > event.time; hole = (hole - 1) / 2)
         agenda->events[hole] = agenda->events[(hole - 1) / 2];
     agenda->events[hole] = event;
@@ -26,8 +16,8 @@ tdw_status agenda_add(struct agenda *agenda, struct event event)
 struct event agenda_take(struct agenda *agenda)
 {
     struct event *events = agenda->events, first = events[0], last = events[--agenda->count];
-    size_t hole = 0;
-    for (size_t child; (child = 2 * hole + 1) < agenda->count; hole = child) {
+    int64_t hole = 0;
+    for (int64_t child; (child = 2 * hole + 1) < agenda->count; hole = child) {
         child += child + 1 < agenda->count && events[child + 1].time < events[child].time;
         if (events[child].time >= last.time)
             break;

@@ -5,18 +5,20 @@
 #include "base/common.h"
 #include "base/error.h"
 
-enum event_kind { CLUSTER_ENDS, WORKER_IS_FREE, CLUSTER_IS_HANDED_OVER, NOTICE_LANDS, THIEF_LOOKS };
+enum event_kind { TASK_ENDS, WORKER_IS_FREE, IDLE_WORKER_LOOKS, NOTICE_LANDS };
 
 struct event {
     double time;
     enum event_kind kind;
-    int32_t rank, cluster;
+    int32_t rank;
     int32_t actor; /* a worker, or the rank that sent a notice */
+    int32_t run;   /* of a notice, by the order of starting */
+    int32_t item;  /* a task, or a notice's first range of exports */
 };
 
 struct agenda {
     struct event *events; /* a binary heap, to release with tdw_free() */
-    size_t count, capacity;
+    int64_t count, capacity;
 };
 
 tdw_status agenda_add(struct agenda *agenda, struct event event);

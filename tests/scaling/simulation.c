@@ -1,223 +1,425 @@
-/* Running the library's own schedules in modelled time, by the rules of its executor. */
+/* Running the library's own schedules in modelled time, by the rules of its executor (see
+ * run/execute.c). There is no bound on the runs that are open. */
 #include "scaling/simulation.h"
 
 #include "base/memory.h"
+#include "base/sort.h"
+#include "run/run.h"
 #include "scaling/agenda.h"
 
 #include <math.h>
 
-/* As in the executor: how often a busy rank polls, and how long a worker idles before it steals. */
-enum { TICK_NS = 20000, PATIENCE_NS = 1500 };
+enum { NONE = INT32_MAX };
+
+struct readiness {
+    double time;
+    int32_t worker; /* that made the task ready, or NONE for a root */
+};
+
+struct run {
+    int32_t number; /* in the order of starting */
+    const struct part *part;
+    tdw_schedule *schedule;
+    struct readiness *ready; /* per task */
+    int32_t tasks_left, opener;
+    bool is_waiting;
+    int32_t unsent[FACES]; /* stacks of ranges, linked through the schedule */
+};
+
+struct worker {
+    tdw_queue runs; /* that may have a task for it */
+    int32_t run;    /* that it is in */
+    double idle_since, ticked_at;
+    bool is_idle, has_polled;
+};
 
 struct rank {
-    struct part part;
+    struct run *runs;  /* by priority, which is how all but notices refer to them */
+    int32_t *position; /* per run, in the order of starting */
+    tdw_queue waiting, sending;
+    int32_t waiting_count, open, ready_tasks;
+    struct worker *workers;
     struct agenda inbox; /* notices that have landed since the last poll */
-    double polled_at;
-    double *idle_since; /* per worker: infinite while it is busy */
-    double *path_ns;    /* per cluster: the longest path to its start, and once begun to its end */
+    double link_free_at;
 };
 
 struct machine {
-    const struct workload *workload;
+    const struct job *job;
+    int32_t workers;
     struct rank *ranks;
     struct agenda agenda;
     struct outcome *outcome;
+    int64_t tasks_run;
 };
 
-static tdw_status follow_with(struct machine *machine, struct event event, enum event_kind kind,
-                              double delay)
+static tdw_status schedule_event(struct machine *machine, struct event event, enum event_kind kind,
+                                 double time)
 {
     event.kind = kind;
-    event.time += delay;
+    event.time = time;
     return agenda_add(&machine->agenda, event);
 }
 
-/* The worker `at.actor` counts an edge into each successor of a cluster or ghost. */
-static tdw_status release(struct machine *machine, struct event at, int32_t source, double path_ns)
+static tdw_queue *runs_for(const struct machine *machine, const struct rank *rank, int32_t worker)
+{
+    return &rank->workers[machine->job->by_hand ? 0 : worker].runs;
+}
+
+static bool takes_tasks(const struct machine *machine, int32_t worker)
+{
+    return worker > 0 || !machine->job->reserves_first_worker;
+}
+
+static double may_steal_at(const struct machine *machine, const struct worker *worker)
+{
+    return worker->idle_since + (machine->job->by_hand ? 0 : TDW_PATIENCE_NS);
+}
+
+/* Have the worker that has been idle longest look for a task, if there is one to find. */
+static tdw_status call_helper(struct machine *machine, struct event at)
+{
+    const struct rank *rank = &machine->ranks[at.rank];
+    const struct worker *longest = NULL;
+    for (int32_t k = 0; k < machine->workers && rank->ready_tasks > 0; k++)
+        if (rank->workers[k].is_idle && takes_tasks(machine, k) &&
+            (!longest || rank->workers[k].idle_since < longest->idle_since))
+            longest = &rank->workers[at.actor = k];
+    if (!longest)
+        return TDW_OK;
+    double time = rank->waiting_count > 0 ? at.time : fmax(at.time, may_steal_at(machine, longest));
+    return schedule_event(machine, at, IDLE_WORKER_LOOKS, time);
+}
+
+static tdw_status tell_home(struct machine *machine, struct event at, int32_t position,
+                            int32_t home)
+{
+    const struct rank *rank = &machine->ranks[at.rank];
+    tdw_queue_push(runs_for(machine, rank, home), position);
+    at.actor = home;
+    return rank->workers[home].is_idle ? schedule_event(machine, at, IDLE_WORKER_LOOKS, at.time)
+                                       : TDW_OK;
+}
+
+static tdw_status make_ready(struct machine *machine, struct event at, int32_t position,
+                             int32_t task)
 {
     struct rank *rank = &machine->ranks[at.rank];
-    const tdw_schedule *schedule = rank->part.schedule;
-    TDW_FOR_EACH_EDGE(edge, schedule->dag->successor_start, source) {
-        at.cluster = schedule->dag->successors[edge];
-        if (at.cluster < 0)
-            break;
-        rank->path_ns[at.cluster] = fmax(rank->path_ns[at.cluster], path_ns);
-        if (!tdw_schedule_arrive(schedule, at.cluster, 1))
-            continue;
-        if (tdw_schedule_home(schedule, at.cluster) == at.actor)
-            tdw_schedule_push(schedule, at.cluster);
-        else
-            TRY(follow_with(machine, at, CLUSTER_IS_HANDED_OVER, HAND_OFF_NS));
-    }
+    struct run *run = &rank->runs[position];
+    int32_t home = tdw_schedule_push(run->schedule, task);
+    run->ready[task] = (struct readiness){at.time, at.actor};
+    rank->ready_tasks++;
+    if (run->opener != NONE)
+        return tell_home(machine, at, position, home >= 0 ? home : run->opener);
+    rank->waiting_count += !run->is_waiting;
+    run->is_waiting = true;
+    tdw_queue_push(&rank->waiting, position);
     return TDW_OK;
 }
 
-static tdw_status read_notices(struct machine *machine, struct event *at)
+/* Count an edge into each successor of a task or ghost, and queue the task's exports. */
+static tdw_status release(struct machine *machine, struct event at, int32_t position,
+                          int32_t source, bool *exports)
 {
-    struct rank *rank = &machine->ranks[at->rank];
-    rank->polled_at = at->time;
-    while (rank->inbox.count > 0) {
-        struct event notice = agenda_take(&rank->inbox);
-        const struct rank *sender = &machine->ranks[notice.actor];
-        const tdw_dag *dag = sender->part.schedule->dag;
-        at->time += OVERHEAD_NS;
-        TDW_FOR_EACH_EDGE(edge, dag->successor_start, notice.cluster) {
-            if (dag->successors[edge] >= 0)
-                continue;
-            struct destination to = sender->part.destination[~dag->successors[edge]];
-            if (to.rank == at->rank)
-                TRY(release(machine, *at, rank->part.schedule->dag->nodes + to.ghost,
-                            sender->path_ns[notice.cluster] + LATENCY_NS));
+    struct rank *rank = &machine->ranks[at.rank];
+    struct run *run = &rank->runs[position];
+    const tdw_plan *plan = run->part->plan;
+    TDW_FOR_EACH_EDGE(edge, plan->successors.start, source) {
+        int32_t successor = plan->successors.list[edge];
+        if (successor < 0) {
+            int32_t *top = &run->unsent[plan->ranges[~successor].neighbour];
+            run->schedule->next_range[~successor] = *top;
+            *top = ~successor;
+            tdw_queue_push(&rank->sending, position);
+            *exports = true;
+        } else if (tdw_schedule_arrive(run->schedule, successor, 1)) {
+            TRY(make_ready(machine, at, position, successor));
         }
     }
     return TDW_OK;
 }
 
-/* A cluster that has ended sends one notice to each rank that reads any of its nodes. */
+/* All that a run has for one neighbour goes in one notice. */
+static tdw_status send_notice(struct machine *machine, struct event *at, struct run *run,
+                              int32_t face)
+{
+    struct rank *rank = &machine->ranks[at->rank];
+    double edges = 0;
+    for (int32_t k = run->unsent[face]; k != TDW_NO_RANGE; k = run->schedule->next_range[k])
+        edges += run->part->edges[k] * machine->job->runs[run->number].directions;
+    at->time += OVERHEAD_NS;
+    rank->link_free_at = fmax(rank->link_free_at, at->time) + edges * EDGE_NS;
+    struct event notice = {.rank = step_to(machine->job->workload->ranks, at->rank, face),
+                           .actor = at->rank,
+                           .run = run->number,
+                           .item = run->unsent[face]};
+    run->unsent[face] = TDW_NO_RANGE;
+    machine->outcome->notices++;
+    return schedule_event(machine, notice, NOTICE_LANDS, rank->link_free_at + LATENCY_NS);
+}
+
 static tdw_status send_notices(struct machine *machine, struct event *at)
 {
-    const struct part *part = &machine->ranks[at->rank].part;
-    const tdw_dag *dag = part->schedule->dag;
-    int32_t told[2 * AXES], count = 0;
-    TDW_FOR_EACH_EDGE(edge, dag->successor_start, at->cluster) {
-        if (dag->successors[edge] >= 0)
-            continue;
-        int32_t reader = part->destination[~dag->successors[edge]].rank, k = 0;
-        while (k < count && told[k] != reader)
-            k++;
-        if (k < count)
-            continue;
-        told[count++] = reader;
-        at->time += OVERHEAD_NS;
-        struct event notice = {at->time, NOTICE_LANDS, reader, at->cluster, at->rank};
-        TRY(follow_with(machine, notice, NOTICE_LANDS, LATENCY_NS));
-    }
-    machine->outcome->notices += count;
+    struct rank *rank = &machine->ranks[at->rank];
+    for (int32_t position; (position = tdw_queue_pop(&rank->sending)) >= 0;)
+        for (int32_t face = FACES - 1; face >= 0; face--)
+            if (rank->runs[position].unsent[face] != TDW_NO_RANGE)
+                TRY(send_notice(machine, at, &rank->runs[position], face));
     return TDW_OK;
 }
 
-static tdw_status begin_cluster(struct machine *machine, struct event at)
+static tdw_status read_notice(struct machine *machine, struct event at, struct event notice)
 {
-    struct rank *rank = &machine->ranks[at.rank];
-    const tdw_plan *plan = &rank->part.schedule->plan;
-    double ns = CLUSTER_NS + rank->part.body_ns[at.cluster];
-    machine->outcome->nodes_run += plan->first[at.cluster + 1] - plan->first[at.cluster];
-    rank->idle_since[at.actor] = INFINITY;
-    rank->path_ns[at.cluster] += ns;
-    machine->outcome->plan_span_ns =
-        fmax(machine->outcome->plan_span_ns, rank->path_ns[at.cluster]);
-    return follow_with(machine, at, CLUSTER_ENDS, ns);
+    const struct rank *rank = &machine->ranks[at.rank], *sender = &machine->ranks[notice.actor];
+    const struct run *sent = &sender->runs[sender->position[notice.run]];
+    int32_t position = rank->position[notice.run];
+    const struct part *part = rank->runs[position].part;
+    bool exports = false;
+    for (int32_t k = notice.item; k != TDW_NO_RANGE; k = sent->schedule->next_range[k]) {
+        tdw_export_range range = sent->part->plan->ranges[k];
+        const tdw_neighbour *owner = &part->block.topology.neighbour[range.neighbour ^ 1];
+        int32_t first = part->plan->tasks + owner->first_import[TDW_DIRECT];
+        for (int32_t export = range.first; export < range.first + range.count; export ++)
+            TRY(release(machine, at, position, first + sent->part->block.ghost[export], &exports));
+    }
+    return call_helper(machine, at);
 }
 
+static tdw_status poll_network(struct machine *machine, struct event at)
+{
+    struct rank *rank = &machine->ranks[at.rank];
+    TRY(send_notices(machine, &at));
+    while (rank->inbox.count > 0) {
+        at.time += OVERHEAD_NS;
+        TRY(read_notice(machine, at, agenda_take(&rank->inbox)));
+    }
+    return schedule_event(machine, at, WORKER_IS_FREE, at.time);
+}
+
+static bool has_task(const struct rank *rank, int32_t position, int32_t home)
+{
+    return position != NONE &&
+           tdw_queue_may_hold(tdw_schedule_queue(rank->runs[position].schedule, home));
+}
+
+/* The first of these runs that has a task at a home. Those before it are dropped. */
+static int32_t first_with_task(const struct rank *rank, const tdw_queue *runs, int32_t home)
+{
+    for (int32_t position; (position = tdw_queue_pop(runs)) >= 0;)
+        if (has_task(rank, position, home)) {
+            tdw_queue_push(runs, position);
+            return position;
+        }
+    return NONE;
+}
+
+static tdw_status open_run(struct machine *machine, struct event at)
+{
+    struct rank *rank = &machine->ranks[at.rank];
+    int32_t position = tdw_queue_pop(&rank->waiting);
+    struct run *run = &rank->runs[position];
+    run->opener = at.actor;
+    if (!machine->job->by_hand &&
+        tdw_schedule_should_spread(run->schedule, rank->open + rank->waiting_count, false))
+        tdw_schedule_spread(run->schedule);
+    rank->waiting_count--;
+    rank->open++;
+    for (int32_t home = 0; home < machine->workers; home++)
+        if (run->schedule->spread ? has_task(rank, position, home) : home == at.actor)
+            TRY(tell_home(machine, at, position, home));
+    return TDW_OK;
+}
+
+static tdw_status begin_task(struct machine *machine, struct event at, int32_t position,
+                             int32_t home)
+{
+    struct rank *rank = &machine->ranks[at.rank];
+    const struct run *run = &rank->runs[position];
+    struct worker *worker = &rank->workers[at.actor];
+    at.item = tdw_schedule_pop(run->schedule, home);
+    worker->run = position;
+    worker->has_polled = false;
+    rank->ready_tasks--;
+    struct readiness ready = run->ready[at.item];
+    double seen_at =
+        ready.time + (ready.worker == at.actor || ready.worker == NONE ? 0 : HAND_OFF_NS);
+    double start = fmax(at.time, seen_at) + (home == at.actor ? 0 : HAND_OFF_NS);
+    double body_ns = run->part->body_ns[at.item] * machine->job->runs[run->number].directions;
+    TRY(schedule_event(machine, at, TASK_ENDS, start + TASK_NS + body_ns));
+    return call_helper(machine, at);
+}
+
+static tdw_status steal_or_idle(struct machine *machine, struct event at)
+{
+    const struct rank *rank = &machine->ranks[at.rank];
+    struct worker *worker = &rank->workers[at.actor];
+    for (int32_t k = 1; k < machine->workers && !machine->job->by_hand && rank->ready_tasks > 0 &&
+                        at.time >= may_steal_at(machine, worker);
+         k++) {
+        int32_t home = (at.actor + k) % machine->workers;
+        int32_t position = first_with_task(rank, &rank->workers[home].runs, home);
+        if (position != NONE)
+            return begin_task(machine, at, position, home);
+    }
+    worker->is_idle = true;
+    worker->run = NONE;
+    return call_helper(machine, at);
+}
+
+/* A worker stays in its run while that has tasks for it. Now and then it polls, if it is the first,
+ * and looks for a run with a higher priority. */
 static tdw_status find_work(struct machine *machine, struct event at)
 {
     struct rank *rank = &machine->ranks[at.rank];
-    const tdw_schedule *schedule = rank->part.schedule;
-    rank->idle_since[at.actor] = INFINITY;
-    if (rank->inbox.count > 0 &&
-        (at.time >= rank->polled_at + TICK_NS || !tdw_queue_may_hold(&schedule->queue[at.actor]))) {
-        TRY(read_notices(machine, &at));
-        return follow_with(machine, at, WORKER_IS_FREE, 0);
+    struct worker *worker = &rank->workers[at.actor];
+    const tdw_queue *own = runs_for(machine, rank, at.actor);
+    bool works = takes_tasks(machine, at.actor), stays = has_task(rank, worker->run, at.actor);
+    bool ticks = machine->job->by_hand || at.time >= worker->ticked_at + TDW_TICK_NS;
+    int32_t best = works ? first_with_task(rank, own, at.actor) : NONE;
+    int32_t waiting = works ? first_with_task(rank, &rank->waiting, 0) : NONE;
+    bool is_unoccupied = !stays && best == NONE && waiting == NONE;
+    worker->is_idle = false;
+    if (at.actor == 0 && (rank->inbox.count > 0 || tdw_queue_may_hold(&rank->sending)) &&
+        (is_unoccupied || (!worker->has_polled && (ticks || (!stays && waiting < best))))) {
+        worker->has_polled = true;
+        return poll_network(machine, at);
     }
-    at.cluster = tdw_schedule_pop(schedule, at.actor);
-    if (at.cluster >= 0)
-        return begin_cluster(machine, at);
-    rank->idle_since[at.actor] = at.time;
-    return schedule->homes > 1 ? follow_with(machine, at, THIEF_LOOKS, PATIENCE_NS) : TDW_OK;
+    worker->ticked_at = ticks ? at.time : worker->ticked_at;
+    if (stays && (!ticks || worker->run <= TDW_MIN(best, waiting)))
+        return begin_task(machine, at, worker->run, at.actor);
+    if (waiting < best) {
+        TRY(open_run(machine, at));
+        best = first_with_task(rank, own, at.actor);
+    }
+    return best != NONE ? begin_task(machine, at, best, at.actor) : steal_or_idle(machine, at);
 }
 
-static int32_t longest_idle(const struct rank *rank)
+static tdw_status end_task(struct machine *machine, struct event at)
 {
-    int32_t longest = 0;
-    for (int32_t worker = 1; worker < rank->part.schedule->homes; worker++)
-        if (rank->idle_since[worker] < rank->idle_since[longest])
-            longest = worker;
-    return longest;
-}
-
-/* Workers that have run out of patience each take a cluster from the nearest queue with one. */
-static tdw_status steal(struct machine *machine, struct event at)
-{
-    const struct rank *rank = &machine->ranks[at.rank];
-    const tdw_schedule *schedule = rank->part.schedule;
-    for (;;) {
-        struct event theft = {at.time + HAND_OFF_NS, THIEF_LOOKS, at.rank, -1, longest_idle(rank)};
-        if (rank->idle_since[theft.actor] + PATIENCE_NS > at.time)
-            return TDW_OK;
-        for (int32_t k = 1; k < schedule->homes && theft.cluster < 0; k++)
-            theft.cluster = tdw_schedule_pop(schedule, (theft.actor + k) % schedule->homes);
-        if (theft.cluster < 0)
-            return TDW_OK;
-        TRY(begin_cluster(machine, theft));
+    struct rank *rank = &machine->ranks[at.rank];
+    struct worker *worker = &rank->workers[at.actor];
+    bool exports = false;
+    machine->outcome->run_ns = at.time;
+    machine->tasks_run++;
+    rank->open -= --rank->runs[worker->run].tasks_left == 0;
+    TRY(release(machine, at, worker->run, at.item, &exports));
+    worker->idle_since = at.time;
+    if (exports && at.actor == 0) {
+        TRY(call_helper(machine, at));
+        TRY(send_notices(machine, &at));
+        return schedule_event(machine, at, WORKER_IS_FREE, at.time);
     }
+    if (exports)
+        TRY(schedule_event(machine, (struct event){.rank = at.rank}, IDLE_WORKER_LOOKS,
+                           at.time + HAND_OFF_NS));
+    return find_work(machine, at);
 }
 
 static tdw_status handle(struct machine *machine, struct event event)
 {
     struct rank *rank = &machine->ranks[event.rank];
     switch (event.kind) {
-    case CLUSTER_ENDS:
-        machine->outcome->run_ns = event.time;
-        TRY(release(machine, event, event.cluster, rank->path_ns[event.cluster]));
-        TRY(send_notices(machine, &event));
-        return follow_with(machine, event, WORKER_IS_FREE, 0);
+    case TASK_ENDS:
+        return end_task(machine, event);
     case WORKER_IS_FREE:
         return find_work(machine, event);
-    case CLUSTER_IS_HANDED_OVER:
-        event.actor = tdw_schedule_push(rank->part.schedule, event.cluster);
-        return isinf(rank->idle_since[event.actor]) ? steal(machine, event)
-                                                    : find_work(machine, event);
     case NOTICE_LANDS:
         TRY(agenda_add(&rank->inbox, event));
-        event.actor = longest_idle(rank);
-        return isinf(rank->idle_since[event.actor]) ? TDW_OK : find_work(machine, event);
+        event.actor = 0;
+        return rank->workers[0].is_idle ? find_work(machine, event) : TDW_OK;
     default:
-        return steal(machine, event);
+        return rank->workers[event.actor].is_idle ? find_work(machine, event)
+                                                  : call_helper(machine, event);
     }
+}
+
+static tdw_status start_run(struct machine *machine, int32_t rank, int32_t position, int32_t number)
+{
+    struct run *run = &machine->ranks[rank].runs[position];
+    const struct part *part = job_part(machine->job, rank, machine->job->runs[number].graph);
+    tdw_plan *plan = part->plan;
+    machine->ranks[rank].position[number] = position;
+    *run = (struct run){.number = number, .part = part, .tasks_left = plan->tasks, .opener = NONE};
+    for (int32_t face = 0; face < FACES; face++)
+        run->unsent[face] = TDW_NO_RANGE;
+    TRY(TDW_NEW_RAW(run->ready, plan->tasks));
+    TRY(tdw_schedule_create(plan, machine->workers, &run->schedule));
+    tdw_schedule_start(run->schedule);
+    machine->outcome->tasks += plan->tasks;
+    for (int32_t k = 0; k < plan->root_count; k++)
+        TRY(make_ready(machine, (struct event){.rank = rank, .actor = NONE}, position,
+                       plan->roots[k]));
+    return TDW_OK;
+}
+
+static tdw_status start_runs(struct machine *machine, int32_t rank)
+{
+    const struct job *job = machine->job;
+    int32_t *sorted = NULL;
+    uint64_t *keys;
+    TRY(TDW_NEW(keys, job->run_count));
+    for (int32_t k = 0; k < job->run_count; k++)
+        keys[k] =
+            tdw_run_key(depth_of(job->workload->ranks, rank, job->runs[k].graph), (uint64_t)k);
+    tdw_status status = tdw_sorted_indices(&sorted, job->run_count, keys);
+    for (int32_t position = 0; position < job->run_count && status == TDW_OK; position++)
+        status = start_run(machine, rank, position, sorted[position]);
+    tdw_free(keys);
+    tdw_free(sorted);
+    return status;
 }
 
 static tdw_status start_rank(struct machine *machine, int32_t number)
 {
     struct rank *rank = &machine->ranks[number];
-    struct outcome *outcome = machine->outcome;
-    TRY(part_plan(machine->workload, number, &rank->part));
-    const tdw_schedule *schedule = rank->part.schedule;
-    outcome->clusters += schedule->dag->nodes;
-    outcome->neighbours = TDW_MAX(outcome->neighbours, rank->part.neighbours);
-    outcome->planning_ns = fmax(outcome->planning_ns, rank->part.planning_ns);
-
-    TRY(TDW_NEW(rank->path_ns, schedule->dag->nodes));
-    TRY(TDW_NEW(rank->idle_since, schedule->homes));
-    tdw_schedule_seed(schedule, NULL, 0);
-    for (int32_t worker = 0; worker < schedule->homes; worker++) {
-        rank->idle_since[worker] = INFINITY;
-        TRY(agenda_add(&machine->agenda, (struct event){0, WORKER_IS_FREE, number, -1, worker}));
+    int32_t runs = machine->job->run_count;
+    TRY(TDW_NEW(rank->runs, runs));
+    TRY(TDW_NEW(rank->position, runs));
+    TRY(TDW_NEW(rank->workers, machine->workers));
+    TRY(tdw_queue_create(&rank->waiting, runs));
+    TRY(tdw_queue_create(&rank->sending, runs));
+    for (int32_t k = 0; k < machine->workers; k++) {
+        rank->workers[k].run = NONE;
+        rank->workers[k].is_idle = true;
+        TRY(tdw_queue_create(&rank->workers[k].runs, runs));
     }
-    return TDW_OK;
+    TRY(start_runs(machine, number));
+    return call_helper(machine, (struct event){.rank = number});
 }
 
-tdw_status simulate(const struct workload *workload, struct outcome *outcome)
+static void free_rank(const struct machine *machine, struct rank *rank)
 {
-    int32_t ranks = cube(workload->cuts);
-    *outcome = (struct outcome){.nodes = (int64_t)cube(workload->side) * workload->directions};
-    outcome->work_ns = (double)outcome->nodes * workload->node_ns;
-    outcome->graph_span_ns = (AXES * (workload->side - 1) + 1) * workload->node_ns +
-                             AXES * (workload->cuts - 1) * (double)LATENCY_NS;
+    for (int32_t k = 0; rank->runs && k < machine->job->run_count; k++) {
+        tdw_schedule_destroy(&rank->runs[k].schedule);
+        tdw_free(rank->runs[k].ready);
+    }
+    for (int32_t k = 0; rank->workers && k < machine->workers; k++)
+        tdw_queue_free(&rank->workers[k].runs);
+    tdw_queue_free(&rank->waiting);
+    tdw_queue_free(&rank->sending);
+    tdw_free(rank->runs);
+    tdw_free(rank->position);
+    tdw_free(rank->workers);
+    tdw_free(rank->inbox.events);
+}
 
-    struct machine machine = {.workload = workload, .outcome = outcome};
+tdw_status simulate(const struct job *job, struct outcome *outcome)
+{
+    int32_t ranks = volume(job->workload->ranks);
+    *outcome = (struct outcome){.planning_ns = job->planning_ns};
+    struct machine machine = {.job = job, .workers = job->workload->workers, .outcome = outcome};
     TRY(TDW_NEW(machine.ranks, ranks));
     tdw_status status = TDW_OK;
     for (int32_t rank = 0; rank < ranks && status == TDW_OK; rank++)
         status = start_rank(&machine, rank);
     while (machine.agenda.count > 0 && status == TDW_OK)
         status = handle(&machine, agenda_take(&machine.agenda));
+    if (status == TDW_OK && machine.tasks_run < outcome->tasks)
+        status = tdw_fail(TDW_ERROR_CYCLE, "the plans deadlock");
+    /* The ranks agree on a status by recursive doubling. */
+    outcome->run_ns += ceil(log2(ranks)) * (LATENCY_NS + 2 * OVERHEAD_NS);
 
-    for (struct rank *rank = machine.ranks; rank < machine.ranks + ranks; rank++) {
-        part_free(&rank->part);
-        tdw_free(rank->inbox.events);
-        tdw_free(rank->idle_since);
-        tdw_free(rank->path_ns);
-    }
+    for (int32_t rank = 0; rank < ranks; rank++)
+        free_rank(&machine, &machine.ranks[rank]);
     tdw_free(machine.ranks);
     tdw_free(machine.agenda.events);
     return status;

@@ -1,26 +1,28 @@
-/* A discrete-event simulation of one run of all the ranks' plans. */
+/* A discrete-event simulation of all of a job's runs, and the wait for them. */
 #ifndef TESTS_SCALING_SIMULATION_H
 #define TESTS_SCALING_SIMULATION_H
 
-#include "scaling/part.h"
+#include "scaling/job.h"
 
-/* The costs of the modelled machine. Memory bandwidth and the network's are unlimited. */
+/* The costs of the modelled machine. Each rank has a host to itself, on which only the first worker
+ * may call MPI. Memory bandwidth is unlimited. */
 enum {
-    CLUSTER_NS = 60,
-    HAND_OFF_NS = 200, /* until another worker sees a ready cluster, and again if it is stolen */
+    TASK_NS = 60,
+    HAND_OFF_NS = 200, /* until another worker sees a ready task, and again if it is stolen */
     LATENCY_NS = 2000,
     OVERHEAD_NS = 500 /* of a notice, to its sender and to its receiver */
 };
 
+/* 8 bytes at 12.5 GB/s, on the sender's link. */
+static const double EDGE_NS = 8 / 12.5;
+
 struct outcome {
-    int64_t nodes, nodes_run; /* these differ if the plans deadlock */
-    int64_t clusters, notices;
-    int32_t neighbours; /* the most of any rank */
-    double planning_ns; /* likewise, and measured */
-    double work_ns, run_ns;
-    double graph_span_ns, plan_span_ns; /* critical paths, with the latency between ranks */
+    int64_t tasks, notices; /* of all ranks */
+    double run_ns;
+    double planning_ns; /* the job's */
 };
 
-tdw_status simulate(const struct workload *workload, struct outcome *outcome);
+/* Plans that deadlock are an error. */
+tdw_status simulate(const struct job *job, struct outcome *outcome);
 
 #endif

@@ -1,43 +1,80 @@
 /* The plans of many ranks and workers, run together in modelled time. */
-#include "scaling/simulation.h"
+#include "scaling/hand.h"
+#include "scaling/planned.h"
 #include "support/support.h"
+
+#include <math.h>
+
+static struct outcome planned(const struct workload *workload)
+{
+    struct outcome outcome;
+    assert_ok(simulate_planned(workload, &outcome));
+    return outcome;
+}
+
+/* The work, shared perfectly, or the path from corner to corner. */
+static double least_ns(const struct workload *workload)
+{
+    double path_ns = -2 * workload->node_ns;
+    for (int32_t axis = 0; axis < AXES; axis++)
+        path_ns += workload->cells[axis] * workload->ranks[axis] * workload->node_ns +
+                   (workload->ranks[axis] - 1) * LATENCY_NS;
+    return fmax(path_ns, work_ns(workload) / volume(workload->ranks) / workload->workers);
+}
 
 static void plans_of_many_ranks_and_workers_never_deadlock(void **state)
 {
     (void)state;
-    static const struct workload workloads[] = {
-        {32, 1, 1, 64, 3},  {12, 16, 1, 64, 30}, {48, 1, 4, 1, 300}, {16, 8, 8, 1, 30},
-        {24, 16, 4, 1, 30}, {24, 8, 3, 4, 1000}, {24, 11, 2, 16, 30}};
-    for (size_t k = 0; k < TDW_COUNT(workloads); k++) {
-        const struct workload *workload = &workloads[k];
-        struct outcome outcome;
-        assert_ok(simulate(workload, &outcome));
-        assert_int_equal(outcome.nodes_run, outcome.nodes);
-        assert_true(outcome.graph_span_ns <= outcome.plan_span_ns);
-        assert_true(outcome.plan_span_ns <= outcome.run_ns);
-        assert_true(outcome.work_ns <= outcome.run_ns * cube(workload->cuts) * workload->workers);
+    uint64_t seed = 11;
+    for (int trial = 0; trial < 60; trial++) {
+        struct workload workload = {.workers = 1 << random_below(&seed, 7),
+                                    .directions = 1 + (int32_t)random_below(&seed, 11),
+                                    .node_ns = 1 << random_below(&seed, 15),
+                                    .one_graph = trial % 2};
+        for (int32_t axis = 0; axis < AXES; axis++) {
+            workload.cells[axis] = 1 + (int32_t)random_below(&seed, 10);
+            workload.ranks[axis] = 1 + (int32_t)random_below(&seed, 4);
+        }
+        assert_true(planned(&workload).run_ns >= least_ns(&workload));
     }
 }
 
 static void a_node_per_rank_takes_the_time_that_the_costs_add_up_to(void **state)
 {
     (void)state;
+    enum { NODE_NS = 100, BREAK_NS = 2, NOTICE_NS = LATENCY_NS + 2 * OVERHEAD_NS };
+    struct outcome cube = planned(&(struct workload){{1, 1, 1}, {2, 2, 2}, 1, 1, NODE_NS, false});
+    assert_int_equal(cube.tasks, 8);
+    assert_int_equal(cube.notices, 12);
+
+    /* Three notices, and two rounds of agreement. */
+    struct outcome line = planned(&(struct workload){{1, 1, 1}, {4, 1, 1}, 1, 1, NODE_NS, false});
+    assert_float_equal(line.run_ns,
+                       4 * (TASK_NS + NODE_NS + BREAK_NS) + 3 * EDGE_NS + (3 + 2) * NOTICE_NS, 0.1);
+}
+
+static void a_hand_pipeline_takes_the_time_of_its_steps(void **state)
+{
+    (void)state;
+    enum { RANKS = 8, BRICKS = 10, BRICK_NS = 16 * 10000 };
+    struct workload columns = {{4, 4, BRICKS}, {RANKS, 1, 1}, 1, 1, 10000, false};
     struct outcome outcome;
-    assert_ok(simulate(&(struct workload){2, 1, 2, 1, 100}, &outcome));
-    assert_int_equal(outcome.clusters, 8);
-    assert_int_equal(outcome.notices, 12); /* the edges of a cube */
-    assert_int_equal(outcome.neighbours, 3);
-    assert_in_range(outcome.plan_span_ns - outcome.graph_span_ns, 4 * CLUSTER_NS, 5 * CLUSTER_NS);
-    assert_in_range(outcome.run_ns - outcome.plan_span_ns, 6 * OVERHEAD_NS, 12 * OVERHEAD_NS);
+    assert_ok(simulate_by_hand(&columns, &(struct hand_schedule){{1, 1, BRICKS}, 1, false, false},
+                               &outcome));
+    assert_in_range(outcome.run_ns, (RANKS + BRICKS - 1) * BRICK_NS, (RANKS + BRICKS) * BRICK_NS);
+    struct hand_schedule best;
+    struct outcome fastest;
+    assert_ok(find_hand_schedule(&columns, &best, &fastest));
+    assert_true(fastest.run_ns <= outcome.run_ns);
 }
 
 static void neighbours_along_three_axes_do_not_shatter_a_plan(void **state)
 {
     (void)state;
-    /* This much work takes 26 steps of a pipeline. Cut along two axes, it has hundreds. */
-    struct outcome outcome;
-    assert_ok(simulate(&(struct workload){96, 1, 4, 1, 56}, &outcome));
-    assert_in_range(outcome.clusters / cube(4), 16, 64);
+    /* This much work takes some tens of steps of a pipeline. Cut along two axes, it has hundreds.
+     */
+    struct workload cubes = {{24, 24, 24}, {4, 4, 4}, 1, 1, 56, false};
+    assert_in_range(planned(&cubes).tasks / volume(cubes.ranks), 16, 100);
 }
 
 int main(void)
@@ -45,6 +82,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(plans_of_many_ranks_and_workers_never_deadlock),
         cmocka_unit_test(a_node_per_rank_takes_the_time_that_the_costs_add_up_to),
+        cmocka_unit_test(a_hand_pipeline_takes_the_time_of_its_steps),
         cmocka_unit_test(neighbours_along_three_axes_do_not_shatter_a_plan),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
