@@ -74,17 +74,21 @@ static bool runs_after(const tdw_dag *dag, int32_t node, int32_t other)
 }
 
 /* Sort by stage, and then by level if that is given. A chain of nodes, such as a grid's row, has
- * the level of its first, so that it stays in one piece. */
+ * the level of its first, so that it stays in one piece. A lone node goes before a chain. */
 static tdw_status sort_boundary(struct chooser *chooser, const uint32_t *level,
                                 tdw_boundary *boundary)
 {
     const tdw_topology *topology = chooser->topology;
     const int32_t *nodes = chooser->in_rows;
-    uint32_t chain_level = 0;
+    uint64_t chain_key = 0;
+    bool continues = false;
     for (int32_t k = 0; k < boundary->count; k++) {
-        if (level && (k == 0 || !runs_after(&topology->dag, nodes[k], nodes[k - 1])))
-            chain_level = level[nodes[k]];
-        chooser->keys[k] = (uint64_t)topology->stage[nodes[k]] << 32 | chain_level;
+        bool starts = !continues;
+        continues =
+            level && k + 1 < boundary->count && runs_after(&topology->dag, nodes[k + 1], nodes[k]);
+        if (level && starts)
+            chain_key = (uint64_t)level[nodes[k]] << 1 | continues;
+        chooser->keys[k] = (uint64_t)topology->stage[nodes[k]] << 33 | chain_key;
         chooser->sorted[k] = k;
     }
     TRY(tdw_sort_by_key(chooser->sorted, boundary->count, chooser->keys));
