@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "faults/shortage.h"
 #include "faults/spy.h"
+#include "support/checked_run.h"
 #include "support/trial.h"
 
 #include <stdio.h>
@@ -181,10 +182,82 @@ static tdw_status run_often(struct trial *trial)
     return TDW_OK;
 }
 
-GRID_SCENE(carry_payloads, tdw_graph_carry(trial.graph, trial.data, 8), failed_locally)
 GRID_SCENE(plan_graph, tdw_graph_plan(trial.graph, 1e-6), failed_locally)
 GRID_SCENE(run_graph, run_often(&trial), failed_everywhere)
 GRID_SCENE(drive_graph, trial_drive(&trial, 0), failed_everywhere)
+
+/* A grid with three ports, in which some edges are lagged. */
+static void describe_lagged_grid(struct sample *sample)
+{
+    struct model grid = model_grid(3, 3, 1);
+    grid.after[0] = grid.after[3] = grid.after[4] = grid.nodes - 1;
+    sample_describe(sample, &grid, (struct layout){CYCLIC, SPARSE, false, 1}, 3, 1);
+    model_free(&grid);
+}
+
+static int give_same_rows(void *sample, int32_t index, tdw_graph_spec *spec)
+{
+    (void)index;
+    *spec = ((const struct sample *)sample)->spec;
+    return 0;
+}
+
+static void create_many_graphs_with_ports(tdw_runtime *runtime)
+{
+    struct sample sample;
+    tdw_graph *graphs[2];
+    describe_lagged_grid(&sample);
+    sample.spec.rows = TDW_ROWS_DISCARD;
+    sample.spec.weights = sample.weights;
+    survive(tdw_graph_create_many(runtime, &sample.spec, 2, give_same_rows, &sample, graphs),
+            failed_everywhere);
+    assert_ok(tdw_graph_destroy(&graphs[0]));
+    sample_adopt(&sample, graphs[1]);
+    sample_free(&sample);
+}
+
+static void create_run_set(tdw_runtime *runtime)
+{
+    tdw_run_set *set;
+    survive(tdw_run_set_create(runtime, NULL, &set), failed_everywhere);
+    assert_ok(tdw_run_set_destroy(&set));
+}
+
+enum { CHAINED_RUNS = 4 };
+
+static tdw_status run_chain(struct checked_run *runs)
+{
+    for (int32_t k = 0; k < CHAINED_RUNS; k++) {
+        runs[k].follows[0] = k;
+        runs[k].folds = k == 1;
+        runs[k].finishes = k == 2;
+        checked_run_start(&runs[k]);
+    }
+    return checked_set_wait(runs->set);
+}
+
+/* Values that are larger than a frame travel as messages. */
+static void chain_runs_with_payloads(tdw_runtime *runtime)
+{
+    static const struct payload_form forms[CHAINED_RUNS] = {
+        {8, .ragged = true, .lagged_apart = true},
+        {40000, .packed = true},
+        {40000, .buffered = true},
+        {8, .packed = true, .lagged_apart = true}};
+    struct sample sample;
+    struct checked_set set;
+    struct checked_run runs[CHAINED_RUNS];
+    describe_lagged_grid(&sample);
+    sample_build(&sample, runtime);
+    checked_set_create(&set, runtime, 2, CHAINED_RUNS);
+    for (int k = 0; k < CHAINED_RUNS; k++)
+        checked_run_create(&runs[k], &sample, &set, forms[k], (uint64_t)k);
+    survive(run_chain(runs), failed_everywhere);
+    for (int k = 0; k < CHAINED_RUNS; k++)
+        checked_run_free(&runs[k]);
+    checked_set_free(&set);
+    sample_free(&sample);
+}
 
 static char scratch[] = "shortage-XXXXXX";
 
@@ -433,14 +506,16 @@ int main(void)
     const struct CMUnitTest on_each_transport[] = {
         scene_test(create_runtime),
         scene_test(create_plain_graph),
+        scene_test(chain_runs_with_payloads),
     };
     const struct CMUnitTest tests[] = {
         scene_test(create_graph_with_ids_and_a_rule),
         scene_test(generate_graph),
+        scene_test(create_many_graphs_with_ports),
+        scene_test(create_run_set),
         scene_test(lag_cycles),
         scene_test(report_cycle),
         scene_test(reverse_graph),
-        scene_test(carry_payloads),
         scene_test(plan_graph),
         scene_test(run_graph),
         scene_test(drive_graph),

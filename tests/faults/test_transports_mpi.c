@@ -5,6 +5,7 @@
 #include "faults/spy.h"
 #include "support/trial.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 static int64_t handles_before;
@@ -78,14 +79,6 @@ static void auto_takes_messages_where_no_window_opens(void **state)
     assert_only_messages(run_ring_and_destroy(runtime));
 }
 
-static void auto_takes_messages_once_windows_run_out(void **state)
-{
-    (void)state;
-    tdw_runtime *runtime = new_runtime(2, TDW_TRANSPORT_AUTO);
-    spy.refuse_shared_windows = spy.refuse_rma_windows = true;
-    assert_only_messages(run_ring_and_destroy(runtime));
-}
-
 static void forced_transport_refuses_where_no_window_opens(void **state)
 {
     (void)state;
@@ -94,23 +87,25 @@ static void forced_transport_refuses_where_no_window_opens(void **state)
     assert_refused(TDW_TRANSPORT_RMA, "the rma transport cannot work here, so use auto");
 }
 
-static void forced_transport_refuses_a_graph_once_windows_run_out(void **state)
+/* MPICH has only 2,048 of those. */
+static void live_graphs_take_no_communicator_or_window(void **state)
 {
     (void)state;
+    int64_t count = setting("TEST_GRAPHS", 20);
     struct model chain = model_grid(world_size(), 1, 1);
-    struct part part = part_create(&chain, (struct layout){0}, 1, world_rank(), world_size());
-    for (tdw_transport forced = TDW_TRANSPORT_SHARED; forced <= TDW_TRANSPORT_RMA; forced++) {
-        if (!transport_works(forced))
-            continue;
-        tdw_runtime *runtime = new_runtime(1, forced);
-        tdw_graph *graph;
-        spy.refuse_shared_windows = spy.refuse_rma_windows = true;
-        assert_fails(tdw_graph_create(runtime, &part.spec, &graph), TDW_ERROR_UNSUPPORTED,
-                     "MPI_Win_allocate");
-        spy.refuse_shared_windows = spy.refuse_rma_windows = false;
-        run_ring_and_destroy(runtime);
+    struct trial *trials = zeroed(count, sizeof *trials);
+    tdw_runtime *runtime = new_runtime(1, TDW_TRANSPORT_AUTO);
+    int64_t handles = spy.handles, window_bytes = spy.window_bytes;
+    for (int64_t k = 0; k < count; k++)
+        trial_of_model(&trials[k], runtime, &chain, (struct layout){0}, 8);
+    assert_int_equal(spy.handles, handles);
+    assert_int_equal(spy.window_bytes, window_bytes);
+    for (int64_t k = 0; k < count; k++) {
+        assert_ok(trial_run(&trials[k]));
+        trial_end(&trials[k]);
     }
-    part_free(&part);
+    assert_ok(tdw_runtime_destroy(&runtime));
+    free(trials);
     model_free(&chain);
 }
 
@@ -120,8 +115,18 @@ static void window_that_loses_puts_is_not_trusted(void **state)
     if (!transport_works(TDW_TRANSPORT_RMA))
         skip();
     spy.lose_puts = world_rank() == 0;
-    assert_refused(TDW_TRANSPORT_RMA, "lost a test put from rank 0");
+    assert_refused(TDW_TRANSPORT_RMA, "lost a test put between ranks 0 and");
     assert_int_equal(run_ring_and_destroy(new_runtime(2, TDW_TRANSPORT_AUTO)).puts, 0);
+}
+
+static void ring_that_loses_puts_gives_way_to_messages(void **state)
+{
+    (void)state;
+    if (!transport_works(TDW_TRANSPORT_RMA))
+        skip();
+    tdw_runtime *runtime = new_runtime(2, TDW_TRANSPORT_RMA);
+    spy.lose_puts = true;
+    assert_only_messages(run_ring_and_destroy(runtime));
 }
 
 static void rma_carries_notices_by_puts_alone(void **state)
@@ -274,10 +279,10 @@ int main(void)
     start_mpi();
     const struct CMUnitTest tests[] = {
         spied_test(auto_takes_messages_where_no_window_opens),
-        spied_test(auto_takes_messages_once_windows_run_out),
         spied_test(forced_transport_refuses_where_no_window_opens),
-        spied_test(forced_transport_refuses_a_graph_once_windows_run_out),
+        spied_test(live_graphs_take_no_communicator_or_window),
         spied_test(window_that_loses_puts_is_not_trusted),
+        spied_test(ring_that_loses_puts_gives_way_to_messages),
         spied_test(rma_carries_notices_by_puts_alone),
         spied_test(auto_mixes_transports_in_one_job),
         spied_test(auto_takes_rma_between_hosts_where_messages_are_slow),

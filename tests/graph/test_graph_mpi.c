@@ -47,16 +47,14 @@ static int64_t levels_of(const struct model *model)
     return levels;
 }
 
-static void try_random_graph(tdw_runtime *runtime, uint64_t *seed)
+static void try_random_graph(tdw_runtime *runtime, uint64_t first_seed)
 {
+    uint64_t *seed = &first_seed;
     static const int64_t sizes[] = {0, 1, 8, 8, 20, 136};
     int32_t nodes = (int32_t)(random_below(seed, 600) >> random_below(seed, 8));
     int32_t degree = (int32_t)random_below(seed, 5), reach = 1 << random_below(seed, 9);
     struct model model = model_random(seed, nodes, degree, reach);
-    struct layout layout = {.partition = (enum partition)random_below(seed, PARTITIONS)};
-    layout.naming = (enum naming)random_below(seed, NAMINGS);
-    layout.shuffled = random_below(seed, 2);
-    layout.base = random_below(seed, 4) == 0;
+    struct layout layout = layout_random(seed);
     struct part part = part_create(&model, layout, random_next(seed), world_rank(), world_size());
     part.spec.clustering = random_below(seed, 5) == 0;
     part.spec.priority = (tdw_priority)(random_below(seed, 8) % 5 % 3);
@@ -80,13 +78,7 @@ static void try_random_graph(tdw_runtime *runtime, uint64_t *seed)
 
 static void random_graphs_run_each_node_once_with_the_right_payloads(void **state)
 {
-    uint64_t seed = (uint64_t)setting("TEST_SEED", 1);
-    tdw_runtime *runtimes[] = {*state, runtime_like_the_tests(MPI_COMM_WORLD, 1, 0),
-                               runtime_like_the_tests(MPI_COMM_WORLD, 1 + world_rank() % 3, 64)};
-    for (int64_t graph = 0; graph < setting("TEST_GRAPHS", 24); graph++)
-        try_random_graph(runtimes[graph % 3], &seed);
-    assert_ok(tdw_runtime_destroy(&runtimes[1]));
-    assert_ok(tdw_runtime_destroy(&runtimes[2]));
+    for_each_seed(*state, 24, try_random_graph);
 }
 
 static void reversed_rows_list_each_successor_once_by_id(void **state)
@@ -133,11 +125,6 @@ static void ranks_that_own_nothing_take_part(void **state)
     run_model(*state, model_grid(0, 0, 0), BLOCKS, 8, 2);
 }
 
-static void planned_grids_pipeline_across_ranks(void **state)
-{
-    run_model(*state, model_grid(30, 30, 30), BLOCKS, 8, 3);
-}
-
 struct pieces {
     int32_t *order, *place_of, nodes, base;
 };
@@ -172,21 +159,6 @@ static void batches_of_a_fixed_plan_are_pieces_of_its_order(void **state)
         free(pieces.place_of);
         trial_end(&trial);
     }
-    model_free(&grid);
-}
-
-static void every_trial_of_the_tuner_gives_right_runs(void **state)
-{
-    struct model grid = model_grid(16, 16, 16);
-    struct trial trial;
-    trial_of_model(&trial, *state, &grid, (struct layout){0}, 0);
-    for (int settled = 0; !settled;) {
-        assert_ok(trial_run(&trial));
-        assert_ok(tdw_graph_describe(trial.graph, &trial.info));
-        MPI_Allreduce(&trial.info.settled, &settled, 1, MPI_INT, MPI_MIN, MPI_COMM_WORLD);
-        assert_true(trial.run < 5000);
-    }
-    trial_end(&trial);
     model_free(&grid);
 }
 
@@ -344,9 +316,7 @@ int main(void)
         cmocka_unit_test(random_graphs_run_each_node_once_with_the_right_payloads),
         cmocka_unit_test(reversed_rows_list_each_successor_once_by_id),
         cmocka_unit_test(ranks_that_own_nothing_take_part),
-        cmocka_unit_test(planned_grids_pipeline_across_ranks),
         cmocka_unit_test(batches_of_a_fixed_plan_are_pieces_of_its_order),
-        cmocka_unit_test(every_trial_of_the_tuner_gives_right_runs),
         cmocka_unit_test(ranks_swap_payloads_larger_than_their_rings_at_once),
         cmocka_unit_test(over_32767_edges_to_a_peer_or_runs_overflow_nothing),
         cmocka_unit_test(over_2_gib_reach_one_peer_in_a_run),

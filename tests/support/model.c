@@ -78,6 +78,15 @@ struct model model_layers(uint64_t *seed, int32_t width, int32_t layers)
     return model;
 }
 
+struct layout layout_random(uint64_t *seed)
+{
+    struct layout layout = {.partition = (enum partition)(random_below(seed, 8) % PARTITIONS)};
+    layout.naming = (enum naming)random_below(seed, NAMINGS);
+    layout.shuffled = random_below(seed, 2);
+    layout.base = random_below(seed, 4) == 0;
+    return layout;
+}
+
 static int owner_of(int32_t node, int32_t nodes, enum partition partition, uint64_t seed, int ranks)
 {
     switch (partition) {
@@ -85,6 +94,8 @@ static int owner_of(int32_t node, int32_t nodes, enum partition partition, uint6
         return (int)((int64_t)node * ranks / nodes);
     case CYCLIC:
         return node % ranks;
+    case CYCLIC_DOWN:
+        return ranks - 1 - node % ranks;
     case SCATTERED:
         return (int)(tdw_mix(seed + (uint64_t)node / (1 + seed % 9)) % (uint64_t)ranks);
     default:

@@ -23,7 +23,7 @@ struct model model_grid(int32_t width, int32_t height, int32_t depth);
 struct model model_tree(int32_t nodes);
 struct model model_layers(uint64_t *seed, int32_t width, int32_t layers);
 
-enum partition { BLOCKS, CYCLIC, SCATTERED, LAST_RANK_ONLY, PARTITIONS };
+enum partition { BLOCKS, CYCLIC, SCATTERED, LAST_RANK_ONLY, CYCLIC_DOWN, PARTITIONS };
 enum naming { BY_RANK, BY_NUMBER, SPARSE, NAMINGS };
 
 struct layout {
@@ -32,6 +32,8 @@ struct layout {
     bool shuffled; /* the rows, so that their order is not topological */
     int32_t base;
 };
+
+struct layout layout_random(uint64_t *seed);
 
 struct part {
     tdw_graph_spec spec;

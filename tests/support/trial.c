@@ -13,19 +13,24 @@ static unsigned char *payload_of(const struct trial *trial, int32_t slot)
     return trial->data + slot * trial->size;
 }
 
-/* Write a slot's payload for a run, or say whether it is there. */
-static bool stamp(const struct trial *trial, int32_t slot, uint64_t run, bool write)
+bool stamp_bytes(unsigned char *bytes, int64_t count, uint64_t seed, bool write)
 {
-    unsigned char *payload = payload_of(trial, slot);
-    uint64_t word = tdw_mix(tdw_mix((uint64_t)trial->id[slot]) + run);
-    for (int64_t at = 0; at < trial->size; at += 8, word += 0x0101010101010101U) {
-        size_t bytes = (size_t)TDW_MIN(trial->size - at, 8);
+    uint64_t word = tdw_mix(seed);
+    for (int64_t at = 0; at < count; at += 8, word += 0x0101010101010101U) {
+        size_t length = (size_t)TDW_MIN(count - at, 8);
         if (write)
-            memcpy(payload + at, &word, bytes);
-        else if (memcmp(payload + at, &word, bytes) != 0)
+            memcpy(bytes + at, &word, length);
+        else if (memcmp(bytes + at, &word, length) != 0)
             return false;
     }
     return true;
+}
+
+/* Write a slot's payload for a run, or say whether it is there. */
+static bool stamp(const struct trial *trial, int32_t slot, uint64_t run, bool write)
+{
+    return stamp_bytes(payload_of(trial, slot), trial->size,
+                       tdw_mix((uint64_t)trial->id[slot]) + run, write);
 }
 
 static int pack(void *context, int32_t node, void *payload)
@@ -111,9 +116,14 @@ int trial_body(void *context, const tdw_batch *batch)
 
 static _Atomic long long runs_checked;
 
-void trial_prepare(struct trial *trial)
+void count_checked_run(void)
 {
     runs_checked++;
+}
+
+void trial_prepare(struct trial *trial)
+{
+    count_checked_run();
     trial->run++;
 }
 
@@ -184,6 +194,17 @@ tdw_runtime *runtime_like_the_tests(MPI_Comm communicator, int threads, int ring
     return runtime;
 }
 
+void for_each_seed(tdw_runtime *usual, int64_t cases, void (*attempt)(tdw_runtime *, uint64_t))
+{
+    tdw_runtime *runtimes[] = {usual, runtime_like_the_tests(MPI_COMM_WORLD, 1, 0),
+                               runtime_like_the_tests(MPI_COMM_WORLD, 1 + world_rank() % 3, 64)};
+    uint64_t seed = (uint64_t)setting("TEST_SEED", 1);
+    for (int64_t k = 0; k < setting("TEST_GRAPHS", cases); k++)
+        attempt(runtimes[k % 3], random_next(&seed));
+    assert_ok(tdw_runtime_destroy(&runtimes[1]));
+    assert_ok(tdw_runtime_destroy(&runtimes[2]));
+}
+
 static int start_runtime(void **state)
 {
     *state = runtime_like_the_tests(MPI_COMM_WORLD, current.threads, current.ring_bytes);
@@ -196,10 +217,11 @@ static int stop_runtime(void **state)
     return tdw_runtime_destroy(&runtime) != TDW_OK;
 }
 
-int run_with_runtimes(const struct CMUnitTest *tests, size_t count, tdw_runtime_options options)
+int run_with_runtimes(const struct CMUnitTest *tests, size_t count, tdw_runtime_options options,
+                      bool each)
 {
     int failures = 0;
-    tdw_transport last = world_size() > 1 ? TDW_TRANSPORT_MESSAGE : TDW_TRANSPORT_SHARED;
+    tdw_transport last = each && world_size() > 1 ? TDW_TRANSPORT_MESSAGE : TDW_TRANSPORT_SHARED;
     for (tdw_transport transport = TDW_TRANSPORT_SHARED; transport <= last; transport++) {
         current = options;
         /* Between hosts, auto is what mixes shared windows with another transport. */

@@ -21,6 +21,12 @@ struct trial {
     _Atomic int faults;
 };
 
+/* Write the bytes that `seed` stands for, or say whether they are there. */
+bool stamp_bytes(unsigned char *bytes, int64_t count, uint64_t seed, bool write);
+
+/* Add to the total that run_on_each_transport() prints. */
+void count_checked_run(void);
+
 /* The trial takes over the graph, and carries `size` bytes from an array or by callbacks. */
 void trial_start(struct trial *trial, tdw_graph *graph, int32_t base, int64_t size, bool packed);
 
@@ -51,10 +57,18 @@ void trial_end(struct trial *trial);
 
 /* Run each of `tests` on a runtime with each transport that can work, passed as their state. */
 #define run_on_each_transport(tests, options)                                                      \
-    run_with_runtimes((tests), sizeof(tests) / sizeof *(tests), (options))
-int run_with_runtimes(const struct CMUnitTest *tests, size_t count, tdw_runtime_options options);
+    run_with_runtimes((tests), sizeof(tests) / sizeof *(tests), (options), true)
+/* The same on the first of those, for what no transport affects. */
+#define run_on_one_transport(tests, options)                                                       \
+    run_with_runtimes((tests), sizeof(tests) / sizeof *(tests), (options), false)
+int run_with_runtimes(const struct CMUnitTest *tests, size_t count, tdw_runtime_options options,
+                      bool each);
 
 /* Create one more runtime with the transport that is being tested. */
 tdw_runtime *runtime_like_the_tests(MPI_Comm communicator, int threads, int ring_bytes);
+
+/* Attempt TEST_GRAPHS random cases, or else `cases`, from TEST_SEED. They take turns on the usual
+ * runtime, one with a single thread, and one with tiny rings and unlike numbers of threads. */
+void for_each_seed(tdw_runtime *usual, int64_t cases, void (*attempt)(tdw_runtime *, uint64_t));
 
 #endif
