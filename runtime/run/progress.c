@@ -7,6 +7,9 @@
 /* Early agreements are rare enough to cost nothing, and cancel a run in about this long. */
 enum { IDLE_AGREEMENT_NS = 1000000, BUSY_AGREEMENT_NS = 20000000 };
 
+/* One that stays open this long may lack a rank that only tests, and that waits for this one. */
+enum { UNANSWERED_NS = 500000000 };
+
 static void enter(tdw_engine *engine, tdw_lane *lane)
 {
     engine->holder = lane;
@@ -117,6 +120,25 @@ void tdw_engine_send(tdw_run *run, tdw_schedule *schedule, tdw_lane *lane, const
     progress_locked(engine, lane, 0);
 }
 
+void tdw_engine_pass_unstarted(tdw_engine *engine)
+{
+    tdw_engine_lock(engine, &engine->lane[0]);
+    tdw_router_pass(&engine->router, engine->runtime->comm.agreements << TDW_ORDINAL_BITS);
+    tdw_engine_unlock(engine);
+}
+
+void tdw_set_question(tdw_run_set *set)
+{
+    tdw_engine *engine = set->engine;
+    tdw_engine_lock(engine, &engine->lane[0]);
+    int32_t oldest = set->oldest < set->count ? set->oldest : 0;
+    while (oldest < set->count && tdw_run_state_of(set->runs[oldest]) == TDW_RUN_COMPLETE)
+        oldest++;
+    if (oldest < set->count)
+        tdw_halo_question(&engine->router, &set->runs[oldest]->halo);
+    tdw_engine_unlock(engine);
+}
+
 /* A rank that has waited a while, or been busy for long, contributes without waiting for the
  * result. That is how it learns of a failure or a mismatch that no notice would ever tell it. */
 void tdw_engine_tend_agreement(tdw_engine *engine, int64_t idle_ns)
@@ -138,11 +160,10 @@ void tdw_engine_tend_agreement(tdw_engine *engine, int64_t idle_ns)
         waiting->agreed_ns = now;
         status = tdw_agreement_start(comm, agreement, TDW_OK, waiting->call, waiting->argument_hash,
                                      true);
-        /* Runs that this rank has not started by now, it never will. */
-        tdw_engine_lock(engine, &engine->lane[0]);
-        tdw_router_pass(&engine->router, comm->agreements << TDW_ORDINAL_BITS);
-        tdw_engine_unlock(engine);
+        tdw_engine_pass_unstarted(engine);
     }
+    if (agreement->open && now - waiting->agreed_ns > UNANSWERED_NS)
+        tdw_set_question(waiting->set);
     if (status != TDW_OK || waiting->has_failed)
         tdw_set_stop(waiting->set, NULL, status);
 }

@@ -341,6 +341,12 @@ static inline uint64_t tdw_run_key(int32_t first_stage, uint64_t earlier_starts)
 }
 void tdw_engine_tick(tdw_engine *engine, tdw_lane *lane);
 
+/* On worker 0, with an agreement open: refuse the runs before it that this rank has not started. */
+void tdw_engine_pass_unstarted(tdw_engine *engine);
+
+/* On worker 0: ask the neighbours whether they have the oldest run that still waits for them. */
+void tdw_set_question(tdw_run_set *set);
+
 /* On worker 0, now and then: test an early agreement, or start one if it is time. */
 void tdw_engine_tend_agreement(tdw_engine *engine, int64_t idle_ns);
 

@@ -76,12 +76,8 @@ bool tdw_set_test(tdw_run_set *set)
         set->idle_since = set->idle_since ? set->idle_since : now;
         if (now - set->idle_since > TDW_FLUSH_NS)
             tdw_engine_flush(engine);
-        if (now - set->idle_since > QUESTION_NS) {
-            tdw_engine_lock(engine, &engine->lane[0]);
-            if (set->oldest < set->count)
-                tdw_halo_question(&engine->router, &set->runs[set->oldest]->halo);
-            tdw_engine_unlock(engine);
-        }
+        if (now - set->idle_since > QUESTION_NS)
+            tdw_set_question(set);
         if (engine->pool->crowded)
             tdw_backoff_pause(&(tdw_backoff){0}, true);
     }
@@ -157,6 +153,8 @@ static tdw_status await_agreement(tdw_engine *engine, tdw_agreement *agreement)
         TRY(tdw_agreement_test(&engine->runtime->comm, agreement));
         if (!agreement->open)
             return TDW_OK;
+        if (engine->router.channels && wait.backoff.waited > QUESTION_NS)
+            tdw_engine_pass_unstarted(engine);
     }
 }
 
