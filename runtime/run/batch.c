@@ -9,19 +9,8 @@
 
 #include <string.h>
 
-enum { FETCHED_COUNTERS = 8, BASED_GROUP = 8, BASED_BATCH = 64 * BASED_GROUP };
+enum { FETCHED_COUNTERS = 8, BASED_BATCH = 512 };
 enum { LONGEST_PIECE = 8192, LONGEST_FIRST_PIECE = 256, PROFILED_PIECE_NS = 200 };
-
-/* In whole groups, which the compiler vectorises. */
-static void add_one(const int32_t *restrict from, int32_t count, int32_t *restrict nodes)
-{
-    int32_t done = 0;
-    for (; done + BASED_GROUP <= count; done += BASED_GROUP)
-        for (int32_t k = 0; k < BASED_GROUP; k++)
-            nodes[done + k] = from[done + k] + 1;
-    for (; done < count; done++)
-        nodes[done] = from[done] + 1;
-}
 
 static inline int call_body(const tdw_run *run, const tdw_batch *batch)
 {
@@ -43,7 +32,7 @@ static int call_based(const tdw_run *run, tdw_batch batch)
     part.nodes = nodes;
     for (int32_t done = 0; done < batch.count; done += BASED_BATCH) {
         part.count = TDW_MIN(batch.count - done, BASED_BATCH);
-        add_one(batch.nodes + done, part.count, nodes);
+        tdw_add_one(batch.nodes + done, part.count, nodes);
         part.first = nodes[0];
         if (call_body(run, &part) != 0)
             return 1;

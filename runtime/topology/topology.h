@@ -155,4 +155,17 @@ static inline int32_t tdw_ranking_item(const tdw_ranking *ranking, int32_t posit
     return ranking->item ? ranking->item[position] : position;
 }
 
+/* Copy indices for a user who counts from 1. It goes in whole groups, which the compiler
+ * vectorises. */
+static inline void tdw_add_one(const int32_t *restrict from, int32_t count, int32_t *restrict to)
+{
+    enum { LANES = 8 };
+    int32_t done = 0;
+    for (; count - done >= LANES; done += LANES)
+        for (int32_t k = 0; k < LANES; k++)
+            to[done + k] = from[done + k] + 1;
+    for (; done < count; done++)
+        to[done] = from[done] + 1;
+}
+
 #endif
