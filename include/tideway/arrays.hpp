@@ -89,8 +89,11 @@ const Wanted *elements_as(Array &&array, std::shared_ptr<const void> &owner, boo
     } else {
         const size_t size = size_t(std::size(array));
         const std::shared_ptr<Wanted[]> copy(new Wanted[size]);
-        std::transform(std::data(array), std::data(array) + size, copy.get(),
-                       [](Given value) { return convert_element<Wanted>(value); });
+        if constexpr (std::is_same_v<Wanted, Given>)
+            std::copy_n(std::data(array), size, copy.get());
+        else
+            std::transform(std::data(array), std::data(array) + size, copy.get(),
+                           [](Given value) { return convert_element<Wanted>(value); });
         owner = std::shared_ptr<const void>(copy, copy.get());
         return copy.get();
     }

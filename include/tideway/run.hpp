@@ -179,24 +179,10 @@ public:
     {
         State &set = state();
         const tdw_status status = tdw_run_set_wait(set.handle);
-        const Error failure(status, status == TDW_OK ? "" : tdw_last_error());
-        /* A call from the wrong place leaves the runs in flight. */
-        if (int32_t done = 0;
-            status == TDW_ERROR_USAGE && (tdw_run_set_test(set.handle, &done) != TDW_OK || !done))
-            throw Error(failure);
-        const Runs runs = std::exchange(set.runs, {});
-        set.waits++;
-        std::exception_ptr first;
-        for (const auto &run : runs) {
-            if (status == TDW_OK)
-                run->deliver();
-            else
-                for (detail::Catcher *catcher : {run->bodies, run->carried.packing.get()})
-                    if (const std::exception_ptr thrown = catcher ? catcher->take() : nullptr)
-                        first = first ? first : thrown;
-        }
         if (status != TDW_OK)
-            std::rethrow_exception(first ? first : std::make_exception_ptr(failure));
+            std::rethrow_exception(set.take_failure(status));
+        for (const auto &run : set.take_runs())
+            run->deliver();
     }
 
 private:
@@ -210,6 +196,27 @@ private:
 
         explicit State(Runtime owner) : runtime(std::move(owner)) {}
         ~State() { tdw_run_set_destroy(&handle); }
+
+        Runs take_runs()
+        {
+            waits++;
+            return std::exchange(runs, {});
+        }
+
+        std::exception_ptr take_failure(tdw_status status)
+        {
+            std::exception_ptr error = std::make_exception_ptr(Error(status, tdw_last_error())),
+                               first;
+            /* A wait from the wrong place leaves the runs in flight. */
+            if (int32_t done = 0;
+                status == TDW_ERROR_USAGE && (tdw_run_set_test(handle, &done) != TDW_OK || !done))
+                return error;
+            for (const auto &run : take_runs())
+                for (detail::Catcher *catcher : {run->bodies, run->carried.packing.get()})
+                    if (const std::exception_ptr thrown = catcher ? catcher->take() : nullptr)
+                        first = first ? first : thrown;
+            return first ? first : error;
+        }
     };
 
     State &state() const
