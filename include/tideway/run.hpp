@@ -158,7 +158,7 @@ public:
 
     /** The same with `body(node, accumulators...)`. A successful wait() writes the targets. */
     template <class Body, class... Targets>
-    Run start_reduce(const Graph &graph, Body body, RunOptions options, Targets &&...targets)
+    Run start_reduce(const Graph &graph, Body body, const RunOptions &options, Targets &&...targets)
     {
         tdw_run_spec spec{};
         auto run = std::make_unique<detail::FoldInFlight<Body, detail::ReducerOf<Targets>...>>(

@@ -39,8 +39,9 @@ struct Problem {
                     const int from = after(id, entry), at = port(id, entry);
                     const int read = sweep - lags(id, entry);
                     for (int k = 0; at >= 0 && k < size(from, at); k++)
-                        found[sweep][id] +=
-                            read < 0 ? from : element(found[read][from], from, at, k, run);
+                        found[size_t(sweep)][size_t(id)] +=
+                            read < 0 ? from
+                                     : element(found[size_t(read)][size_t(from)], from, at, k, run);
                 }
         return found;
     }
@@ -111,7 +112,7 @@ struct Direction {
     ArrayView<int> value(int slot, int at, int buffer)
     {
         const int nodes = int(part.ids.size());
-        const int number = slot < nodes ? slot * ports + at : nodes * ports + slot - nodes;
+        const auto number = size_t(slot < nodes ? slot * ports + at : nodes * ports + slot - nodes);
         const int start = part.offsets[number];
         return {slot < nodes ? values.data() + (buffer * part.own + start)
                              : ghosts.data() + (start - part.own),
@@ -120,7 +121,7 @@ struct Direction {
 
     void solve(int node, int buffer)
     {
-        const int id = part.ids[node];
+        const int id = part.ids[size_t(node)];
         int inflow = 0;
         for (int entry = 0; entry < entries; entry++)
             if (const int slot = part.graph.slots()[node * entries + entry]; slot >= 0)
@@ -128,17 +129,17 @@ struct Direction {
                     inflow += element;
         for (int at = 0; at < ports; at++)
             for (int k = 0; k < part.problem.size(id, at); k++)
-                value(node, at, buffer)[k] = Problem::element(inflow, id, at, k, run);
+                value(node, at, buffer)[size_t(k)] = Problem::element(inflow, id, at, k, run);
     }
 
     int count_wrong(const std::vector<int> &inflow, int buffer)
     {
         int wrong = 0;
         for (int node = 0; node < int(part.ids.size()); node++)
-            for (int id = part.ids[node], at = 0; at < ports; at++)
+            for (int id = part.ids[size_t(node)], at = 0; at < ports; at++)
                 for (int k = 0; k < part.problem.size(id, at); k++)
-                    wrong +=
-                        value(node, at, buffer)[k] != Problem::element(inflow[id], id, at, k, run);
+                    wrong += value(node, at, buffer)[size_t(k)] !=
+                             Problem::element(inflow[size_t(id)], id, at, k, run);
         return wrong;
     }
 
@@ -179,7 +180,7 @@ void check_problem(const Runtime &runtime, const Problem &problem, int most_open
     Run previous;
     for (int sweep = 0; sweep < sweeps; sweep++) {
         for (Direction &direction : directions) {
-            auto finish = [&, inflow = problem.inflows(direction.run)[sweep]](int buffer) {
+            auto finish = [&, inflow = problem.inflows(direction.run)[size_t(sweep)]](int buffer) {
                 wrong += buffer >= most_open ? 1 : direction.count_wrong(inflow, buffer);
                 finished.push_back(direction.run);
             };

@@ -27,10 +27,10 @@ template <class Index> struct Tridiagonal {
 auto counter(const Graph &graph, std::vector<int64_t> &x)
 {
     x.assign(graph.slot_count(), 0);
-    return [&x, start = graph.row_start(), slot = graph.slots()](int node) {
+    return [&x, start = graph.row_start(), slot = graph.slots()](size_t node) {
         x[node] = 1;
         for (int edge = start[node]; edge < start[node + 1]; edge++)
-            x[node] += slot[edge] >= 0 ? x[slot[edge]] : 0;
+            x[node] += slot[edge] >= 0 ? x[size_t(slot[edge])] : 0;
     };
 }
 
@@ -94,7 +94,7 @@ void edge_weights_choose_where_a_ring_is_cut(void ** /*state*/)
     std::vector<float> strength(length, 1);
     std::iota(row_start.begin(), row_start.end(), 0);
     for (int row = 0; row < length; row++)
-        after[row] = (first_id() + row + all_nodes() - 1) % all_nodes();
+        after[size_t(row)] = (first_id() + row + all_nodes() - 1) % all_nodes();
     strength[77] = is_last_rank() ? 0.001F : 1;
     tdw_graph_spec spec{};
     spec.cycles = TDW_CYCLES_LAG;
@@ -123,7 +123,7 @@ void many_graphs_come_from_local_arrays(void ** /*state*/)
     std::iota(ids.begin(), ids.end(), int(first_id()));
     std::vector<Graph> graphs = Graph::create_many(runtime, 3, ids, give_stride);
     for (int k = 0; k < 3; k++)
-        assert_int_equal(first_count(graphs[k]), first_id() / (k + 1) + 1);
+        assert_int_equal(first_count(graphs[size_t(k)]), first_id() / (k + 1) + 1);
 
     tdw_graph_spec spec{};
     spec.rows = TDW_ROWS_DISCARD;
@@ -164,7 +164,7 @@ void a_set_keeps_its_graphs_and_bodies_until_the_wait(void ** /*state*/)
         const auto token = std::make_shared<int>(1);
         watched = token;
         const Run first = set.start(forward, count_up, RunOptions().payload(Payload(up)));
-        auto add = [&up, &down, count_down, token](int node, int64_t &sum, int64_t &most) {
+        auto add = [&up, &down, count_down, token](size_t node, int64_t &sum, int64_t &most) {
             count_down(node);
             sum += *token * (up[node] + down[node]);
             most = std::max(most, down[node]);
@@ -239,6 +239,21 @@ void a_driven_run_can_name_its_node(void ** /*state*/)
     assert_int_equal(runtime.cancellation().value().node, 3);
 }
 
+void a_set_that_dies_before_its_wait_stops_its_runs(void ** /*state*/)
+{
+    const Runtime runtime = threaded_runtime();
+    const Graph graph = chain(runtime);
+    for (const bool elsewhere : {false, true}) {
+        std::optional<RunSet> set(runtime);
+        set->start(graph, [seen = std::make_shared<int>()](int node) { *seen = node; });
+        elsewhere ? std::thread([&] { set.reset(); }).join() : set.reset();
+        auto run = [&] { parallel_for(graph, [](int) {}); };
+        assert_int_equal(thrown_by(run, "not waited for"),
+                         world_size() > 1 ? TDW_ERROR_USAGE : TDW_OK);
+        assert_int_equal(thrown_by(run), TDW_OK);
+    }
+}
+
 // The other ranks are outside Tideway until the thrower has reached its handler.
 void unwinding_abandons_runs_without_the_other_ranks(void ** /*state*/)
 {
@@ -277,6 +292,7 @@ int main()
         cmocka_unit_test(a_set_keeps_its_graphs_and_bodies_until_the_wait),
         cmocka_unit_test(an_exception_comes_out_of_the_wait_and_names_its_node),
         cmocka_unit_test(a_driven_run_can_name_its_node),
+        cmocka_unit_test(a_set_that_dies_before_its_wait_stops_its_runs),
         cmocka_unit_test(unwinding_abandons_runs_without_the_other_ranks),
     };
     start_mpi();
