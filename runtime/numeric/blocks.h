@@ -28,12 +28,11 @@ static inline int64_t tdw_block_start(const tdw_blocks *blocks, int64_t block)
 static inline tdw_blocks tdw_blocks_of_tiles(const tdw_algebra *algebra, int64_t elements,
                                              int tile_shift)
 {
-    enum { FEWEST_TILES = 4, FEWEST_BLOCKS = 16, FEWEST_ELEMENTS = 128 };
+    enum { FEWEST_TILES = 4, FEWEST_BLOCKS = 16, ENOUGH_BLOCKS = 64, FEWEST_ELEMENTS = 128 };
     tdw_blocks blocks = tdw_blocks_of(elements, (int64_t)FEWEST_TILES << tile_shift);
-    while (
-        blocks.count > TDW_MOST_BLOCKS ||
-        (blocks.count > FEWEST_BLOCKS && blocks.size < FEWEST_ELEMENTS) ||
-        (blocks.count > 4 * FEWEST_BLOCKS && (size_t)blocks.count * algebra->size > TDW_SLOT_BYTES))
+    while (blocks.count > TDW_MOST_BLOCKS ||
+           (blocks.count > FEWEST_BLOCKS && blocks.size < FEWEST_ELEMENTS) ||
+           (blocks.count > ENOUGH_BLOCKS && (size_t)blocks.count * algebra->size > TDW_SLOT_BYTES))
         blocks = tdw_blocks_of(elements, 2 * blocks.size);
     return blocks;
 }

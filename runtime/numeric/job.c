@@ -28,9 +28,9 @@ tdw_status tdw_job_begin(tdw_stack_job *local, const char *function, tdw_runtime
     } else if (collective) {
         TRY(tdw_runtime_check_collective(runtime, function));
     }
-    job->workers = scope == TDW_SCOPE_SERIAL ? 1 : runtime->pool->workers;
+    job->workers = scope == TDW_SCOPE_SERIAL ? 1 : tdw_runtime_workers(runtime);
     job->site = 0;
-    job->across_ranks = collective && runtime->comm.ranks > 1;
+    job->across_ranks = collective && tdw_runtime_ranks(runtime) > 1;
     job->starts = scope == TDW_SCOPE_RANKS_START;
     job->call = call;
     job->argument_hash = 0;

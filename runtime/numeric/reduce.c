@@ -74,10 +74,11 @@ static tdw_status add_streams(reduction *reduce, const tdw_input *input, const t
     if (input && (input->parts || input != reduce->input))
         TRY(check_parts(input, reduce->input->count));
     if (input && input->parts && tdw_algebra_is_compound(algebra)) {
-        for (int64_t k = 0; k < algebra->length; k++) {
+        int64_t k = 0;
+        do { /* a compound has at least one component */
             const tdw_component part = tdw_component_of(algebra, k);
             TRY(add_streams(reduce, &input->parts[k], part.algebra, offset + part.offset));
-        }
+        } while (++k < algebra->length);
         return TDW_OK;
     }
     if (input && input->parts) {

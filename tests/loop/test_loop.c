@@ -158,7 +158,7 @@ static void steady_loops_are_handed_out_in_one_aligned_span_each(void **state)
 {
     tdw_worker *caller = ((tdw_runtime *)*state)->pool->worker;
     struct spans seen = {0};
-    run_as_steady(*state, 10007, 2 * TDW_SHARE_NS, &seen);
+    run_as_steady(*state, 10007, INT64_C(2) * TDW_SHARE_NS, &seen);
     assert_int_equal(caller->hand_offs, 1);
     assert_true(seen.count == 2 && seen.misaligned == 0);
 }

@@ -20,7 +20,7 @@ typedef struct form_case {
 static bool draw_case(form_case *drawn, int number, purpose use)
 {
     const int scopes = use == FOR_SCANS ? SCOPES - 1 : SCOPES;
-    const tdw_scope scope = number % scopes;
+    const tdw_scope scope = (tdw_scope)(number % scopes);
     if (number >= setting("TEST_CASES", world_size() > 1 ? 48 : 160))
         return false;
     drawn->trial = (numeric_trial){
@@ -238,24 +238,26 @@ static segmented model_segments(form_case *drawn)
     const size_t size = drawn->monoid.result_size;
     segmented model = {.segments = random_below(random, MOST_WORK / 3 / drawn->monoid.components) >>
                                    random_below(random, 3) * random_below(random, 9)};
+    int64_t *others = zeroed(model.segments + 1, sizeof *others);
+    model.offsets = zeroed(model.segments + 1, sizeof *model.offsets);
+    model.prefixes = zeroed(drawn->count + 1, size);
     model.totals = zeroed(model.segments + 1, size);
     for (int64_t s = 0; s < model.segments; s++)
         start_result(&drawn->monoid, !drawn->initial, model.totals + (size_t)s * size);
     for (int64_t rank = 0, first = 0; rank < ranks; rank++) {
         const bool empty = model.segments == 0 || (ranks > 1 && random_below(random, 3) == 0);
         const int64_t count = empty ? 0 : drawn->count / ranks;
-        int64_t *offsets = zeroed(model.segments + 1, sizeof *offsets);
+        const bool mine = ranks == 1 || rank == world_rank();
+        int64_t *offsets = mine ? model.offsets : others;
         draw_offsets(random, model.segments, count, offsets);
-        if (ranks == 1 || rank == world_rank()) {
-            model = (segmented){model.segments, first,        count,
-                                offsets,        model.totals, zeroed(count + 1, size)};
-            model_one_rank(drawn, &model, offsets, first, model.prefixes);
-        } else {
-            model_one_rank(drawn, &model, offsets, first, NULL);
-            free(offsets);
+        if (mine) {
+            model.first = first;
+            model.count = count;
         }
+        model_one_rank(drawn, &model, offsets, first, mine ? model.prefixes : NULL);
         first += count;
     }
+    free(others);
     return model;
 }
 
