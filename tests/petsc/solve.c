@@ -29,7 +29,7 @@ static PetscErrorCode solve(Mat matrix, PetscBool is_file, const char *prefix)
     PetscCall(KSPSetOperators(ksp, matrix, matrix));
     PetscCall(KSPSetType(ksp, is_symmetric ? KSPCG : is_file ? KSPGMRES : KSPBCGS));
     PetscCall(KSPSetNormType(ksp, KSP_NORM_UNPRECONDITIONED));
-    PetscCall(KSPSetTolerances(ksp, 1e-8, 0, PETSC_DEFAULT, 1000));
+    PetscCall(KSPSetTolerances(ksp, 1e-8, 0, PETSC_DEFAULT, is_file ? 150 : 1000));
     PetscCall(KSPSetFromOptions(ksp));
     PetscCall(KSPSolve(ksp, b, x));
     PetscCall(KSPGetIterationNumber(ksp, &iterations));
