@@ -62,6 +62,12 @@ static int32_t cluster_with_room(tdw_planning *work, int32_t earliest, int64_t l
     }
 }
 
+/* Clusters compare by their rounds, and then by their numbers. */
+static inline int64_t key_of(const int32_t *round_of, int32_t cluster)
+{
+    return (int64_t)((uint64_t)(uint32_t)round_of[cluster] << 32 | (uint32_t)cluster);
+}
+
 /* Most nodes join the cluster of the one before, so that is tried first, in registers. */
 static bool grow_within_group(tdw_planning *work, int32_t from, int32_t to)
 {
@@ -79,8 +85,7 @@ static bool grow_within_group(tdw_planning *work, int32_t from, int32_t to)
         int64_t last = -1, first = -1;
         TDW_FOR_EACH_EDGE(edge, dag.row_start, node)
             if (tdw_dag_is_node(&dag, dag.slots[edge])) {
-                int32_t other = of_node[dag.slots[edge]];
-                int64_t key = (int64_t)round_of[other] << 32 | other;
+                int64_t key = key_of(round_of, of_node[dag.slots[edge]]);
                 last = TDW_MAX(last, key);
                 first = TDW_MAX(first, key ^ INT32_MAX);
             }
@@ -100,7 +105,7 @@ static bool grow_within_group(tdw_planning *work, int32_t from, int32_t to)
         if (cluster < 0)
             return false;
         of_node[node] = open = cluster;
-        open_key = (int64_t)round_of[open] << 32 | open;
+        open_key = key_of(round_of, open);
         room = grower->room[open] - load;
     }
     if (open >= 0)

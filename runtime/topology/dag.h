@@ -45,7 +45,7 @@ static inline bool tdw_dag_orders(const tdw_dag *dag, int32_t slot)
 }
 
 /* List successors. Free them whatever this returns. */
-tdw_status tdw_dag_transpose(const tdw_dag *dag, const tdw_export *exports, int32_t count,
+tdw_status tdw_dag_transpose(const tdw_dag *given, const tdw_export *exports, int32_t count,
                              tdw_successors *successors);
 void tdw_successors_free(tdw_successors *successors);
 
@@ -54,6 +54,6 @@ void tdw_successors_free(tdw_successors *successors);
 tdw_status tdw_dag_order(const tdw_dag *dag, bool ascending, int32_t *order, bool *cyclic);
 
 /* The nodes on the longest path, ghosts aside. */
-tdw_status tdw_dag_levels(const tdw_dag *dag, const int32_t *order, int64_t *levels);
+tdw_status tdw_dag_levels(const tdw_dag *given, const int32_t *order, int64_t *levels);
 
 #endif
