@@ -1,42 +1,18 @@
-/* Sleeping and waking in runtime/pool/pool.c, and offering and withdrawing a job.
+/* Sleeping and waking in runtime/pool/pool.c, as the engine and loops use it.
  *
- * Worker 0 leaves its work to the others and waits for them, so a lost wake-up is a deadlock. No
- * worker is in a job once it is withdrawn, and every post of a semaphore has its wait. */
+ * Worker 0 leaves its work to the others and waits for them, so a lost wake-up is a deadlock. Every
+ * post of a semaphore has its wait. */
 #define WORKERS 3
-#define JOBS 2
-#define NO_JOB 0
 
 #define IDLE 0 /* or busy, which is only a hint */
 #define ASLEEP 1
 
 byte state[WORKERS], alarm[WORKERS];
-bool in_job[WORKERS];
-byte job, sleepers;
+byte sleepers;
 bool stopping;
 
-byte tasks, iterations; /* what the job and the standing source hold */
-
-/* For the checks. */
-byte living_job;
-bool stopped[WORKERS];
-
-inline enter_job()
-{
-    seen_job = job;
-    if
-    :: seen_job != NO_JOB ->
-        in_job[_pid] = true;
-#ifndef BREAK_ENTER_LOADS_JOB_ONCE
-        seen_job = job
-#endif
-    :: else
-    fi
-}
-
-inline leave_job()
-{
-    atomic { in_job[_pid] = false; seen_job = NO_JOB }
-}
+byte tasks, iterations; /* what the engine and the loops hold */
+bool stopped[WORKERS];  /* for the checks */
 
 inline rouse(worker)
 {
@@ -83,14 +59,18 @@ inline wake_one()
     fi
 }
 
-inline publish(work)
+/* tdw_run_queue(): the task's home is woken, or else any other worker. */
+inline queue_task(home)
 {
-#ifdef BREAK_WAKE_COMES_FIRST /* as it could after a release store */
-    wake_one();
-    work++
-#else
-    work++;
-    wake_one()
+#ifndef BREAK_WAKE_COMES_FIRST /* as it could after a release store */
+    tasks++;
+#endif
+    if
+    :: sleepers > 0 -> wake_worker(home); wake_one(); roused = false
+    :: else
+    fi;
+#ifdef BREAK_WAKE_COMES_FIRST
+    tasks++
 #endif
 }
 
@@ -104,35 +84,16 @@ inline hand_over()
     fi
 }
 
-inline withdraw()
-{
-    job = NO_JOB;
-#ifndef BREAK_WITHDRAW_DOES_NOT_WAIT
-    for (other : 1 .. WORKERS - 1) {
-        !in_job[other]
-    }
-#endif
-    atomic { living_job = NO_JOB; tasks = 0; other = 0 }
-}
-
 active proctype creator()
 {
-    byte number, other;
+    byte other;
     bool roused;
-    for (number : 1 .. JOBS) {
-        living_job = number;
-        job = number;
-        publish(tasks);
-        if
-        :: skip -> tasks == 0
-        :: skip /* the run is cancelled */
-        fi;
-        withdraw()
-    }
-    publish(iterations);
-    iterations == 0;
+    queue_task(2);
+    tasks == 0;
+    tasks++; /* a run that can open, or a finisher, as the engine's lock is given up */
+    wake_one();
     hand_over();
-    iterations == 0;
+    tasks == 0 && iterations == 0;
 
     stopping = true;
     for (other : 1 .. WORKERS - 1) {
@@ -153,12 +114,7 @@ inline take(work)
 
 inline find_work()
 {
-    enter_job();
-    if
-    :: seen_job != NO_JOB -> atomic { assert(seen_job == living_job); take(tasks) }
-    :: else
-    fi;
-    leave_job();
+    atomic { take(tasks) }
     if
     :: !found -> atomic { take(iterations) }
     :: else
@@ -167,12 +123,7 @@ inline find_work()
 
 inline look_for_work()
 {
-    enter_job();
-    if
-    :: seen_job != NO_JOB -> atomic { assert(seen_job == living_job); found = tasks > 0 }
-    :: else
-    fi;
-    leave_job();
+    found = tasks > 0;
     found = found || iterations > 0;
 #ifndef BREAK_SLEEP_IGNORES_STOPPING
     found = found || stopping
@@ -201,7 +152,6 @@ inline sleep_until_woken()
 
 active [WORKERS - 1] proctype worker()
 {
-    byte seen_job;
     bool found, roused;
     do
     :: stopping -> break

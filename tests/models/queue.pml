@@ -1,4 +1,4 @@
-/* The ready queue of runtime/graph/queue.c: three levels, with two bits to a word.
+/* The ready queue of runtime/run/queue.c: three levels, with two bits to a word.
  *
  * No position is popped twice. In every state, a position whose push has returned can be reached
  * from the root, so a thread that stalls for ever hides no other's position. And a pop starts again

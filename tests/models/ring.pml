@@ -1,29 +1,49 @@
-/* A ring with credits, as in runtime/comm/ring.h, over each transport of runtime/comm/channel_*.c.
+/* A ring of frames with credits, as in runtime/comm/ring.h, over each transport of
+ * runtime/comm/channel_*.c.
  *
- * The receiver reads every word once and in order, and neither side waits for ever. */
-#define CAPACITY 8
-#define QUANTUM (CAPACITY / 4)
-#define WORDS 19
-#define word_at(position) ((position) + 1)
-#define offset(position) ((position) & (CAPACITY - 1))
+ * The receiver reads every frame once, whole and in order, and neither side waits for ever. A frame
+ * is a line with its stamp, and perhaps a line of payload. */
+#define CAPACITY 4
+#define QUANTA 2
+#define QUANTUM (CAPACITY / QUANTA) /* and the longest frame */
+#define LINES 9                     /* no frame starts after these */
 
-#ifdef BREAK_CREDIT_ROUNDS_UP
-#define earned (cursor + QUANTUM - 1 & ~(QUANTUM - 1))
+#define offset(position) ((position) % CAPACITY)
+#define stamp(position, lines) (2 * (position) + (lines))
+#define length(position) (ring[offset(position)] - stamp(position, 0))
+#define has_stamp(position) (length(position) == 1 || length(position) == 2)
+#ifdef BREAK_CREDIT_HAS_ONE_WORD
+#define credit_word(credit) 0
 #else
-#define earned (cursor & ~(QUANTUM - 1))
+#define credit_word(credit) ((credit) / QUANTUM % QUANTA)
 #endif
 
 mtype = {SHARED, RMA, MESSAGE};
 mtype transport;
 
-byte out[CAPACITY], in[CAPACITY]; /* a shared window has only the second */
-byte tail_there, credit_there;    /* counters in a window */
-byte flying;                      /* offsets that have been put and have not landed */
-chan lengths = [CAPACITY] of {byte};
-byte credit_messages;
+byte ring[CAPACITY + 1]; /* with its overhang. Messages use only the sender's. */
+byte credit_there[QUANTA];
+byte written[LINES + 1]; /* what each line should hold */
 
-/* The words of a put land at any time before its flush ends, in any order. */
-#define lands(at) atomic { flying & 1 << at -> in[at] = out[at]; flying = flying & ~(1 << at) }
+/* Puts that have not landed: a bit for each line, and for each quantum of credit. */
+short flying, flying_credit;
+bool overhangs[LINES + 1];
+
+byte sent, received; /* messages, up to these positions */
+
+#define lands(line)                                                                                \
+    atomic {                                                                                       \
+        flying & 1 << line ->                                                                      \
+        ring[(overhangs[line] -> CAPACITY : offset(line))] = written[line];                        \
+        flying = flying & ~(1 << line)                                                             \
+    }
+#define credit_lands(quanta)                                                                       \
+    atomic {                                                                                       \
+        flying_credit & 1 << quanta ->                                                             \
+        credit_there[credit_word(quanta * QUANTUM)] = quanta * QUANTUM;                            \
+        flying_credit = flying_credit & ~(1 << quanta)                                             \
+    }
+
 active proctype network()
 {
     if
@@ -33,108 +53,134 @@ active proctype network()
     fi;
 end:
     do
-    :: lands(0) :: lands(1) :: lands(2) :: lands(3)
-    :: lands(4) :: lands(5) :: lands(6) :: lands(7)
+    :: lands(0) :: lands(1) :: lands(2) :: lands(3) :: lands(4)
+    :: lands(5) :: lands(6) :: lands(7) :: lands(8) :: lands(9)
+    :: credit_lands(1) :: credit_lands(2) :: credit_lands(3) :: credit_lands(4) :: credit_lands(5)
     od
 }
 
-inline write_word()
-{
-#ifdef BREAK_TAIL_OVERTAKES_A_WORD /* as a relaxed store could */
-    tail_there = (transport == SHARED -> cursor + 1 : tail_there);
-#endif
-    atomic {
-        if
-        :: transport == SHARED -> in[offset(cursor)] = word_at(cursor)
-        :: else -> out[offset(cursor)] = word_at(cursor)
-        fi;
-        cursor++
-    }
-}
-
-inline publish()
+/* A payload in shared memory looks like the next lap's stamp. One that is put cannot forge a check,
+ * but may equal what was there before. */
+inline make_frame()
 {
     if
-    :: transport == SHARED -> atomic { tail = cursor; tail_there = tail }
-    :: transport == RMA ->
-        atomic {
-            do
-            :: tail < cursor -> flying = flying | 1 << offset(tail); tail++
-            :: else -> break
-            od
-        }
-#ifndef BREAK_PUT_IS_NOT_FLUSHED
-        flying == 0;
-#endif
-        tail_there = tail
-    :: transport == MESSAGE ->
-        do
-        :: atomic {
-            tail < cursor ->
-            length = CAPACITY - offset(tail);
-            length = (cursor - tail < length -> cursor - tail : length);
-            lengths!length;
-            tail = tail + length;
-#ifdef BREAK_SEND_FREES_ITS_WORDS
-            credit = tail;
-#endif
-            length = 0
-        }
-        :: else -> break
-        od
+    :: lines = 1
+    :: lines = 2;
+        overhangs[cursor + 1] = offset(cursor + 1) == 0;
+        written[cursor + 1] =
+            (transport == SHARED -> stamp(cursor + 1 + CAPACITY, 1) : 100 + cursor / (2 * CAPACITY))
+    fi;
+    written[cursor] = stamp(cursor, lines)
+}
+
+inline store(line)
+{
+    if
+    :: line < lines -> ring[offset(cursor) + line] = written[cursor + line]
+    :: else
     fi
 }
+
+inline put()
+{
+#ifndef BREAK_LAP_IS_NOT_FLUSHED
+    if
+    :: cursor + lines > flushed + CAPACITY -> atomic { flying == 0 -> flushed = cursor }
+    :: else
+    fi;
+#endif
+    flying = flying | (1 << lines) - 1 << cursor
+}
+
+inline send()
+{
+    atomic { make_frame() }
+    if
+#ifdef BREAK_STAMP_OVERTAKES_THE_PAYLOAD /* as a relaxed store could */
+    :: transport == SHARED -> store(0); store(1)
+#else
+    :: transport == SHARED -> store(1); store(0)
+#endif
+    :: transport == RMA -> put()
+    :: atomic { transport == MESSAGE -> store(0); store(1); sent = cursor + lines }
+    fi;
+    atomic { cursor = cursor + lines; lines = 0 }
+}
+
+#define has_room (cursor + QUANTUM <= credit + CAPACITY)
+#ifdef BREAK_SEND_FREES_ITS_FRAME
+#define completed sent
+#else
+#define completed received
+#endif
 
 active proctype sender()
 {
-    byte cursor, tail, credit, length;
+    byte cursor, credit, flushed, lines;
     transport != 0;
     do
-    :: cursor < WORDS && cursor < credit + CAPACITY -> write_word()
-#ifdef BREAK_ONLY_WHOLE_QUANTA_ARE_SENT
-    :: tail < cursor && cursor % QUANTUM == 0 -> publish()
-#else
-    :: tail < cursor -> publish()
-#endif
-    :: atomic { credit < credit_there -> credit = credit_there }
-    :: atomic { credit_messages > 0 -> credit_messages--; credit = credit + QUANTUM }
-    :: tail == WORDS -> break
+    :: cursor < LINES && has_room -> send()
+    :: atomic {
+        transport == SHARED && !has_room && credit < credit_there[0] -> credit = credit_there[0]
+    }
+    :: atomic {
+        transport == RMA && !has_room &&
+            credit_there[credit_word(credit + QUANTUM)] == credit + QUANTUM ->
+        credit = credit + QUANTUM
+    }
+    :: atomic { transport == MESSAGE && credit < completed -> credit = completed }
+    :: cursor >= LINES -> break
     od
 }
 
-/* A send is never waited for, so it may read the sender's ring as late as this. */
-inline receive_message()
-{
-    atomic {
-        lengths?length;
-        assert(offset(tail) + length <= CAPACITY);
-        do
-        :: length > 0 -> in[offset(tail)] = out[offset(tail)]; tail++; length--
-        :: else -> break
-        od
-    }
-}
-
-inline acknowledge()
+inline return_credit()
 {
     if
-    :: transport == MESSAGE ->
+    :: transport == SHARED ->
         do
-        :: atomic { credit < earned -> credit = credit + QUANTUM; credit_messages++ }
+        :: atomic {
+            credit < cursor ->
+#ifndef BREAK_STAMPS_ARE_NOT_CLEARED
+            ring[offset(credit)] = 0;
+#endif
+            credit++
+        }
         :: else -> break
-        od
-    :: else -> atomic { credit = earned; credit_there = credit }
+        od;
+        credit_there[0] = credit
+    :: atomic {
+        transport == RMA ->
+        credit = credit + QUANTUM;
+        flying_credit = flying_credit | 1 << credit / QUANTUM
+    }
     fi
 }
 
+#define is_whole (length(cursor) == 1 || ring[offset(cursor) + 1] == written[cursor + 1])
+#ifdef BREAK_CHECK_COVERS_ONLY_THE_STAMP
+#define passes_check true
+#else
+#define passes_check is_whole
+#endif
+#define has_frame                                                                                  \
+    (transport == MESSAGE -> cursor < sent                                                         \
+                           : has_stamp(cursor) && (transport == SHARED || passes_check))
+
+/* A send may read the sender's ring as late as this. */
 active proctype receiver()
 {
-    byte cursor, tail, credit, length;
+    byte cursor, credit;
     do
-    :: atomic { tail < tail_there -> tail = tail_there }
-    :: receive_message()
-    :: atomic { cursor < tail -> assert(in[offset(cursor)] == word_at(cursor)); cursor++ }
-    :: credit < earned -> acknowledge()
-    :: cursor == WORDS -> break
+    :: cursor < LINES && has_frame ->
+        atomic {
+            assert(ring[offset(cursor)] == written[cursor] && is_whole);
+            cursor = cursor + length(cursor);
+            received = (transport == MESSAGE -> cursor : 0)
+        }
+        if
+        :: transport != MESSAGE && cursor - credit >= QUANTUM -> return_credit()
+        :: else
+        fi
+    :: cursor >= LINES -> break
     od
 }
