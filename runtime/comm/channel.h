@@ -33,6 +33,7 @@ typedef struct tdw_channel {
 
     MPI_Aint their_control_at; /* rma: in the neighbour's window */
     bool unflushed;
+    uint64_t flushed; /* its frames before this position are complete there */
 
     /* Message: the frames in `out` whose sends have not completed, oldest first. */
     int32_t first_send, sends;

@@ -1,8 +1,8 @@
 /* Channels by MPI_Put into the receiver's ring, in one window that stays locked.
  *
  * A frame is one put. Its bytes land in any order, so the receiver polls by plain loads and takes
- * it only once its check agrees with its position and all its contents. Nothing waits for the
- * target.
+ * it only once its check agrees with its position and all its contents. The sender flushes
+ * once in each lap of the ring, and when it is idle.
  *
  * Puts are not ordered either, so each quantum of credit has its own word, in turn. A word is not
  * written again before the sender has seen it. */
@@ -27,6 +27,13 @@ static size_t credit_word(const tdw_ring *ring, uint64_t credit)
     return credit / tdw_ring_quantum(ring) % TDW_RING_QUANTA;
 }
 
+static tdw_status flush(tdw_channels *set, tdw_channel *channel)
+{
+    channel->unflushed = false;
+    channel->flushed = channel->out.cursor;
+    return TDW_MPI(MPI_Win_flush(channel->rank, set->pool[TDW_TRANSPORT_RMA].window));
+}
+
 static tdw_status reserve_rma(tdw_channels *set, tdw_channel *channel, void **frame)
 {
     tdw_ring *out = &channel->out;
@@ -48,6 +55,10 @@ static tdw_status send_rma(tdw_channels *set, tdw_channel *channel, size_t bytes
     uint64_t stamp = tdw_frame_stamp(out->cursor, bytes), at = tdw_ring_offset(out, out->cursor);
     atomic_store_explicit(&header->stamp, stamp, memory_order_relaxed);
     header->check = tdw_frame_check(stamp, header + 1, bytes);
+    /* A frame can pass its check before bytes that it leaves unchanged have landed. So credit does
+     * not prove a put complete, and MPI orders two puts to one place only by a flush. */
+    if (out->cursor + sizeof *header + bytes > channel->flushed + out->capacity)
+        TRY(flush(set, channel));
     tdw_ring_advance(out, bytes);
     return put(set, channel, header, sizeof *header + bytes, sizeof(tdw_ring_control) + at);
 }
@@ -100,10 +111,8 @@ static tdw_status receive_rma(tdw_channels *set, tdw_receiver *receiver)
 tdw_status tdw_channels_flush(tdw_channels *set)
 {
     for (tdw_channel *channel = set->served[TDW_TRANSPORT_RMA]; channel; channel = channel->next)
-        if (channel->unflushed) {
-            channel->unflushed = false;
-            TRY(TDW_MPI(MPI_Win_flush(channel->rank, set->pool[TDW_TRANSPORT_RMA].window)));
-        }
+        if (channel->unflushed)
+            TRY(flush(set, channel));
     return TDW_OK;
 }
 

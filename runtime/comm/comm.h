@@ -46,6 +46,7 @@ typedef struct tdw_comm {
     /* Called in every wait for other ranks, which may themselves be waiting for runs in flight
      * here. It says whether anything moved. */
     bool (*progress)(void *context);
+    void (*abandon_runs)(void *context); /* with that: called before MPI ends */
     void *progress_context;
 
     uint64_t departure; /* the agreement in which a rank left, or zero */

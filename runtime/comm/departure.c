@@ -28,6 +28,9 @@ static int depart_at_finalize(MPI_Comm self, int key, void *value, void *context
 {
     (void)self, (void)key, (void)value, (void)context;
     pthread_mutex_lock(&lock);
+    for (tdw_comm *comm = listed; comm; comm = comm->next_listed)
+        if (comm->model == TDW_MPI_WORLD && comm->progress)
+            comm->abandon_runs(comm->progress_context);
     tdw_wait wait = {0};
     for (bool done = false; !done; tdw_backoff_pause(&wait.backoff, true)) {
         done = true;

@@ -33,6 +33,14 @@ void tdw_router_pass(tdw_router *router, uint64_t number)
     router->missed &= !tdw_number_is_before(router->latest_missed, number);
 }
 
+void tdw_router_refuse(tdw_router *router, uint64_t number)
+{
+    for (int32_t k = 0; router->channels && k < router->channels->count; k++) {
+        router->peer[k].refuses = router->owes_peers = true;
+        router->peer[k].refused = number;
+    }
+}
+
 static int32_t count_of(const int32_t *first, const int32_t *next_first, tdw_edge_kind kind)
 {
     return next_first[kind] - first[kind];

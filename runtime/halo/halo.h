@@ -123,6 +123,9 @@ void tdw_router_free(tdw_router *router);
 /* Say that no run below `number` will start any more. */
 void tdw_router_pass(tdw_router *router, uint64_t number);
 
+/* Tell every neighbour that this rank will not have the run, so that they stop its set. */
+void tdw_router_refuse(tdw_router *router, uint64_t number);
+
 /* Put a halo in flight, whose number, signature, binding and channels are set. */
 tdw_status tdw_router_add(tdw_router *router, tdw_halo *halo);
 

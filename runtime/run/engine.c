@@ -83,6 +83,7 @@ tdw_status tdw_engine_of(tdw_runtime *runtime, tdw_engine **engine)
         return status;
     }
     runtime->comm.progress = tdw_engine_serve_in_other_call;
+    runtime->comm.abandon_runs = tdw_engine_abandon_runs;
     runtime->comm.progress_context = made;
     runtime->observer.prepare = prepare_statistics;
     atomic_store(&runtime->pool->graphs, &made->source);

@@ -74,6 +74,9 @@ tdw_status tdw_set_wait(tdw_run_set *set);
 /* Stop the runs and empty the set, without the other ranks. */
 void tdw_set_abandon(tdw_run_set *set);
 
+/* The same for every set, as MPI ends. Any thread. */
+void tdw_engine_abandon_runs(void *engine);
+
 /* drive.c */
 
 /* The run that the caller's own threads drive, which is in the engine's own set. */

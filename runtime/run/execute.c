@@ -128,16 +128,20 @@ static void start_pace(const tdw_run *run, tdw_lane *lane)
     lane->tick_ns = 0;
 }
 
-static void set_interval(const tdw_run *run, const tdw_plan *plan, tdw_lane *lane, int64_t now)
+/* Clusters of a few nodes are too short to time one by one. */
+static bool times_every_task(const tdw_run *run, const tdw_plan *plan)
 {
     const tdw_choice *choice = &run->choice;
-    int64_t longest =
-        run->set->engine->runtime->comm.ranks > 1 ? LONGEST_INTERVAL_WITH_RANKS : LONGEST_INTERVAL;
-    /* Clusters of a few nodes are too short to time one by one. */
-    if (choice->profile || (choice->measured && plan->stretches) ||
-        (choice->measured && plan->first &&
-         choice->node_ns * run->graph->topology.dag.nodes > 1000.0 * plan->tasks))
-        longest = 1;
+    return choice->profile || (choice->measured && plan->stretches) ||
+           (choice->measured && plan->first &&
+            choice->node_ns * run->graph->topology.dag.nodes > 1000.0 * plan->tasks);
+}
+
+static void set_interval(const tdw_engine *engine, tdw_lane *lane, bool times_all, int64_t now)
+{
+    int64_t longest = times_all                         ? 1
+                      : engine->runtime->comm.ranks > 1 ? LONGEST_INTERVAL_WITH_RANKS
+                                                        : LONGEST_INTERVAL;
     int64_t fitting = (int64_t)lane->interval * TDW_TICK_NS / TDW_MAX(now - lane->tick_ns, 1);
     lane->interval = (int32_t)TDW_MAX(TDW_MIN(TDW_MIN(fitting, 4L * lane->interval), longest), 1);
     lane->countdown = lane->interval;
@@ -211,6 +215,8 @@ static void run_tasks(tdw_engine *engine, tdw_lane *lane, struct task first)
         bool tick = --lane->countdown <= 0;
         if (!tdw_run_task(run, schedule, task, lane, tick))
             break;
+        /* Once the task is released, others may finish the run and change its choice. */
+        bool times_all = tick && times_every_task(run, plan);
         sinks += tdw_plan_is_sink(plan, task);
         const int32_t *ranges;
         int32_t count = tdw_run_release(run, schedule, task, 1, lane, &ranges);
@@ -222,7 +228,7 @@ static void run_tasks(tdw_engine *engine, tdw_lane *lane, struct task first)
                             task < 0 || tick || !shares_notices(run, plan));
         if (tick) {
             int64_t now = tdw_roughly_now();
-            set_interval(run, plan, lane, now);
+            set_interval(engine, lane, times_all, now);
             if (task >= 0 && now - lane->served_ns > TDW_TICK_NS / 2) {
                 lane->served_ns = now;
                 lane->takes_tasks = false;

@@ -42,6 +42,10 @@ void tdw_engine_unlock(tdw_engine *engine)
         atomic_store(&engine->locked, false);
     else
         atomic_store_explicit(&engine->locked, false, memory_order_release);
+    /* This thread may be about to leave the library, or to start a long body. */
+    if (atomic_load(&engine->pool->sleepers) > 0 &&
+        (atomic_load(&engine->openable) != TDW_NO_KEY || atomic_load(&engine->has_finisher)))
+        tdw_pool_wake_sleepers(engine->lane[0].worker, 1);
 }
 
 /* After a failure inside MPI, no run can be trusted to get its values. */
@@ -60,6 +64,11 @@ static bool has_news(const tdw_engine *engine)
 static bool take_steps(tdw_engine *engine, tdw_lane *lane, unsigned steps)
 {
     tdw_router *router = &engine->router;
+    /* A worker that comes after the last wait leaves the channels alone, as MPI may have ended. */
+    if (!engine->sets && lane->worker->index > 0) {
+        tdw_engine_settle(engine);
+        return false;
+    }
     bool moved = has_news(engine);
     if (moved)
         tdw_engine_settle(engine);
@@ -94,9 +103,6 @@ static bool progress_locked(tdw_engine *engine, tdw_lane *lane, unsigned steps)
         tdw_engine_unlock(engine);
     } while (has_news(engine) && tdw_engine_try_lock(engine));
     lane->worker->depth--;
-    if (moved && atomic_load(&engine->pool->sleepers) > 0 &&
-        (atomic_load(&engine->openable) != TDW_NO_KEY || atomic_load(&engine->has_finisher)))
-        tdw_pool_wake_sleepers(lane->worker, 1);
     return moved;
 }
 

@@ -215,7 +215,8 @@ struct tdw_engine {
     uint32_t ordinal;
     uint64_t starts;
     tdw_waiting waiting;
-    bool serving; /* it is running tasks or moving notices */
+    bool serving;       /* it is running tasks or moving notices */
+    bool has_abandoned; /* a set, whose large messages other ranks may still need it to take */
     int64_t planning_credit_ns;
     tdw_cancellation cancellation;
 };

@@ -222,8 +222,9 @@ void tdw_set_start(tdw_run_set *set, const tdw_start *start)
         set->next = engine->sets;
         engine->sets = set;
     }
-    if (status == TDW_OK && !tdw_set_stopped(set))
-        status = add_run(set, start, number);
+    bool adds = status == TDW_OK && !tdw_set_stopped(set);
+    if (!adds || (status = add_run(set, start, number)) != TDW_OK)
+        tdw_router_refuse(&engine->router, number);
     if (status != TDW_OK)
         tdw_set_stop(set, NULL, status);
     lane->worker->depth++; /* unpackers are callbacks */

@@ -10,7 +10,7 @@ enum {
     SERVING_NS = 200000, /* the most that worker 0 works for in a test or another call */
     QUESTION_NS =
         10000000, /* after which a rank that only tests asks whether its run is the others' */
-    LONGEST_DRAIN_NS = 1000000000, /* that an abandoned set waits for its large messages */
+    LONGEST_DRAIN_NS = 1000000000, /* that a stopped set waits for a rank outside the library */
     PLANNING_SHARE = 4             /* runs take this many times what worker 0 gives to planning */
 };
 
@@ -56,7 +56,8 @@ bool tdw_engine_serve_in_other_call(void *argument)
 {
     tdw_engine *engine = argument;
     char message[TDW_MESSAGE_BYTES];
-    if (!atomic_load_explicit(&engine->pool->has_runs, memory_order_relaxed) || engine->serving)
+    bool has_runs = atomic_load_explicit(&engine->pool->has_runs, memory_order_relaxed);
+    if (!(has_runs || engine->has_abandoned) || engine->serving)
         return false;
     snprintf(message, sizeof message, "%s", tdw_last_error());
     bool moved = tdw_engine_serve(engine);
@@ -64,6 +65,19 @@ bool tdw_engine_serve_in_other_call(void *argument)
         tdw_engine_flush(engine);
     tdw_set_message("%s", message);
     return moved;
+}
+
+/* A neighbour that has finished, and blocks, may never make room for a stop that it does not need.
+ */
+static bool has_told_neighbours(tdw_run_set *set)
+{
+    tdw_engine *engine = set->engine;
+    if (!tdw_set_stopped(set) || !engine->router.channels)
+        return true;
+    tdw_engine_lock(engine, NULL);
+    bool told = set->halted && !tdw_router_has_output(&engine->router);
+    tdw_engine_unlock(engine);
+    return told || (set->idle_since != 0 && tdw_now() - set->idle_since > LONGEST_DRAIN_NS);
 }
 
 bool tdw_set_test(tdw_run_set *set)
@@ -85,8 +99,9 @@ bool tdw_set_test(tdw_run_set *set)
         return false;
     /* The caller may now block, so no rank must need this one. */
     tdw_engine_progress(engine, &engine->lane[0], 0);
+    bool done = has_told_neighbours(set);
     tdw_engine_flush(engine);
-    return true;
+    return done;
 }
 
 void tdw_set_begin_wait(tdw_run_set *set, tdw_call call)
@@ -295,6 +310,7 @@ tdw_status tdw_set_wait(tdw_run_set *set)
     tdw_set_clear(set);
     engine->waiting.set = NULL;
     engine->serving = false;
+    engine->has_abandoned &= status != TDW_OK;
     if (plans && status == TDW_OK)
         plan_a_little(engine, steps, began);
     tdw_record_end(creator->recorder, TDW_ACTIVITY_RUN, start, nodes, 0);
@@ -310,7 +326,7 @@ void tdw_set_abandon(tdw_run_set *set)
     tdw_set_stop(set, NULL, TDW_OK);
     tdw_set_quiesce(set);
     engine->waiting.set = may_call_mpi ? set : NULL;
-    engine->waiting.concluding = true;
+    engine->waiting.concluding = engine->has_abandoned = true;
     for (tdw_backoff backoff = {0}; may_call_mpi; tdw_backoff_pause(&backoff, true)) {
         tdw_engine_progress(engine, &engine->lane[0], TDW_DRAIN);
         if (!has_transfers(set) || backoff.waited > LONGEST_DRAIN_NS)
@@ -320,4 +336,14 @@ void tdw_set_abandon(tdw_run_set *set)
         tdw_engine_flush(engine);
     tdw_set_clear(set);
     engine->waiting.set = NULL;
+}
+
+/* A driven run needs no stopping, as its notices move only in the creating thread's calls. */
+void tdw_engine_abandon_runs(void *argument)
+{
+    tdw_engine *engine = argument;
+    const tdw_worker *worker = tdw_pool_current(engine->pool);
+    bool in_callback = worker && (worker->index != 0 || worker->depth > 0);
+    while (engine->sets && !engine->driving && !in_callback)
+        tdw_set_abandon(engine->sets);
 }

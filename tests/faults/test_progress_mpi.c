@@ -1,0 +1,206 @@
+/* No run waits for a thread that sleeps, or for a rank that has moved on. Each of these would hang.
+ */
+#include "support/trial.h"
+
+#include <stdatomic.h>
+#include <stdlib.h>
+
+FORGIVE_LEAKED_MPI_HANDLES
+
+enum { LARGE_BYTES = 1 << 20, UNTIL_ASLEEP_US = 30000 };
+
+static int do_nothing(void *context, const tdw_batch *batch)
+{
+    (void)context, (void)batch;
+    return 0;
+}
+
+static void barrier(void)
+{
+    MPI_Request request;
+    MPI_Ibarrier(MPI_COMM_WORLD, &request);
+    wait_for(&request);
+}
+
+static void test_until_done(tdw_run_set *set)
+{
+    for (int32_t done = 0; !done;)
+        assert_ok(tdw_run_set_test(set, &done));
+}
+
+/* One node on each rank. Those of other ranks run after rank 0's. */
+static tdw_graph *new_fan(tdw_runtime *runtime)
+{
+    int64_t row_start[] = {0, tdw_runtime_rank(runtime) > 0}, after[] = {0};
+    tdw_graph *graph;
+    assert_ok(tdw_graph_create(
+        runtime, &(tdw_graph_spec){.nodes = 1, .row_start = row_start, .after = after}, &graph));
+    return graph;
+}
+
+struct finishers {
+    _Atomic bool first_has_begun;
+    _Atomic int finished;
+};
+
+static int await_first_finisher(void *context, const tdw_batch *batch)
+{
+    struct finishers *finishers = context;
+    (void)batch;
+    while (!finishers->first_has_begun)
+        pause_for(100);
+    return 0;
+}
+
+static int finish_slowly(void *context, int32_t buffer)
+{
+    struct finishers *finishers = context;
+    (void)buffer;
+    if (!atomic_exchange(&finishers->first_has_begun, true))
+        pause_for(UNTIL_ASLEEP_US);
+    finishers->finished++;
+    return 0;
+}
+
+/* The other worker queues its finisher behind worker 0's, and falls asleep. */
+static void work_that_a_wait_leaves_behind_wakes_a_worker(void **state)
+{
+    (void)state;
+    tdw_runtime *runtime = runtime_like_the_tests(MPI_COMM_SELF, 2, 0);
+    tdw_graph *graph = new_fan(runtime);
+    struct finishers finishers = {0};
+    tdw_run_spec spec = {
+        .body = await_first_finisher, .finish = finish_slowly, .context = &finishers};
+    tdw_run_set *left, *waited;
+    assert_ok(tdw_run_set_create(runtime, NULL, &left));
+    assert_ok(tdw_run_set_create(runtime, NULL, &waited));
+    finishers.first_has_begun = tdw_runtime_workers(runtime) == 1;
+    assert_ok(tdw_graph_start(graph, left, &spec, NULL));
+    pause_for(UNTIL_ASLEEP_US);
+    spec.body = do_nothing;
+    assert_ok(tdw_graph_start(graph, waited, &spec, NULL));
+    assert_ok(tdw_run_set_wait(waited));
+    test_until_done(left);
+    assert_int_equal(finishers.finished, 2);
+    assert_ok(tdw_run_set_wait(left));
+    assert_ok(tdw_run_set_destroy(&left));
+    assert_ok(tdw_run_set_destroy(&waited));
+    assert_ok(tdw_graph_destroy(&graph));
+    assert_ok(tdw_runtime_destroy(&runtime));
+}
+
+static void rank_whose_start_failed_may_block_once_it_is_done(void **state)
+{
+    tdw_graph *graph = new_fan(*state);
+    tdw_run_set *set;
+    assert_ok(tdw_run_set_create(*state, NULL, &set));
+    tdw_run_spec spec = {.body = world_rank() == 0 ? NULL : do_nothing};
+    assert_ok(tdw_graph_start(graph, set, &spec, NULL));
+    test_until_done(set);
+    barrier();
+    assert_fails(tdw_run_set_wait(set), TDW_ERROR_ARGUMENT, "body is NULL");
+    assert_ok(tdw_run_set_destroy(&set));
+    assert_ok(tdw_graph_destroy(&graph));
+}
+
+static int cancel(void *context, const tdw_batch *batch)
+{
+    (void)context, (void)batch;
+    return 1;
+}
+
+/* Rank 0 has room for its stop only once the others have read the earlier runs' notices. */
+static void rank_that_stops_with_a_full_ring_may_block_once_it_is_done(void **state)
+{
+    (void)state;
+    enum { RUNS = 100 };
+    tdw_runtime *runtime = runtime_like_the_tests(MPI_COMM_WORLD, 1, 512);
+    tdw_graph *graph = new_fan(runtime);
+    tdw_run_set *set;
+    assert_ok(tdw_run_set_create(runtime, NULL, &set));
+    for (int run = 1; run <= RUNS; run++)
+        assert_ok(tdw_graph_start(graph, set,
+                                  &(tdw_run_spec){.body = run == 20 ? cancel : do_nothing}, NULL));
+    if (world_rank() > 0)
+        pause_for(UNTIL_ASLEEP_US);
+    test_until_done(set);
+    barrier();
+    assert_fails(tdw_run_set_wait(set), TDW_CANCELLED, "");
+    assert_ok(tdw_run_set_destroy(&set));
+    assert_ok(tdw_graph_destroy(&graph));
+    assert_ok(tdw_runtime_destroy(&runtime));
+}
+
+static int take_long_on_rank_0(void *context, const tdw_batch *batch)
+{
+    (void)batch;
+    if (*(const int *)context == 0)
+        pause_for(UNTIL_ASLEEP_US);
+    return 0;
+}
+
+/* Rank 0 has been granted the run, and hears of its end only after sending. */
+static void large_value_for_a_destroyed_set_is_still_taken(void **state)
+{
+    (void)state;
+    if (world_size() == 1)
+        skip();
+    tdw_runtime *runtime = runtime_like_the_tests(MPI_COMM_WORLD, 1, 0);
+    tdw_graph *graph = new_fan(runtime);
+    char *values = zeroed(2, LARGE_BYTES);
+    int rank = world_rank();
+    int32_t done;
+    tdw_run_set *set;
+    assert_ok(tdw_graph_carry(graph, values, LARGE_BYTES));
+    assert_ok(tdw_run_set_create(runtime, NULL, &set));
+    assert_ok(tdw_graph_start(
+        graph, set, &(tdw_run_spec){.body = take_long_on_rank_0, .context = &rank}, NULL));
+    if (rank > 0)
+        assert_ok(tdw_run_set_test(set, &done));
+    barrier();
+    if (rank == 0) {
+        assert_ok(tdw_run_set_test(set, &done));
+        assert_fails(tdw_run_set_wait(set), TDW_ERROR_USAGE, "not waited for");
+    } else {
+        pause_for(UNTIL_ASLEEP_US / 3);
+    }
+    assert_ok(tdw_run_set_destroy(&set));
+    if (rank > 0)
+        assert_fails(tdw_graph_run(graph, do_nothing, NULL), TDW_ERROR_USAGE, "not waited for");
+    assert_ok(tdw_graph_run(graph, do_nothing, NULL));
+    assert_ok(tdw_graph_destroy(&graph));
+    assert_ok(tdw_runtime_destroy(&runtime));
+    free(values);
+}
+
+/* Rank 0 never starts the run, so the other ranks' workers watch their rings for it. */
+static void finalising_stops_the_runs_in_flight(void **state)
+{
+    (void)state;
+    tdw_runtime *runtime = new_runtime(2, TDW_TRANSPORT_AUTO);
+    tdw_graph *graph = new_fan(runtime);
+    tdw_run_set *set;
+    assert_ok(tdw_run_set_create(runtime, NULL, &set));
+    if (world_rank() > 0)
+        assert_ok(tdw_graph_start(graph, set, &(tdw_run_spec){.body = do_nothing}, NULL));
+    MPI_Finalize();
+    pause_for(UNTIL_ASLEEP_US);
+    assert_fails(tdw_run_set_wait(set), TDW_ERROR_USAGE, "after MPI_Finalize");
+    assert_ok(tdw_run_set_destroy(&set));
+    assert_ok(tdw_graph_abandon(&graph));
+    assert_ok(tdw_runtime_abandon(&runtime));
+}
+
+int main(void)
+{
+    start_mpi();
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(work_that_a_wait_leaves_behind_wakes_a_worker),
+        cmocka_unit_test(rank_whose_start_failed_may_block_once_it_is_done),
+        cmocka_unit_test(rank_that_stops_with_a_full_ring_may_block_once_it_is_done),
+        cmocka_unit_test(large_value_for_a_destroyed_set_is_still_taken),
+    };
+    const struct CMUnitTest last[] = {cmocka_unit_test(finalising_stops_the_runs_in_flight)};
+    int failures = run_on_each_transport(tests, (tdw_runtime_options){.threads = 2});
+    return failures + cmocka_run_group_tests(last, NULL, NULL) != 0;
+}
