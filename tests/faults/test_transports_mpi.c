@@ -5,8 +5,11 @@
 #include "faults/spy.h"
 #include "support/trial.h"
 
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/statvfs.h>
+#include <unistd.h>
 
 static int64_t handles_before;
 
@@ -107,6 +110,41 @@ static void live_graphs_take_no_communicator_or_window(void **state)
     assert_ok(tdw_runtime_destroy(&runtime));
     free(trials);
     model_free(&chain);
+}
+
+static const char *const FILLER = "/dev/shm/filler";
+
+static void leave_shared_memory(int64_t bytes)
+{
+    struct statvfs system;
+    MPI_Barrier(MPI_COMM_WORLD);
+    if (world_rank() == 0) {
+        int file = open(FILLER, O_CREAT | O_WRONLY | O_TRUNC | O_CLOEXEC, 0600);
+        assert_int_equal(fstatvfs(file, &system), 0);
+        int64_t room = (int64_t)(system.f_bavail * system.f_frsize);
+        assert_true(room <= bytes || posix_fallocate(file, 0, room - bytes) == 0);
+        close(file);
+    }
+    MPI_Barrier(MPI_COMM_WORLD);
+}
+
+/* It runs short before the runtime starts, or only before the first graph. */
+static void auto_works_where_shared_memory_is_short(void **state)
+{
+    (void)state;
+    static const int64_t rooms[] = {0, 1 << 16, 1 << 18, 1 << 20};
+    if (!getenv("TEST_OWN_SHM"))
+        skip();
+    for (size_t k = 0; k < 2 * TDW_COUNT(rooms); k++) {
+        leave_shared_memory(k % 2 ? INT64_MAX : rooms[k / 2]);
+        tdw_runtime *runtime = new_runtime(1, TDW_TRANSPORT_AUTO);
+        leave_shared_memory(rooms[k / 2]);
+        struct traffic traffic = run_ring_and_destroy(runtime);
+        if (k / 2 == 0)
+            assert_only_messages(traffic);
+        if (k / 2 == TDW_COUNT(rooms) - 1)
+            assert_int_equal(traffic.graph.message_neighbours, 0);
+    }
 }
 
 static void window_that_loses_puts_is_not_trusted(void **state)
@@ -281,6 +319,7 @@ int main(void)
         spied_test(auto_takes_messages_where_no_window_opens),
         spied_test(forced_transport_refuses_where_no_window_opens),
         spied_test(live_graphs_take_no_communicator_or_window),
+        spied_test(auto_works_where_shared_memory_is_short),
         spied_test(window_that_loses_puts_is_not_trusted),
         spied_test(ring_that_loses_puts_gives_way_to_messages),
         spied_test(rma_carries_notices_by_puts_alone),

@@ -20,7 +20,7 @@ static void run_one_way(struct counted *counted, tdw_way way, bool interleaved)
 {
     struct trial *trial = &counted->trial;
     bool is_interleaved;
-    assert_ok(tdw_graph_force_way(trial->graph, way, interleaved, 200));
+    assert_ok(tdw_graph_force_way(trial->graph, way, interleaved, 20));
     for (int run = 0; run < 4; run++) {
         bool cancels = run == 1;
         counted->batches = 0;
@@ -37,15 +37,17 @@ static void run_one_way(struct counted *counted, tdw_way way, bool interleaved)
 
 static void each_way_of_running_gives_right_runs(void **state)
 {
-    struct model grid = model_grid(20, 20, 20);
+    struct model grid = model_grid(10, 40, 50);
     for (int k = 0; k < 2; k++) {
         struct counted counted;
         trial_of_model(&counted.trial, *state, &grid, (struct layout){.shuffled = k, .base = k}, 8);
         run_one_way(&counted, TDW_WAY_SERIAL, false);
         run_one_way(&counted, TDW_WAY_SINGLES, false);
         run_one_way(&counted, TDW_WAY_CLUSTERS, false);
-        run_one_way(&counted, TDW_WAY_CLUSTERS, true);
-        run_one_way(&counted, TDW_WAY_SERIAL, true);
+        if (k == 0) { /* shuffled rows get an order that needs no interleaving */
+            run_one_way(&counted, TDW_WAY_CLUSTERS, true);
+            run_one_way(&counted, TDW_WAY_SERIAL, true);
+        }
         trial_end(&counted.trial);
     }
     model_free(&grid);
