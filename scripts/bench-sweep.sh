@@ -29,7 +29,8 @@ while (($#)); do
 done
 ((${#targets[@]})) || targets=(S2 S3 S1)
 
-build_in build/default >&2
+configure_in build/default >&2
+make -s -C build/default -j"${jobs:?}" tideway-sweep >&2
 sweep=$PWD/build/default/tideway-sweep
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT

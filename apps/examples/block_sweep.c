@@ -12,7 +12,7 @@ enum { OCTANTS = 8, DIRECTIONS = 3 * OCTANTS, BUFFERS = 4 };
 
 typedef double plane[WIDTH * WIDTH];
 
-static const int block_stride[3] = {1, BLOCKS, BLOCKS *BLOCKS};
+static const int block_stride[3] = {1, BLOCKS, (BLOCKS * BLOCKS)};
 static int32_t first_block, blocks; /* this rank's */
 static plane *planes;               /* by buffer, block and axis */
 static double *psi;                 /* by buffer, block and cell */
@@ -29,9 +29,9 @@ struct direction {
     plane *ghosts;
 };
 
-static void check(int failed)
+static void check(tdw_status status)
 {
-    if (failed) {
+    if (status != TDW_OK) {
         fprintf(stderr, "block_sweep: %s\n", tdw_last_error());
         MPI_Abort(MPI_COMM_WORLD, 1);
     }
@@ -144,8 +144,8 @@ int main(int argc, char **argv)
     int rank = tdw_runtime_rank(runtime), ranks = tdw_runtime_ranks(runtime);
     first_block = BLOCKS * BLOCKS * BLOCKS * rank / ranks;
     blocks = BLOCKS * BLOCKS * BLOCKS * (rank + 1) / ranks - first_block;
-    planes = allocate((size_t)BUFFERS * blocks * 3, sizeof *planes);
-    psi = allocate((size_t)BUFFERS * blocks * CELLS, sizeof *psi);
+    planes = allocate((size_t)blocks * BUFFERS * 3, sizeof *planes);
+    psi = allocate((size_t)blocks * BUFFERS * CELLS, sizeof *psi);
     phi = allocate((size_t)blocks * CELLS, sizeof *phi);
 
     tdw_graph *graphs[OCTANTS];

@@ -34,9 +34,9 @@ struct direction {
     face_flux *received; /* by shared face */
 };
 
-static void check(int failed)
+static void check(tdw_status status)
 {
-    if (failed) {
+    if (status != TDW_OK) {
         fprintf(stderr, "face_sweep: %s\n", tdw_last_error());
         MPI_Abort(MPI_COMM_WORLD, 1);
     }

@@ -3,9 +3,6 @@
 
 #include <string.h>
 
-/* What a cell costs in a solve with one group and the fewest directions. */
-enum { LEAST_BYTES_PER_CELL = 700 };
-
 /* A cube's tetrahedra walk from its low corner to its high one, each along the axes in another
  * order. */
 enum { WALKS = 6 };
@@ -120,7 +117,6 @@ bool box_make_domain(const struct box_spec *spec, int rank, int ranks, struct do
                               .count = (int32_t)(cells * (rank + 1) / ranks - first)};
     int32_t material = 0;
     CHECK(choose_material(spec, &material));
-    CHECK(require_memory((double)domain->count * LEAST_BYTES_PER_CELL, "--box"));
     CHECK(ALLOCATE(domain->cells, domain->count) && ALLOCATE(domain->element_of, domain->count));
     for (int32_t k = 0; k < domain->count; k++) {
         domain->element_of[k] = make_cell(spec, domain->first + k, &domain->cells[k]);

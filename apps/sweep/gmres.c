@@ -8,6 +8,7 @@
 #include "sweep/gmres.h"
 
 #include "common/program.h"
+#include "sweep/memory.h"
 
 #include <float.h>
 #include <math.h>
@@ -198,12 +199,10 @@ static bool run_cycle(struct gmres *gmres, struct convergence *convergence)
 static bool allocate_vectors(struct gmres *gmres)
 {
     enum { OTHERS = 3, VECTORS = OTHERS + RESTART + 1 };
-    tdw_runtime_info info = {0};
     for (int64_t index = 0; index < count_pieces(gmres->solver); index++)
         gmres->length += piece_at(gmres->solver, index).count;
-    CHECK(succeeded(tdw_runtime_describe(gmres->solver->runtime, &info)));
-    CHECK(require_memory((double)gmres->length * VECTORS * sizeof(double) * info.host_ranks,
-                         "--solver gmres"));
+    CHECK(require_on_each_rank(gmres->solver->runtime,
+                               (double)gmres->length * VECTORS * sizeof(double), "--solver gmres"));
     CHECK(ALLOCATE(gmres->storage, VECTORS * gmres->length));
     gmres->start = gmres->storage;
     gmres->scale = gmres->storage + gmres->length;

@@ -4,6 +4,7 @@
 #include "sweep/box.h"
 #include "sweep/gmres.h"
 #include "sweep/gmsh.h"
+#include "sweep/memory.h"
 #include "sweep/summary.h"
 #include "sweep/writers.h"
 
@@ -42,15 +43,21 @@ static bool load_mesh(struct run *run)
     return true;
 }
 
-static bool make_domain(struct run *run)
+static bool make_box(const tdw_runtime *runtime, struct run *run)
 {
-    const struct settings *settings = run->settings;
-    const struct problem *problem = &settings->problem;
-    if (settings->box)
-        return agree(
-            box_make_domain(&(struct box_spec){settings->box, problem->reflecting,
-                                               problem->materials, problem->material_count},
-                            program_rank(), program_ranks(), &run->domain));
+    const struct problem *problem = &run->settings->problem;
+    struct box_spec box = {run->settings->box, problem->reflecting, problem->materials,
+                           problem->material_count};
+    double cells = (double)box_elements(box.side) / program_ranks();
+    return require_on_each_rank(runtime, cells * BYTES_PER_CELL, "--box") &&
+           box_make_domain(&box, program_rank(), program_ranks(), &run->domain);
+}
+
+static bool make_domain(const tdw_runtime *runtime, struct run *run)
+{
+    const struct problem *problem = &run->settings->problem;
+    if (run->settings->box)
+        return agree(make_box(runtime, run));
     return agree(program_rank() != 0 || load_mesh(run)) &&
            domain_create(&run->mesh, problem->materials, problem->material_count, &run->domain);
 }
@@ -70,7 +77,7 @@ static bool set_up(tdw_runtime *runtime, struct run *run)
     const struct settings *settings = run->settings;
     CHECK(agree(program_rank() != 0 || !settings->output ||
                 output_check(settings->output, settings->mesh)));
-    return make_domain(run) &&
+    return make_domain(runtime, run) &&
            solver_create(runtime, &settings->problem, &run->domain, &run->solver) &&
            read_probes(run);
 }

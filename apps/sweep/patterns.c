@@ -2,6 +2,7 @@
 #include "sweep/patterns.h"
 
 #include "common/program.h"
+#include "sweep/memory.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -11,6 +12,9 @@
 #define GRAZING 1e-13
 
 enum { MOST_INCOMING = 1 << (32 - FIRST_INCOMING_SHIFT) };
+
+/* A plan's order and an inflow word, and a little for clusters. */
+enum { BYTES_PER_CELL_AND_PATTERN = 9 };
 
 struct builder {
     const struct sweep_spec *spec;
@@ -93,6 +97,8 @@ static bool find_patterns(struct builder *builder)
 static bool allocate_rows(struct builder *builder)
 {
     int64_t cells = builder->spec->domain->count;
+    double bytes = (double)cells * builder->patterns->count * BYTES_PER_CELL_AND_PATTERN;
+    CHECK(require_on_each_rank(builder->spec->runtime, bytes, "this mesh with this --order"));
     for (int32_t k = 0; k < builder->patterns->count; k++)
         CHECK(ALLOCATE(builder->patterns->items[k].inflow, cells));
     return ALLOCATE(builder->start, cells + 1) && ALLOCATE(builder->after, 4 * cells) &&
@@ -112,7 +118,8 @@ static int list_rows(void *context, int32_t index, tdw_graph_spec *rows)
         uint32_t faces = entry_faces(&cells[cell], direction.omega, inflow), word = 0;
 #pragma GCC unroll 4
         for (int face = 0; face < 4; face++) {
-            int32_t across = domain.cells[cell].neighbour[face], enters = faces >> face & 1;
+            int32_t across = domain.cells[cell].neighbour[face];
+            bool enters = faces >> face & 1;
             builder.after[entry] = across;
             builder.ports[entry] = far_face(&cells[cell], face);
             builder.flows[entry] = inflow[face];

@@ -2,16 +2,13 @@
 #include "sweep/solver.h"
 
 #include "common/program.h"
-#include "sweep/aligned.h"
+#include "sweep/memory.h"
 
 #include <math.h>
 #include <stdlib.h>
 
 #define HAT_CENTRE 50.0
 #define HAT_RADIUS 30.0
-
-/* What a cell costs apart from its records and directions. */
-enum { BYTES_PER_CELL = 300, BYTES_PER_CELL_AND_DIRECTION = 10 };
 
 struct source hat_source(const double point[3], const struct material *material)
 {
@@ -37,14 +34,10 @@ static int32_t most_open(const struct solver *solver)
 
 static bool check_size(const struct solver *solver)
 {
-    tdw_runtime_info info = {0};
-    CHECK(succeeded(tdw_runtime_describe(solver->runtime, &info)));
-    const struct problem *problem = solver->problem;
-    double records = (OCTANTS + 2 + most_open(solver)) * 4.0 * problem->groups * sizeof(double);
-    double bytes =
-        BYTES_PER_CELL + records + (double)solver->quadrature.count * BYTES_PER_CELL_AND_DIRECTION;
-    return require_memory(bytes * solver->domain->count * info.host_ranks,
-                          "this mesh with this --order and --groups");
+    double records = OCTANTS + 2 + most_open(solver);
+    double per_cell = BYTES_PER_CELL + records * 4 * solver->problem->groups * sizeof(double);
+    return require_on_each_rank(solver->runtime, per_cell * solver->domain->count,
+                                "this mesh with this --groups");
 }
 
 static bool allocate_arrays(struct solver *solver)

@@ -5,6 +5,9 @@
 #include "sweep/residual.h"
 #include "sweep/sweeper.h"
 
+/* What a cell costs apart from its records and directions. */
+enum { BYTES_PER_CELL = 400 };
+
 /* The source at a point, for direction omega, is isotropic + dot(omega, gradient). */
 struct source {
     double isotropic, gradient[3];

@@ -2,7 +2,7 @@
 #include "sweep/sweeper.h"
 
 #include "common/program.h"
-#include "sweep/aligned.h"
+#include "sweep/memory.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -234,8 +234,8 @@ static bool allocate_flux(struct sweeper *sweeper, int64_t *first_record)
     int64_t incoming = place_incoming(sweeper, first_record) * record, cut_faces = 0;
     for (int32_t direction = 0; direction < spec->quadrature->count; direction++)
         cut_faces += pattern_of(sweeper, direction)->lagged_values * face_length(sweeper);
-    return require_memory((double)(incoming + cut_faces) * sizeof(double),
-                          "the flux on the boundaries, with this --order and --groups,") &&
+    return require_on_each_rank(spec->runtime, (double)(incoming + cut_faces) * sizeof(double),
+                                "the flux on the boundaries, with this --order and --groups,") &&
            ALLOCATE(sweeper->runs, spec->quadrature->count) &&
            ALLOCATE_ALIGNED(spec->runtime, sweeper->psi, spec->most_open * values) &&
            ALLOCATE_ALIGNED(spec->runtime, sweeper->octant_flux, OCTANTS * values) &&

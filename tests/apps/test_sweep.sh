@@ -104,7 +104,7 @@ test_bad_problems_name_the_option() {
     is_refused "--probe 1,2,300 is outside" 1x1 --probe 1,2,300
     is_refused "--output 'x.txt'" 1x1 --output x.txt
     is_refused "--solver 'cg': expected source or gmres" 1x1 --solver cg
-    is_refused "GB of memory" 1x1 --order 64 --groups 65536
+    is_refused "GB of memory" 1x1 --box 30 --groups 65536
     is_refused "the flux overflows" 1x1 --box 1 --material all:1e-9,0,1e308
 }
 

@@ -1,5 +1,5 @@
-/* Memory for what the kernel reads. */
-#include "sweep/aligned.h"
+/* Memory for the large arrays. */
+#include "sweep/memory.h"
 
 #include "common/program.h"
 
@@ -8,6 +8,13 @@
 #include <sys/mman.h>
 
 enum { HUGE_PAGE_BYTES = 2 << 20, CACHE_LINE_BYTES = 64 };
+
+bool require_on_each_rank(const tdw_runtime *runtime, double bytes, const char *what)
+{
+    tdw_runtime_info info = {0};
+    return succeeded(tdw_runtime_describe(runtime, &info)) &&
+           require_memory(bytes * info.host_ranks, what);
+}
 
 static int clear_pages(void *memory, const tdw_span *span)
 {

@@ -1,8 +1,12 @@
-/* Memory for what the kernel reads. */
-#ifndef SWEEP_ALIGNED_H
-#define SWEEP_ALIGNED_H
+/* Memory for the large arrays. */
+#ifndef SWEEP_MEMORY_H
+#define SWEEP_MEMORY_H
 
+#include <stdbool.h>
 #include <tideway.h>
+
+/* Like require_memory(), for what each rank of this host needs about as much of. */
+bool require_on_each_rank(const tdw_runtime *runtime, double bytes, const char *what);
 
 /* Like ALLOCATE(), but aligned, and if large then on huge pages and spread over the workers' memory
  * controllers. */
