@@ -24,6 +24,9 @@ enum {
 /* Graphs that are made together are taken to run together, as the octants of a sweep do. */
 enum { ASSUMED_RUNS_AT_ONCE = 8, GRAPHS_PER_RUN = 4 };
 
+/* A graph's bound of memory, less what its runs' counters take. */
+enum { PLANNED_NODE_BYTES = 27, PLANNED_EDGE_BYTES = 16, NEGLIGIBLE_BYTES = 1 << 16 };
+
 /* Nodes that cost this many times their scheduling may run singly, or need no clusters. */
 enum { WORTH_SINGLES = 4, NEED_NO_CLUSTERS = 64 };
 
@@ -69,6 +72,7 @@ static void keep_only(tdw_tuner *tuner, tdw_candidate kept)
 static tdw_status make_singles(tdw_tuner *tuner)
 {
     tdw_plan **plan = &tuner->held[TDW_SINGLES].plan;
+    tuner->has_grown |= !*plan;
     return *plan ? TDW_OK : tdw_plan_singles(tuner->problem.topology, plan);
 }
 
@@ -118,6 +122,9 @@ tdw_status tdw_tuner_start(tdw_tuner *tuner, const tdw_problem *problem, const t
     const tdw_topology *topology = problem->topology;
     bool discards = spec->rows == TDW_ROWS_DISCARD;
     *tuner = (tdw_tuner){.problem = *problem, .expected_runs = spec->expected_runs, .price = 1};
+    tuner->most_bytes = PLANNED_NODE_BYTES * (int64_t)topology->dag.nodes +
+                        PLANNED_EDGE_BYTES * (int64_t)topology->edges -
+                        tdw_topology_bytes(topology);
     tuner->problem.weights = topology->weights;
     tuner->problem.node_ns = 0;
     tuner->fixed = discards || spec->clustering == TDW_CLUSTERING_NONE || topology->dag.nodes == 0;
@@ -316,6 +323,7 @@ static void add_clusters(tdw_tuner *tuner, tdw_plan *plan)
 
 void tdw_tuner_collect(tdw_tuner *tuner, tdw_plan *plan, bool finished)
 {
+    tuner->has_grown |= plan != NULL;
     if (plan && plan->original) {
         tdw_plan_retain(plan->original);
         bool replaces = tuner->current == TDW_INTERLEAVED;
@@ -408,7 +416,8 @@ static void offer_simple_plans(tdw_tuner *tuner)
     if (substantial && tuner->current != TDW_SERIAL && serial->trial_runs == 0 &&
         1.1 * run_ns < work_ns)
         serial->due = TDW_MAX(serial->due, tuner->runs + 1);
-    if (tuner->problem.workers > 1 && !tuner->planner &&
+    bool is_resting = tuner->runs < singles->due && singles->due < INT64_MAX;
+    if (tuner->problem.workers > 1 && !tuner->planner && !is_resting &&
         tuner->node_ns > WORTH_SINGLES * single_ns(tuner) &&
         run_ns * tuner->problem.workers > 1.1 * work_ns && make_singles(tuner) == TDW_OK &&
         singles->due == INT64_MAX)
@@ -416,6 +425,16 @@ static void offer_simple_plans(tdw_tuner *tuner)
     if (tuner->node_ns < single_ns(tuner) && tuner->current != TDW_SINGLES &&
         singles->trial_runs == 0)
         singles->due = INT64_MAX; /* they stay, for a run that turns out heavy */
+}
+
+/* Plans that lost their trials are kept only while the graph is within its bound of memory. */
+static void shed_plans(tdw_tuner *tuner)
+{
+    tuner->has_grown = false;
+    for (tdw_candidate each = TDW_SINGLES; each < TDW_CANDIDATES; each++)
+        if (each != tuner->current &&
+            tdw_tuner_bytes(tuner) > TDW_MAX(tuner->most_bytes, NEGLIGIBLE_BYTES))
+            tdw_plan_release(&tuner->held[each].plan);
 }
 
 /* Whether one batch of several nodes holds up the rest. */
@@ -502,6 +521,8 @@ void tdw_tuner_record(tdw_tuner *tuner, tdw_choice *choice, const tdw_measuremen
             (each == tuner->current || each == next_to_run(tuner)))
             judge(tuner, each, ns);
     offer_simple_plans(tuner);
+    if (tuner->has_grown && next_to_run(tuner) == tuner->current)
+        shed_plans(tuner);
     plan_ahead(tuner, measurement);
 }
 
@@ -510,7 +531,7 @@ bool tdw_tuner_settled(const tdw_tuner *tuner)
     if (tuner->fixed)
         return true;
     bool settled = tuner->runs > 0 && !tuner->planner && !tuner->wants_profile &&
-                   !tuner->was_uneven && !could_interleave(tuner) &&
+                   !tuner->was_uneven && !tuner->has_grown && !could_interleave(tuner) &&
                    (tuner->problem.node_ns > 0 || tuner->expected_runs > 0);
     return settled && next_to_run(tuner) == tuner->current;
 }

@@ -38,6 +38,8 @@ typedef struct tdw_tuner {
 
     tdw_timed_plan held[TDW_CANDIDATES];
     tdw_candidate current;
+    int64_t most_bytes;
+    bool has_grown; /* since those were last checked */
     int64_t runs;
     double node_ns;
     int64_t slow_until; /* the run up to which the latest slow one counts as recent */

@@ -92,7 +92,7 @@ int64_t tdw_topology_bytes(const tdw_topology *topology)
                                   topology->based_slots,
                                   topology->reversed_entries};
     const tdw_ids *ids = topology->ids;
-    int64_t bytes = ids->lent ? 0 : tdw_allocated(ids->of_node) / ids->users;
+    int64_t bytes = !ids || ids->lent ? 0 : tdw_allocated(ids->of_node) / ids->users;
     for (size_t k = 0; k < TDW_COUNT(arrays); k++)
         bytes += tdw_allocated(arrays[k]);
     return bytes;
