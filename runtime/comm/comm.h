@@ -137,7 +137,7 @@ tdw_status tdw_comm_send(tdw_comm *comm, const void *data, int bytes, int to);
 tdw_status tdw_comm_receive(tdw_comm *comm, void *data, int bytes, int from);
 
 /* Collective. Replace a time from tdw_now() with what this rank's clock said at rank 0's. */
-tdw_status tdw_comm_synchronise_clocks(tdw_comm *comm, int64_t *moment);
+tdw_status tdw_comm_synchronise_clocks(tdw_comm *comm, int64_t *origin);
 
 /* Collective over the host. */
 tdw_status tdw_comm_any_on_host(tdw_comm *comm, bool mine, bool *any);

@@ -488,7 +488,7 @@ static void halt_stopped_sets(tdw_engine *engine)
             halt(set);
 }
 
-void tdw_engine_settle(tdw_engine *engine)
+void tdw_engine_advance(tdw_engine *engine)
 {
     if (atomic_load_explicit(&engine->noted, memory_order_relaxed))
         for (tdw_run *run = atomic_exchange(&engine->noted, NULL), *next; run; run = next) {

@@ -66,12 +66,12 @@ static bool take_steps(tdw_engine *engine, tdw_lane *lane, unsigned steps)
     tdw_router *router = &engine->router;
     /* A worker that comes after the last wait leaves the channels alone, as MPI may have ended. */
     if (!engine->sets && lane->worker->index > 0) {
-        tdw_engine_settle(engine);
+        tdw_engine_advance(engine);
         return false;
     }
     bool moved = has_news(engine);
     if (moved)
-        tdw_engine_settle(engine);
+        tdw_engine_advance(engine);
     if (tdw_router_has_output(router))
         moved |= tdw_router_send(router);
     if ((steps & (TDW_POLL | TDW_DRAIN)) && router->channels)
@@ -79,15 +79,15 @@ static bool take_steps(tdw_engine *engine, tdw_lane *lane, unsigned steps)
     if (router->lost != TDW_OK)
         stop_all_sets(engine);
     if (engine->worklist)
-        tdw_engine_settle(engine);
+        tdw_engine_advance(engine);
     if ((steps & TDW_OPEN) && lane->kept < 0 &&
         atomic_load_explicit(&engine->openable, memory_order_relaxed) != TDW_NO_KEY) {
         tdw_engine_open(engine, lane);
         moved = true;
     }
-    /* Settling may have queued more, and a run that has sent all may then finish. */
+    /* Advancing may have queued more, and a run that has sent all may then finish. */
     while (engine->worklist || (moved && tdw_router_has_output(router) && tdw_router_send(router)))
-        tdw_engine_settle(engine);
+        tdw_engine_advance(engine);
     return moved;
 }
 

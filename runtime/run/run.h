@@ -289,11 +289,11 @@ void tdw_run_count_sinks(tdw_run *run, tdw_schedule *schedule, int32_t sinks);
 
 extern const tdw_halo_events tdw_run_events;
 
-/* Have the run looked at by the next tdw_engine_settle(). */
+/* Have the run looked at by the next tdw_engine_advance(). */
 void tdw_run_review(tdw_run *run);
 
 /* Deal with stops and noted runs, and move runs on as far as they can go unopened. */
-void tdw_engine_settle(tdw_engine *engine);
+void tdw_engine_advance(tdw_engine *engine);
 
 /* Open the best run that can be, for this worker. */
 void tdw_engine_open(tdw_engine *engine, tdw_lane *lane);
@@ -317,7 +317,7 @@ void tdw_executable_trim(tdw_executable *graph, bool all);
 void tdw_engine_lock(tdw_engine *engine, tdw_lane *lane);
 void tdw_engine_unlock(tdw_engine *engine);
 
-/* What a round of progress does besides settling and sending. */
+/* What a round of progress does besides advancing runs and sending. */
 enum { TDW_POLL = 1, TDW_DRAIN = 2, TDW_OPEN = 4 };
 
 /* Make progress, unless another thread is at it. Say whether anything moved. */

@@ -229,11 +229,11 @@ void tdw_set_start(tdw_run_set *set, const tdw_start *start)
         tdw_set_stop(set, NULL, status);
     lane->worker->depth++; /* unpackers are callbacks */
     tdw_router_pass(&engine->router, number + 1);
-    tdw_engine_settle(engine);
+    tdw_engine_advance(engine);
     if (start->waits && !tdw_set_stopped(set) && engine->sets == set && !set->next)
         tdw_engine_open(engine, lane);
     if (engine->worklist)
-        tdw_engine_settle(engine);
+        tdw_engine_advance(engine);
     lane->worker->depth--;
     /* A lone task needs nobody else, who would only take its data to another core. */
     if (lane->kept < 0 || engine->router.channels)
@@ -250,7 +250,7 @@ void tdw_set_quiesce(tdw_run_set *set)
         tdw_engine_lock(engine, &engine->lane[0]);
         engine->lane[0].worker->depth++;
         atomic_store(&engine->has_stop, true);
-        tdw_engine_settle(engine);
+        tdw_engine_advance(engine);
         engine->lane[0].worker->depth--;
         tdw_engine_unlock(engine);
     }
@@ -295,7 +295,7 @@ void tdw_set_clear(tdw_run_set *set)
     tdw_engine_lock(engine, engine->waiting.set ? &engine->lane[0] : NULL);
     /* A run may have been noted after it was last looked at. */
     engine->lane[0].worker->depth++;
-    tdw_engine_settle(engine);
+    tdw_engine_advance(engine);
     engine->lane[0].worker->depth--;
     for (int32_t k = 0; k < set->count; k++)
         set->runs[k]->halo.ended = true;
