@@ -153,8 +153,8 @@ bool settings_parse(int argc, char **argv, struct settings *settings)
         {"priority", "RULE", "waiting (default), critical-path or seek-ranks", parse_priority,
          &problem->priority, 0, 0},
         {"open-directions", "N",
-         "keep the angular flux of at most N directions on a\nrank at once (default: one more than "
-         "all\nthreads, up to 8)",
+         "keep the angular flux of at most N directions on a\n"
+         "rank at once, up to 8 (default: by threads and size)",
          parse_integer, &problem->most_open, 1, OCTANTS},
         {"plain-loop", NULL, "sweep in a serial loop, to compare with the graph", parse_flag,
          &problem->plain_loop, 0, 0},

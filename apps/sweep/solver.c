@@ -10,6 +10,9 @@
 #define HAT_CENTRE 50.0
 #define HAT_RADIUS 30.0
 
+/* About a core's share, on current servers. */
+#define CACHE_BYTES 4e6
+
 struct source hat_source(const double point[3], const struct material *material)
 {
     double offset[3] = {point[0] - HAT_CENTRE, point[1] - HAT_CENTRE, point[2] - HAT_CENTRE};
@@ -23,13 +26,15 @@ struct source hat_source(const double point[3], const struct material *material)
     return source;
 }
 
-/* Open directions hide the waits for other ranks, but each takes room in the cache. */
+/* Open directions hide the waits for other ranks, but each takes room in the cache, with its
+ * octant's flux. Beyond what the workers need, open only those that fit. */
 static int32_t most_open(const struct solver *solver)
 {
-    int64_t workers = (int64_t)program_ranks() * tdw_runtime_workers(solver->runtime);
     if (solver->problem->most_open > 0)
         return solver->problem->most_open;
-    return workers < OCTANTS ? (int32_t)workers + 1 : OCTANTS;
+    double workers = (double)program_ranks() * tdw_runtime_workers(solver->runtime);
+    double bytes = 2.0 * solver->domain->count * 4 * solver->problem->groups * sizeof(double);
+    return (int32_t)fmin(fmax(workers + 1, CACHE_BYTES / (bytes + 1)), OCTANTS);
 }
 
 static bool check_size(const struct solver *solver)
