@@ -60,7 +60,7 @@ void tdw_set_quiesce(tdw_run_set *set);
 bool tdw_engine_serve(tdw_engine *engine);
 
 /* The same, for the pauses of other collective calls. */
-bool tdw_engine_serve_in_other_call(void *engine);
+bool tdw_engine_serve_in_other_call(void *argument);
 
 /* Say whether this rank's part of the set is over. */
 bool tdw_set_test(tdw_run_set *set);
@@ -74,8 +74,8 @@ tdw_status tdw_set_wait(tdw_run_set *set);
 /* Stop the runs and empty the set, without the other ranks. */
 void tdw_set_abandon(tdw_run_set *set);
 
-/* The same for every set, as MPI ends. Any thread. */
-void tdw_engine_abandon_runs(void *engine);
+/* The same for every set of the engine `argument`, as MPI ends. Any thread. */
+void tdw_engine_abandon_runs(void *argument);
 
 /* drive.c */
 
