@@ -43,8 +43,9 @@ static void cycle_across_ranks_is_reported_on_every_rank(void **state)
         for (enum partition partition = 0; partition < PARTITIONS; partition++) {
             struct model model = ring(cases[k].length);
             tdw_graph *graph;
+            bool starts_anywhere = partition == SCATTERED || partition == CYCLIC_DOWN;
             assert_fails(create(*state, &model, partition, TDW_CYCLES_REJECT, &graph),
-                         TDW_ERROR_CYCLE, partition == SCATTERED ? "has a cycle" : cases[k].text);
+                         TDW_ERROR_CYCLE, starts_anywhere ? "has a cycle" : cases[k].text);
             assert_null(graph);
             model_free(&model);
         }
