@@ -115,11 +115,14 @@ static tdw_status find_arrivals(tdw_planning *work, int32_t from, int32_t to)
     return TDW_OK;
 }
 
-static void cut_into_chunks(struct grouper *grouper, int kind, int32_t nodes, int32_t chunks)
+/* A chunk may start at any value, or only at those that `may_start` marks. */
+static void cut_into_chunks(struct grouper *grouper, int kind, int32_t nodes, int32_t chunks,
+                            const bool *may_start)
 {
     int64_t before = 0;
     for (int32_t value = 0, chunk = 0; value < grouper->values[kind]; value++) {
-        while ((chunk + 1) * ((int64_t)nodes + 1) <= before * chunks)
+        while ((!may_start || may_start[value]) && chunk + 1 < chunks &&
+               (chunk + 1) * (int64_t)nodes <= before * chunks)
             chunk++;
         grouper->chunk[kind][value] = chunk;
         before += grouper->nodes_with[kind][value];
@@ -166,14 +169,16 @@ static int32_t count_crossings(const struct grouper *grouper, int32_t nodes)
 }
 
 /* Where a rank has neighbours along several axes, arrivals may cut across deadlines. The groups and
- * their notices would then number the square of the chunks, so arrivals get fewer. */
+ * their notices would then number the square of the chunks, so arrivals get fewer. Whole slabs need
+ * none, as each reads just the same slab of its neighbours. */
 static void set_chunks(const tdw_planning *work, struct grouper *grouper, int32_t chunks)
 {
     int32_t nodes = work->dag.nodes;
-    cut_into_chunks(grouper, DEADLINE, nodes, chunks);
+    const bool *starts_slab = work->problem.topology->boundary.starts_slab;
+    cut_into_chunks(grouper, DEADLINE, nodes, chunks, starts_slab);
     grouper->chunk[DEADLINE][grouper->values[DEADLINE] - 1] = chunks;
-    for (int32_t cuts = chunks;;) {
-        cut_into_chunks(grouper, ARRIVAL, nodes, cuts);
+    for (int32_t cuts = starts_slab ? 1 : chunks;;) {
+        cut_into_chunks(grouper, ARRIVAL, nodes, cuts, NULL);
         if (cuts == 1 || work->problem.topology->stages <= 2)
             return;
         /* Cuts that run side by side cross less than twice per chunk. */
@@ -208,6 +213,10 @@ static void choose_chunks(const tdw_planning *work, struct grouper *grouper)
         chunks = sqrt(fill_ns / (problem->notice_ns +
                                  fmax(breaks, 0) / TRIAL_CHUNKS * tdw_break_ns(&work->dag)));
     }
+    /* A chunk that straddles two of a neighbour's waits for both. Powers of two line up, even if
+     * the ranks have measured different costs. */
+    if (problem->topology->boundary.starts_slab)
+        chunks = exp2(floor(log2(fmax(chunks, 1))));
     set_chunks(work, grouper, (int32_t)fmax(fmin(chunks, MOST_CHUNKS), 1));
 }
 

@@ -10,8 +10,9 @@
  */
 enum { SHORTEST_NS = 300, LONGEST_NS = 100000, CLUSTERS_PER_WORKER = 4 };
 
-/* A notice through MPI costs more, and may wait until its target next polls. */
-enum { SHARED_NOTICE_NS = 300, MPI_NOTICE_NS = 10000 };
+/* A notice through MPI costs more, and may wait until its target next polls. Its cost is
+ * between that of a fast network, 1 us, and of TCP, 10 us. */
+enum { SHARED_NOTICE_NS = 300, MPI_NOTICE_NS = 3000 };
 enum { SHARED_POLLING_NS = 500000, MPI_POLLING_NS = 100000 };
 
 enum { SLICE_ITEMS = 1 << 15, REACH_SAMPLES = 256 };
@@ -41,6 +42,7 @@ tdw_problem tdw_problem_for(const tdw_topology *topology, int32_t workers, int32
 {
     return (tdw_problem){.topology = topology,
                          .workers = workers,
+                         .graphs = graphs,
                          .pipeline = (double)(TDW_MIN(topology->stages, ranks) - 1) / graphs,
                          .notice_ns = all_shared ? SHARED_NOTICE_NS : MPI_NOTICE_NS,
                          .polling_ns = all_shared ? SHARED_POLLING_NS : MPI_POLLING_NS};
@@ -49,6 +51,13 @@ tdw_problem tdw_problem_for(const tdw_topology *topology, int32_t workers, int32
 static float load_in(const tdw_problem *problem, double ns)
 {
     return (float)fmin(ns / problem->node_ns, problem->topology->dag.nodes);
+}
+
+/* The workers that one run has to keep busy. About half of the graphs have work at any time. */
+static int32_t share_of(const tdw_problem *problem)
+{
+    int32_t share = (2 * problem->workers - 1) / problem->graphs + 1;
+    return TDW_MIN(TDW_MAX(share, 2), problem->workers);
 }
 
 static double serial_ns(const tdw_problem *problem)
@@ -88,7 +97,7 @@ tdw_status tdw_planner_for_clusters(const tdw_problem *problem, tdw_planner **pl
     made->unbroken = connected ? load_in(problem, problem->polling_ns) : nodes;
     made->smallest = load_in(problem, SHORTEST_NS);
     made->largest = fminf(fminf(load_in(problem, LONGEST_NS), made->unbroken),
-                          ceilf(nodes / (float)(CLUSTERS_PER_WORKER * problem->workers)));
+                          ceilf(nodes / (float)(CLUSTERS_PER_WORKER * share_of(problem))));
     if (!problem->weights)
         made->smallest = fmaxf(made->smallest, 1);
     made->largest = fmaxf(made->largest, made->smallest);
@@ -130,7 +139,7 @@ static int32_t typical_reach(const tdw_dag *dag)
 static float first_grown_load(const tdw_planner *planner)
 {
     const tdw_planning *work = &planner->work;
-    int32_t workers = work->problem.workers;
+    int32_t workers = share_of(&work->problem);
     /* Independent groups share the workers, so each needs only enough parts for its own. */
     if (work->groups.independent && workers > 2)
         workers = TDW_MAX((workers - 1) / work->groups.count + 1, 2);
@@ -143,7 +152,7 @@ static float first_grown_load(const tdw_planner *planner)
 static bool is_within(const tdw_planner *planner, double factor)
 {
     const tdw_problem *problem = &planner->work.problem;
-    return planner->found && planner->best_ns * problem->workers < factor * serial_ns(problem);
+    return planner->found && planner->best_ns * share_of(problem) < factor * serial_ns(problem);
 }
 
 /* Set the loads for a method, and return its passes, or NULL if it is not worth trying. */
@@ -243,13 +252,23 @@ static tdw_status after_clustering(tdw_planner *planner)
     return TDW_OK;
 }
 
+/* Runs that share the workers gain nothing from being shorter than their part of the work. */
+static double score_of(const tdw_problem *problem, const tdw_plan *plan)
+{
+    if (share_of(problem) == problem->workers)
+        return plan->predicted_ns;
+    return fmax(plan->predicted_ns,
+                (serial_ns(problem) + (double)plan->tasks * SHORTEST_NS) / share_of(problem));
+}
+
 static tdw_status after_assembling(tdw_planner *planner, tdw_plan **plan)
 {
     tdw_planning *work = &planner->work;
     TDW_ASSERT(tdw_plan_is_valid(work->plan, work->problem.topology));
-    note_grown(planner, work->plan->predicted_ns);
-    if (CLEARLY_FASTER * work->plan->predicted_ns < planner->best_ns) {
-        planner->best_ns = work->plan->predicted_ns;
+    double ns = score_of(&work->problem, work->plan);
+    note_grown(planner, ns);
+    if (CLEARLY_FASTER * ns < planner->best_ns) {
+        planner->best_ns = ns;
         planner->found = true;
         *plan = work->plan;
         work->plan = NULL;

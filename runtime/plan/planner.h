@@ -11,6 +11,7 @@ typedef struct tdw_problem {
     const float *weights; /* per node, with a mean of 1, or NULL */
     double node_ns;       /* the mean */
     int32_t workers;
+    int32_t graphs; /* that are taken to run together, this one included */
 
     /* Only where the rank is connected. */
     double pipeline;   /* ranks that a wavefront passes before the last, per run that it delays */
@@ -18,8 +19,8 @@ typedef struct tdw_problem {
     double polling_ns; /* how long a cluster may keep its worker from the channels */
 } tdw_problem;
 
-/* With no weights or cost yet. `graphs` are taken to run together, and `all_shared` says that every
- * neighbour is reached through shared memory. */
+/* With no weights or cost yet. `all_shared` says that every neighbour is reached through shared
+ * memory. */
 tdw_problem tdw_problem_for(const tdw_topology *topology, int32_t workers, int32_t ranks,
                             int32_t graphs, bool all_shared);
 

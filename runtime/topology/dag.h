@@ -44,6 +44,14 @@ static inline bool tdw_dag_orders(const tdw_dag *dag, int32_t slot)
     return (uint32_t)slot < (uint32_t)(dag->nodes + dag->ghosts);
 }
 
+static inline bool tdw_dag_has_edge(const tdw_dag *dag, int32_t from, int32_t to)
+{
+    TDW_FOR_EACH_EDGE(edge, dag->row_start, to)
+        if (dag->slots[edge] == from)
+            return true;
+    return false;
+}
+
 /* List successors. Free them whatever this returns. */
 tdw_status tdw_dag_transpose(const tdw_dag *given, const tdw_export *exports, int32_t count,
                              tdw_successors *successors);

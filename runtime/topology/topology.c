@@ -47,6 +47,7 @@ void tdw_topology_discard_rows(tdw_topology *topology)
     DROP(topology->stage);
     DROP(topology->arrival);
     DROP(topology->boundary.nodes);
+    DROP(topology->boundary.starts_slab);
     DROP(topology->based_row_start);
     DROP(topology->based_slots);
     tdw_ranking_free(&topology->ranking);
@@ -88,6 +89,7 @@ int64_t tdw_topology_bytes(const tdw_topology *topology)
                                   topology->stage,
                                   topology->arrival,
                                   topology->boundary.nodes,
+                                  topology->boundary.starts_slab,
                                   topology->based_row_start,
                                   topology->based_slots,
                                   topology->reversed_entries};

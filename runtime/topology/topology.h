@@ -42,6 +42,7 @@ typedef struct tdw_ranking {
 typedef struct tdw_boundary {
     int32_t count;
     int32_t *nodes;
+    bool *starts_slab; /* per node, or NULL if the order is not by slabs. See seam.h. */
 } tdw_boundary;
 
 typedef struct tdw_topology {

@@ -43,11 +43,13 @@ static void link_nodes(struct block *block, uint32_t *level)
             int32_t ranks_upwind = distance_to(block->ranks, block->rank, in);
             topology->stage[node] += ranks_upwind;
             level[node] += (uint32_t)(ranks_upwind * block->cells[axis] + depth + (axis == 0));
-            if (depth > 0)
+            if (depth > 0) {
                 dag->slots[topology->edges++] = step_to(block->cells, node, in);
-            else if (ranks_upwind > 0)
-                dag->slots[topology->edges++] =
-                    dag->nodes + topology->neighbour[in].first_import[TDW_DIRECT] + imported[in]++;
+            } else if (ranks_upwind > 0) {
+                int32_t ghost = topology->neighbour[in].first_import[TDW_DIRECT] + imported[in]++;
+                topology->imports[ghost].reader = node;
+                dag->slots[topology->edges++] = dag->nodes + ghost;
+            }
             if (depth == block->cells[axis] - 1 && ranks_upwind < block->ranks[axis] - 1) {
                 int32_t export =
                     topology->neighbour[out].first_export[TDW_DIRECT] + exported[out]++;
@@ -110,6 +112,7 @@ static tdw_status generate(struct block *block, uint32_t **level, uint64_t **key
     TRY(TDW_NEW(topology->order, nodes + 1));
     TRY(TDW_NEW(topology->stage, nodes));
     TRY(TDW_NEW(topology->exports, exports));
+    TRY(TDW_NEW(topology->imports, topology->dag.ghosts));
     TRY(TDW_NEW(topology->waiting, exports));
     TRY(TDW_NEW(*level, nodes));
     TRY(TDW_NEW(*keys, exports));

@@ -195,10 +195,16 @@ static tdw_status poll_network(struct machine *machine, struct event at)
     return schedule_event(machine, at, WORKER_IS_FREE, at.time);
 }
 
+/* Popping tells for certain, which tdw_queue_may_hold() does not. */
 static bool has_task(const struct rank *rank, int32_t position, int32_t home)
 {
-    return position != NONE &&
-           tdw_queue_may_hold(tdw_schedule_queue(rank->runs[position].schedule, home));
+    if (position == NONE)
+        return false;
+    const tdw_queue *queue = tdw_schedule_queue(rank->runs[position].schedule, home);
+    int32_t first = tdw_queue_pop(queue);
+    if (first >= 0)
+        tdw_queue_push(queue, first);
+    return first >= 0;
 }
 
 /* The first of these runs that has a task at a home. Those before it are dropped. */
@@ -273,7 +279,7 @@ static tdw_status find_work(struct machine *machine, struct event at)
     struct worker *worker = &rank->workers[at.actor];
     const tdw_queue *own = runs_for(machine, rank, at.actor);
     bool works = takes_tasks(machine, at.actor), stays = has_task(rank, worker->run, at.actor);
-    bool ticks = machine->job->by_hand || at.time >= worker->ticked_at + TDW_TICK_NS;
+    bool ticks = machine->job->by_hand || at.time >= worker->ticked_at + TDW_TICK_NS / 2.0;
     int32_t best = works ? first_with_task(rank, own, at.actor) : NONE;
     int32_t waiting = works ? first_with_task(rank, &rank->waiting, 0) : NONE;
     bool is_unoccupied = !stays && best == NONE && waiting == NONE;
@@ -413,7 +419,7 @@ tdw_status simulate(const struct job *job, struct outcome *outcome)
         status = start_rank(&machine, rank);
     while (machine.agenda.count > 0 && status == TDW_OK)
         status = handle(&machine, agenda_take(&machine.agenda));
-    if (status == TDW_OK && machine.tasks_run < outcome->tasks)
+    if (status == TDW_OK && machine.tasks_run != outcome->tasks)
         status = tdw_fail(TDW_ERROR_CYCLE, "the plans deadlock");
     /* The ranks agree on a status by recursive doubling. */
     outcome->run_ns += ceil(log2(ranks)) * (LATENCY_NS + 2 * OVERHEAD_NS);

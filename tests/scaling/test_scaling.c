@@ -74,7 +74,30 @@ static void neighbours_along_three_axes_do_not_shatter_a_plan(void **state)
     /* This much work takes some tens of steps of a pipeline. Cut along two axes, it has hundreds.
      */
     struct workload cubes = {{24, 24, 24}, {4, 4, 4}, 1, 1, 56, false};
-    assert_in_range(planned(&cubes).tasks / volume(cubes.ranks), 16, 100);
+    assert_in_range(planned(&cubes).tasks / volume(cubes.ranks), 16, 64);
+}
+
+static void columns_keep_up_with_a_hand_schedule_along_any_axis(void **state)
+{
+    (void)state;
+    for (int32_t axis = 0; axis < AXES; axis++) {
+        struct workload columns = {{5, 5, 5}, {7, 7, 7}, 1, 1, 40, false};
+        columns.cells[axis] = 150;
+        columns.ranks[axis] = 1;
+        struct hand_schedule best;
+        struct outcome hand;
+        assert_ok(find_hand_schedule(&columns, &best, &hand));
+        assert_true(0.8 * planned(&columns).run_ns < hand.run_ns);
+    }
+}
+
+static void graphs_that_run_together_are_not_each_cut_for_every_worker(void **state)
+{
+    (void)state;
+    struct workload sweep = {{20, 20, 20}, {2, 1, 1}, 16, 32, 30, false};
+    struct outcome outcome = planned(&sweep);
+    assert_true(work_ns(&sweep) / (double)outcome.tasks > 5 * (TASK_NS + HAND_OFF_NS));
+    assert_true(0.7 * outcome.run_ns < least_ns(&sweep));
 }
 
 int main(void)
@@ -84,6 +107,8 @@ int main(void)
         cmocka_unit_test(a_node_per_rank_takes_the_time_that_the_costs_add_up_to),
         cmocka_unit_test(a_hand_pipeline_takes_the_time_of_its_steps),
         cmocka_unit_test(neighbours_along_three_axes_do_not_shatter_a_plan),
+        cmocka_unit_test(columns_keep_up_with_a_hand_schedule_along_any_axis),
+        cmocka_unit_test(graphs_that_run_together_are_not_each_cut_for_every_worker),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
