@@ -282,7 +282,7 @@ tdw_status tdw_channels_connect(tdw_channels *set, tdw_status status, const int3
     *connections = (tdw_connections){0};
     struct handshake shake = {.set = set, .connections = connections};
     status = tdw_comm_agree(set->comm, status == TDW_OK ? prepare(&shake, ranks, count) : status);
-    if (status == TDW_OK && connections->count > 0)
+    if (status == TDW_OK && shake.requests)
         status = shake_hands(&shake);
     for (int32_t k = 0; k < connections->count && status != TDW_OK; k++)
         free_channel(connections->made[k]);

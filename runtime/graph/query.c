@@ -160,11 +160,12 @@ tdw_status tdw_graph_order(const tdw_graph *graph, int32_t *nodes)
 {
     TRY(tdw_graph_check_creator(graph, __func__));
     const tdw_topology *topology = tdw_topology_of(graph);
-    if (!nodes && topology->dag.nodes > 0)
+    int32_t count = topology->dag.nodes;
+    if (!nodes && count > 0)
         return tdw_fail(TDW_ERROR_ARGUMENT, "%s: the array is NULL", __func__);
     tdw_executable *executable = locked(graph);
     const int32_t *order = tdw_tuner_plan(&executable->tuner)->nodes;
-    for (int32_t k = 0; k < topology->dag.nodes; k++)
+    for (int32_t k = 0; k < count; k++)
         nodes[k] = order[k] + topology->base;
     tdw_executable_unlock(executable);
     return TDW_OK;

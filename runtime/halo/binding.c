@@ -322,7 +322,7 @@ static tdw_status call_unpacker(const tdw_binding *binding, int32_t import, size
     const tdw_carried *carried = &binding->carried;
     const tdw_topology *topology = binding->topology;
     int cancels;
-    if (carried->unpack_slot) {
+    if (carried->pack_node) {
         cancels = carried->unpack_slot(carried->payload.context,
                                        topology->dag.nodes + import + topology->base, from);
     } else {
@@ -337,7 +337,7 @@ static tdw_status unpack_one(const tdw_binding *binding, int32_t import, size_t 
 {
     const tdw_import *origin = &binding->topology->imports[import];
     size_t room = bytes_at(&binding->imports, binding->size, import);
-    if (binding->carried.payload.unpack ? bytes > room : bytes != room)
+    if (binding->carried.payload.pack ? bytes > room : bytes != room)
         return tdw_fail(TDW_ERROR_ARGUMENT,
                         "the ranks disagree on the payload size: rank %d sends %zu bytes for node "
                         "%" PRId64 ", and its reader has room for %zu",

@@ -75,7 +75,7 @@ struct writer {
 
 static inline bool extends(const struct writer *writer, struct head head, size_t size)
 {
-    return writer->record && size == writer->size && head.lagged == writer->lagged &&
+    return size == writer->size && head.lagged == writer->lagged &&
            head.value == writer->record->first + writer->record->count;
 }
 
@@ -94,7 +94,7 @@ static tdw_status write_one(tdw_halo *halo, struct writer *writer, struct head h
 {
     size_t guess = halo->binding.calls_back && writer->record ? writer->size : most, size;
     struct writer before = *writer;
-    if (!extends(writer, head, guess))
+    if (!writer->record || !extends(writer, head, guess))
         open_record(writer, head, guess);
     char *value = writer->at;
     TRY(tdw_binding_pack(&halo->binding, head.export, value, &size));
@@ -124,7 +124,7 @@ static tdw_status write_records(tdw_halo *halo, int32_t neighbour, struct writer
             break;
         int32_t count = 1;
         if (tdw_binding_is_uniform(binding)) {
-            if (!extends(writer, head, size))
+            if (!writer->record || !extends(writer, head, size))
                 open_record(writer, head, size);
             room = (size_t)(writer->end - writer->at);
             count = (size_t)head.count * tdw_padded(size) <= room

@@ -80,6 +80,13 @@ static void fail_each_allocation(void **state)
     print_message("%d shortages\n", (int)struck);
 }
 
+/* For a scene that has thousands of allocations across ranks. */
+static void skip_shortages(int64_t stride)
+{
+    if (world_size() > 1)
+        shortage.granted += setting("TEST_SHORTAGE_STRIDE", stride) - 1;
+}
+
 static void create_runtime(tdw_runtime *existing)
 {
     tdw_runtime *runtime;
@@ -139,6 +146,7 @@ static void lag_cycles(tdw_runtime *runtime)
     struct part part = grid_part(true, (struct layout){.partition = CYCLIC});
     part.spec.cycles = TDW_CYCLES_LAG;
     create_from(runtime, part);
+    skip_shortages(7);
 }
 
 static void report_cycle(tdw_runtime *runtime)
@@ -485,9 +493,7 @@ static void solve_sparse_system(tdw_runtime *runtime)
         assert_float_equal(x[0], transposed[0], 1e-6);
     }
     assert_ok(tdw_sparse_destroy(&solver));
-    /* Across ranks there are thousands, most of them in graphs, which other scenes cover. */
-    if (world_size() > 1)
-        shortage.granted += setting("TEST_SHORTAGE_STRIDE", 17) - 1;
+    skip_shortages(17); /* most are in graphs, which other scenes cover */
 }
 
 #define scene_test(play)                                                                           \

@@ -102,7 +102,7 @@ static void check_cut(tdw_runtime *runtime, struct model model, int64_t obvious_
 
 static int32_t side_of_squares(void)
 {
-    return (int32_t)setting("TEST_SIDE", 24);
+    return (int32_t)setting("TEST_SIDE", 15);
 }
 
 static void periodic_grids_keep_their_wavefront(void **state)

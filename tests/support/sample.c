@@ -140,7 +140,7 @@ struct model sample_model(uint64_t *seed, int32_t nodes, bool lags)
 void sample_create(struct sample *sample, tdw_runtime *runtime, uint64_t *seed, int32_t most_nodes)
 {
     int32_t nodes = (int32_t)random_below(seed, most_nodes + 1);
-    nodes >>= random_below(seed, 4);
+    nodes >>= (int)random_below(seed, 4);
     bool lags = random_below(seed, 3) == 0;
     struct model model = sample_model(seed, nodes, lags);
     struct layout layout = layout_random(seed);
