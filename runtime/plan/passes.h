@@ -28,6 +28,7 @@ typedef struct tdw_planning {
     tdw_groups groups;
     tdw_clusters clusters;
     float smallest, largest; /* the loads that the method in hand aims between */
+    int32_t band, cuts;      /* for tiles: the nodes in a layer, and the most tiles along an axis */
     tdw_plan *original;      /* to interleave */
     tdw_plan *plan;          /* being built */
 
@@ -41,6 +42,7 @@ typedef tdw_status tdw_pass(tdw_planning *work, int32_t from, int32_t to);
 extern tdw_pass *const tdw_blocking_passes[];   /* groups that no edge enters or leaves */
 extern tdw_pass *const tdw_grouping_passes[];   /* after those, groups for a connected rank */
 extern tdw_pass *const tdw_slicing_passes[];    /* clusters that cut each group in its order */
+extern tdw_pass *const tdw_tiling_passes[];     /* the same part of a few layers of a band */
 extern tdw_pass *const tdw_growing_passes[];    /* rounds of one cluster per worker */
 extern tdw_pass *const tdw_levelling_passes[];  /* clusters that cut each level evenly */
 extern tdw_pass *const tdw_assembling_passes[]; /* the plan for the clusters, with its time */

@@ -15,6 +15,9 @@ enum { SHORTEST_NS = 300, LONGEST_NS = 100000, CLUSTERS_PER_WORKER = 4 };
 enum { SHARED_NOTICE_NS = 300, MPI_NOTICE_NS = 3000 };
 enum { SHARED_POLLING_NS = 500000, MPI_POLLING_NS = 100000 };
 
+/* Tiles are for this many workers or more, and have this many for each along an axis. */
+enum { FEWEST_FOR_TILES = 4, TILES_PER_WORKER = 3 };
+
 enum { SLICE_ITEMS = 1 << 15, REACH_SAMPLES = 256 };
 
 /* A plan that takes this much longer than a perfect one ends the search, or a hasty one. One that
@@ -22,7 +25,7 @@ enum { SLICE_ITEMS = 1 << 15, REACH_SAMPLES = 256 };
 static const double GOOD_ENOUGH = 1.1, FAIR = 1.35, CLEARLY_FASTER = 1.1;
 
 /* In the order that they are tried. */
-enum method { NO_METHOD, SIDE_BY_SIDE, GROWN, LEVELS, GROWN_FINER, SLICES, INTERLEAVED };
+enum method { NO_METHOD, SIDE_BY_SIDE, TILES, GROWN, LEVELS, GROWN_FINER, SLICES, INTERLEAVED };
 
 struct tdw_planner {
     tdw_planning work;
@@ -155,6 +158,19 @@ static bool is_within(const tdw_planner *planner, double factor)
     return planner->found && planner->best_ns * share_of(problem) < factor * serial_ns(problem);
 }
 
+/* A few workers keep busy with runs of consecutive nodes, which are better for the cache. */
+static bool prepare_tiles(tdw_planner *planner)
+{
+    tdw_planning *work = &planner->work;
+    int32_t share = share_of(&work->problem);
+    if (share < FEWEST_FOR_TILES || (work->groups.independent && work->groups.count > 1))
+        return false;
+    work->band = typical_reach(&work->dag);
+    double cuts = fmax(TILES_PER_WORKER * share, sqrt(work->dag.nodes / (double)planner->largest));
+    work->cuts = (int32_t)fmin(cuts, INT16_MAX);
+    return work->band > 0;
+}
+
 /* Set the loads for a method, and return its passes, or NULL if it is not worth trying. */
 static tdw_pass *const *prepare_method(tdw_planner *planner)
 {
@@ -165,6 +181,8 @@ static tdw_pass *const *prepare_method(tdw_planner *planner)
     switch (planner->method) {
     case SIDE_BY_SIDE: /* whole groups need no hand-offs, and pieces of them can still be stolen */
         return searches && work->groups.count >= work->problem.workers ? tdw_slicing_passes : NULL;
+    case TILES:
+        return searches && prepare_tiles(planner) ? tdw_tiling_passes : NULL;
     case GROWN:
         work->largest = planner->grown = first_grown_load(planner);
         return searches ? tdw_growing_passes : NULL;

@@ -103,6 +103,25 @@ static void plans_keep_the_parallelism_of_the_usual_shapes(void **state)
     }
 }
 
+/* Edges that lean backwards within a plane would make plain tiles wait for each other. */
+static void tiles_of_a_skewed_band_stay_acyclic_and_parallel(void **state)
+{
+    (void)state;
+    enum { BAND = 900, NODES = 60 * BAND + 17 };
+    static const int32_t reaches[] = {1, BAND - 31, BAND};
+    struct model band = model_create(NODES, NODES * TDW_COUNT(reaches));
+    for (int32_t node = 0; node < NODES; node++) {
+        model_add_node(&band);
+        for (size_t k = 0; k < TDW_COUNT(reaches); k++)
+            if (node >= reaches[k] && (k > 0 || node % 30 > 0) &&
+                (k != 1 || node % BAND < BAND - 31))
+                model_add_edge(&band, node - reaches[k]);
+    }
+    assert_true(plan_model(&band, 4, 50) > 2);
+    assert_true(plan_first(&band, NODES - 1000, 8, 50) > 2);
+    model_free(&band);
+}
+
 static void independent_chains_run_side_by_side(void **state)
 {
     (void)state;
@@ -201,6 +220,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_plan_respects_every_edge_of_random_graphs),
+        cmocka_unit_test(tiles_of_a_skewed_band_stay_acyclic_and_parallel),
         cmocka_unit_test(independent_chains_run_side_by_side),
         cmocka_unit_test(interleaving_parts_neighbours_and_keeps_the_order_of_edges),
         cmocka_unit_test(a_grids_corner_is_finished_early_wherever_the_rank_ends),

@@ -5,7 +5,7 @@
 #include "base/common.h"
 #include "base/error.h"
 
-enum event_kind { TASK_ENDS, WORKER_IS_FREE, IDLE_WORKER_LOOKS, NOTICE_LANDS };
+enum event_kind { TASK_ENDS, WORKER_IS_FREE, IDLE_WORKER_LOOKS, HELPER_LOOKS, NOTICE_LANDS };
 
 struct event {
     double time;

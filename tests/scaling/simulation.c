@@ -41,6 +41,7 @@ struct rank {
     struct worker *workers;
     struct agenda inbox; /* notices that have landed since the last poll */
     double link_free_at;
+    double helper_at; /* when one is next called. Later calls are void. */
 };
 
 struct machine {
@@ -78,7 +79,7 @@ static double may_steal_at(const struct machine *machine, const struct worker *w
 /* Have the worker that has been idle longest look for a task, if there is one to find. */
 static tdw_status call_helper(struct machine *machine, struct event at)
 {
-    const struct rank *rank = &machine->ranks[at.rank];
+    struct rank *rank = &machine->ranks[at.rank];
     const struct worker *longest = NULL;
     for (int32_t k = 0; k < machine->workers && rank->ready_tasks > 0; k++)
         if (rank->workers[k].is_idle && takes_tasks(machine, k) &&
@@ -87,7 +88,10 @@ static tdw_status call_helper(struct machine *machine, struct event at)
     if (!longest)
         return TDW_OK;
     double time = rank->waiting_count > 0 ? at.time : fmax(at.time, may_steal_at(machine, longest));
-    return schedule_event(machine, at, IDLE_WORKER_LOOKS, time);
+    if (time >= rank->helper_at)
+        return TDW_OK;
+    rank->helper_at = time;
+    return schedule_event(machine, at, HELPER_LOOKS, time);
 }
 
 static tdw_status tell_home(struct machine *machine, struct event at, int32_t position,
@@ -332,6 +336,11 @@ static tdw_status handle(struct machine *machine, struct event event)
         TRY(agenda_add(&rank->inbox, event));
         event.actor = 0;
         return rank->workers[0].is_idle ? find_work(machine, event) : TDW_OK;
+    case HELPER_LOOKS:
+        if (event.time != rank->helper_at)
+            return TDW_OK;
+        rank->helper_at = INFINITY;
+        __attribute__((fallthrough));
     default:
         return rank->workers[event.actor].is_idle ? find_work(machine, event)
                                                   : call_helper(machine, event);
@@ -378,6 +387,7 @@ static tdw_status start_rank(struct machine *machine, int32_t number)
 {
     struct rank *rank = &machine->ranks[number];
     int32_t runs = machine->job->run_count;
+    rank->helper_at = INFINITY;
     TRY(TDW_NEW(rank->runs, runs));
     TRY(TDW_NEW(rank->position, runs));
     TRY(TDW_NEW(rank->workers, machine->workers));

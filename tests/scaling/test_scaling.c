@@ -49,8 +49,8 @@ static void a_node_per_rank_takes_the_time_that_the_costs_add_up_to(void **state
 
     /* Three notices, and two rounds of agreement. */
     struct outcome line = planned(&(struct workload){{1, 1, 1}, {4, 1, 1}, 1, 1, NODE_NS, false});
-    assert_float_equal(line.run_ns,
-                       4 * (TASK_NS + NODE_NS + BREAK_NS) + 3 * EDGE_NS + (3 + 2) * NOTICE_NS, 0.1);
+    double sum_ns = 4 * (TASK_NS + NODE_NS + BREAK_NS) + 3 * EDGE_NS + (3 + 2) * NOTICE_NS;
+    assert_true(fabs(line.run_ns - sum_ns) < 0.1);
 }
 
 static void a_hand_pipeline_takes_the_time_of_its_steps(void **state)
