@@ -54,7 +54,7 @@ static bool parse_box(const struct option_spec *option, const char *argument)
     for (int32_t axis = 0; axis < AXES; axis++) {
         argument = read_integer(argument, &side);
         if (!argument || side < 1 || side > room || *argument++ != (axis < AXES - 1 ? 'x' : '\0'))
-            return failure("three counts such as 4x4x2, with a product of at most %d",
+            return failure("expected three counts such as 4x4x2, with a product of at most %d",
                            option->highest);
         size[axis] = (int32_t)side;
         room /= side;
@@ -66,7 +66,7 @@ static bool parse_time(const struct option_spec *option, const char *argument)
 {
     double *ns = option->target;
     return (read_real_list(argument, 1, ns) && *ns >= 0.1 && *ns <= 1e9) ||
-           failure("a number from 0.1 to 1e9");
+           failure("expected a number from 0.1 to 1e9");
 }
 
 static double per_rank(const struct result *result, int64_t count)
