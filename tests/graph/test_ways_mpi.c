@@ -20,7 +20,8 @@ static void run_one_way(struct counted *counted, tdw_way way, bool interleaved)
 {
     struct trial *trial = &counted->trial;
     bool is_interleaved;
-    assert_ok(tdw_graph_force_way(trial->graph, way, interleaved, 20));
+    /* Light nodes get large clusters, which have enough in them to interleave. */
+    assert_ok(tdw_graph_force_way(trial->graph, way, interleaved, interleaved ? 5 : 20));
     for (int run = 0; run < 4; run++) {
         bool cancels = run == 1;
         counted->batches = 0;
