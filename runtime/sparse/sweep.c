@@ -108,7 +108,7 @@ tdw_status tdw_sparse_build_graph(const struct structure *structure, tdw_status 
                         .sweep = sweep,
                         .rank = tdw_runtime_rank(structure->runtime)};
     tdw_sparse_defer(structure->runtime, status == TDW_OK ? list_nodes(&rows) : status);
-    /* A cluster would hold a message back until the long tiles after it were done. */
+    /* A cluster could hold a message back until the long tiles after it were done. */
     bool singly = tiling->in_series && sweep->sends.list.count > 0;
     tdw_graph_spec spec = {.nodes = rows.ids.count,
                            .row_start = rows.start.at,
