@@ -7,8 +7,12 @@ source "$TOP_SRCDIR/tests/support/mpi.sh"
 
 executable=$TOP_BUILDDIR/${program:?}
 scratch=$(mktemp -d)
-trap 'rm -rf "$scratch"' EXIT
+trap 'rm -rf "$scratch" "$scratch.mpi"' EXIT
 cd "$scratch"
+
+# One rank needs no launcher, and without Open MPI's daemon it starts much sooner. All such jobs have
+# the same id, so they would remove each other's session folder unless each test has its own.
+alone=(env OMPI_MCA_ess_singleton_isolated=1 "OMPI_MCA_orte_top_session_dir=$scratch.mpi")
 
 fail() {
     echo "FAILED: $*"
@@ -22,8 +26,7 @@ launch() {
     [[ $1 != */* ]] || transport=${1#*/}
     local command=("$executable" --threads "${layout#*x}" "${@:2}")
     if [[ $layout == 1x* ]]; then
-        # One rank needs no launcher, and without Open MPI's daemon it starts much sooner.
-        OMPI_MCA_ess_singleton_isolated=1 timeout "${TEST_TIMEOUT:-120}" "${command[@]}" >out 2>err
+        "${alone[@]}" timeout "${TEST_TIMEOUT:-120}" "${command[@]}" >out 2>err
     else
         TIDEWAY_TRANSPORT=$transport run_ranks "${layout%x*}" "${command[@]}" >out 2>err
     fi

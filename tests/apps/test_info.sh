@@ -36,7 +36,7 @@ test_a_rank_bound_to_one_core_is_told_the_flags_and_a_free_one_is_not() {
 
 # alone COMMAND...: the report of one process with default settings, which the command starts.
 alone() {
-    OMPI_MCA_ess_singleton_isolated=1 timeout 120 env -u TIDEWAY_THREADS "$@" "$executable" --json \
+    "${alone[@]}" timeout 120 env -u TIDEWAY_THREADS "$@" "$executable" --json \
         >out 2>err || fail "$* gave status $?"
 }
 

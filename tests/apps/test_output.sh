@@ -42,7 +42,7 @@ test_every_name_of_a_file_sees_the_new_text() {
 }
 
 test_a_log_that_is_open_grows() {
-    local solve=(env OMPI_MCA_ess_singleton_isolated=1 timeout 120 "$executable" --grid 2 --json)
+    local solve=("${alone[@]}" timeout 120 "$executable" --grid 2 --json)
     echo earlier >log
     local name
     for name in /dev/stdout log; do
