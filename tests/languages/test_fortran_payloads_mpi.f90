@@ -138,10 +138,11 @@ contains
         type(tdw_port), intent(in) :: which
         integer(c_int64_t), intent(inout) :: bytes
         type(direction), pointer :: d
-        real(c_double), pointer :: room(:)
+        real(c_double), pointer :: room(:), values(:)
         call c_f_pointer(context, d)
         call c_f_pointer(payload, room, [sizes(which%port, which%id)])
-        room = value_of(d, which%slot, which%port, which%buffer)
+        values => value_of(d, which%slot, which%port, which%buffer)
+        room = values
         bytes = 8 * size(room)
         cancel = 0
     end function
