@@ -32,7 +32,7 @@ recursive integer(c_int) function start_body(graph, set, body, context, payload,
     procedure(tdw_graph_body) :: body
     type(c_ptr), intent(in), optional :: context
     type(tdw_payload), intent(in), optional :: payload
-    integer(c_int32_t), intent(in), contiguous, optional :: follows(:)
+    integer(c_int32_t), intent(in), optional :: follows(:)
     integer(c_int32_t), intent(in), optional :: finishes_after
     procedure(tdw_run_finisher), optional :: finish
     integer(c_int32_t), intent(inout), optional :: number
@@ -51,7 +51,7 @@ recursive integer(c_int) function start_fold(graph, set, fold, monoid, result, c
     type(c_ptr), intent(in) :: result
     type(c_ptr), intent(in), optional :: context, initial
     type(tdw_payload), intent(in), optional :: payload
-    integer(c_int32_t), intent(in), contiguous, optional :: follows(:)
+    integer(c_int32_t), intent(in), optional :: follows(:)
     integer(c_int32_t), intent(in), optional :: finishes_after
     procedure(tdw_run_finisher), optional :: finish
     integer(c_int32_t), intent(inout), optional :: number
@@ -68,10 +68,11 @@ recursive integer(c_int) function start_with(graph, set, spec, context, payload,
     type(tdw_run_spec), intent(inout) :: spec
     type(c_ptr), intent(in), optional :: context
     type(tdw_payload), intent(in), target, optional :: payload
-    integer(c_int32_t), intent(in), contiguous, target, optional :: follows(:)
+    integer(c_int32_t), intent(in), optional :: follows(:)
     integer(c_int32_t), intent(in), optional :: finishes_after
     procedure(tdw_run_finisher), optional :: finish
     integer(c_int32_t), intent(inout), optional :: number
+    integer(c_int32_t), allocatable, target :: earlier(:)
     spec%context = or_null(context)
     if (present(payload)) then
         status = check_widths(graph, payload) ! which the wait returns
@@ -79,7 +80,9 @@ recursive integer(c_int) function start_with(graph, set, spec, context, payload,
     end if
     if (present(follows)) then
         spec%follows_count = size(follows)
-        if (size(follows) > 0) spec%follows = c_loc(follows(1))
+        allocate (earlier(size(follows)))
+        earlier(:) = follows
+        if (size(follows) > 0) spec%follows = c_loc(earlier(1))
     end if
     if (present(finish)) spec%finish = c_funloc(finish)
     if (present(finishes_after)) spec%finishes_after = finishes_after

@@ -144,8 +144,9 @@ char *tdw_scan_place_prefixes(const tdw_scan *scan, const tdw_scratch *scratch,
 {
     const tdw_algebra *algebra = scan->view.algebra;
     char *output = tdw_strided_at(&scan->output, tile->first);
+    const bool aligned = ((uintptr_t)output & (algebra->alignment - 1)) == 0;
     const bool direct = tdw_strided_is_direct(&scan->output, algebra) &&
-                        (tdw_algebra_is_plain(algebra) || output != tile->data);
+                        (tdw_algebra_is_plain(algebra) || (aligned && output != tile->data));
     return direct ? output : other_buffer(scratch, tile->data);
 }
 
