@@ -257,7 +257,7 @@ tdw_status tdw_graph_reverse(const tdw_graph *graph, tdw_graph **reversed)
 
 static tdw_status check_not_running(const tdw_graph *graph, const char *function)
 {
-    if (graph->executable.runs_in_flight == 0)
+    if (!graph->executable.latest_run)
         return TDW_OK;
     return tdw_fail(TDW_ERROR_USAGE, "%s: wait for the graph's runs first", function);
 }

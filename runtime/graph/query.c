@@ -141,7 +141,7 @@ tdw_status tdw_graph_plan(tdw_graph *graph, double seconds_per_node)
     if (!(seconds_per_node >= 0 && seconds_per_node < INFINITY))
         return tdw_fail(TDW_ERROR_ARGUMENT, "%s: %g is not a time per node", __func__,
                         seconds_per_node);
-    if (graph->executable.runs_in_flight > 0)
+    if (graph->executable.latest_run)
         return tdw_fail(TDW_ERROR_USAGE, "%s: wait for the graph's runs first", __func__);
     if (graph->clustering == TDW_CLUSTERING_NONE || tdw_topology_of(graph)->dag.nodes == 0 ||
         !graph->has_rows)

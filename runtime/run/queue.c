@@ -35,11 +35,6 @@ void tdw_queue_free(tdw_queue *queue)
     tdw_free((void *)queue->level[0]);
 }
 
-void tdw_queue_clear(tdw_queue *queue)
-{
-    memset((void *)queue->level[0], 0, (size_t)queue->words * sizeof(uint64_t));
-}
-
 static uint64_t beyond_doubt(uint64_t summary)
 {
     return summary + (summary & IN_DOUBT);

@@ -17,9 +17,6 @@ typedef struct tdw_queue {
 tdw_status tdw_queue_create(tdw_queue *queue, int32_t capacity);
 void tdw_queue_free(tdw_queue *queue);
 
-/* While no other thread uses it. */
-void tdw_queue_clear(tdw_queue *queue);
-
 void tdw_queue_push(const tdw_queue *queue, int32_t position);
 
 /* The lowest position, or -1. */

@@ -31,8 +31,7 @@ typedef struct tdw_executable {
     tdw_tuner tuner;
     tdw_schedule *idle; /* a list */
 
-    int32_t runs_in_flight;
-    tdw_run *latest_run;                    /* of those */
+    tdw_run *latest_run;                    /* of those in flight */
     int64_t unspanned_runs;                 /* that succeeded before its levels were known */
     struct tdw_executable *previous, *next; /* among the engine's graphs */
 

@@ -165,7 +165,6 @@ static tdw_status add_run(tdw_run_set *set, const tdw_start *start, uint64_t num
     run->finishes_later = link_after(run, spec->finishes_after, false);
     run->earlier_of_graph = graph->latest_run;
     graph->latest_run = run;
-    graph->runs_in_flight++;
     graph->withheld = false;
     if (graph->planning)
         atomic_store(&set->engine->has_planner, true);
@@ -282,7 +281,7 @@ static void clear_run(tdw_run *run)
     while (*link != run)
         link = &(*link)->earlier_of_graph;
     *link = run->earlier_of_graph;
-    if (--graph->runs_in_flight > 0)
+    if (graph->latest_run)
         return;
     for (tdw_schedule *idle = graph->idle; idle; idle = idle->next)
         idle->last_run = NULL;
