@@ -49,11 +49,8 @@ static tdw_status find_colours(const struct matrix *matrix, const struct colouri
         TRY(tdw_sparse_choose_ordering(matrix, structure, ordering, &factors->ordering_reason));
     if (*ordering == TDW_ORDERING_NATURAL)
         return TDW_OK;
-    if (colours)
-        return tdw_sparse_copy_colours(structure->runtime, &structure->numbering,
-                                       &structure->coupling, colours, &structure->colouring);
     return tdw_sparse_colour(structure->runtime, &structure->numbering, &structure->coupling,
-                             &structure->colouring);
+                             colours, &structure->colouring);
 }
 
 static tdw_status lay_out(const struct matrix *matrix, struct factors *factors,

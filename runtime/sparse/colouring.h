@@ -1,29 +1,32 @@
-/* The colours of the interface ordering.
+/* The colours of the interface ordering, in which rows go by colour and then by id.
  *
- * A row is on an interface if it is coupled, in either direction, to a row of a higher rank. So of
- * two coupled rows on different ranks, at least one is. The rest are interior and come first, on
- * all ranks at once. Interface rows follow by colour, and by id within a colour. */
+ * An interface row is coupled, in either direction, to another rank's. Two that are so coupled
+ * differ in colour, so all ranks work on one colour at once. Most have the first or the last.
+ * Interior rows have the odd colours in between, so that a rank has work while each colour's values
+ * are on their way. */
 #ifndef TDW_SPARSE_COLOURING_H
 #define TDW_SPARSE_COLOURING_H
 
 #include "sparse/coupling.h"
 
-/* Interior rows go by falling id if they are REVERSED. Interface rows have colours from 1 on. */
-enum { REVERSED = -1, INTERIOR = 0 };
+/* REVERSED rows go by falling id. */
+enum { REVERSED = -1, FIRST_COLOUR = 0, INTERIOR = 1, LAST_COLOUR = 126 };
 
 struct colouring {
     int8_t *of_row, *of_ghost; /* both NULL for the natural ordering */
-    int32_t colours;           /* the highest on any rank */
+    int32_t colours;           /* of interface rows, over all ranks */
 };
 
-/* Collective. */
-tdw_status tdw_sparse_colour(tdw_runtime *runtime, const struct numbering *numbering,
-                             const struct coupling *coupling, struct colouring *colouring);
+static inline bool is_interior(int32_t colour)
+{
+    return colour % 2 != 0;
+}
 
-/* Collective. Take the colours of another pattern on the same rows. */
-tdw_status tdw_sparse_copy_colours(tdw_runtime *runtime, const struct numbering *numbering,
-                                   const struct coupling *coupling, const struct colouring *given,
-                                   struct colouring *colouring);
+/* Collective. `given`, unless NULL, has the colours of another pattern on the same rows, to keep.
+ */
+tdw_status tdw_sparse_colour(tdw_runtime *runtime, const struct numbering *numbering,
+                             const struct coupling *coupling, const struct colouring *given,
+                             struct colouring *colouring);
 
 void tdw_sparse_free_colouring(struct colouring *colouring);
 

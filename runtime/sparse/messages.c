@@ -39,9 +39,9 @@ static tdw_status add_slot(struct messages *messages, bool starts, int64_t sourc
     return LIST_ADD(messages->slots, slot);
 }
 
-static bool is_interior(const struct structure *structure, int32_t row)
+static bool has_interior_colour(const struct structure *structure, int32_t row)
 {
-    return structure->colouring.of_row && structure->colouring.of_row[row] <= INTERIOR;
+    return structure->colouring.of_row && is_interior(structure->colouring.of_row[row]);
 }
 
 /* A key has the tile after which a row is sent, above its reader. Interior rows are read only once
@@ -54,11 +54,11 @@ static void find_keys(const struct structure *structure, const struct tiling *ti
         int32_t last = 0;
         for (; end < structure->coupling.exports.count && exports[end].rank == exports[first].rank;
              end++)
-            if (tiling->in_series && is_interior(structure, exports[end].row))
+            if (tiling->in_series && has_interior_colour(structure, exports[end].row))
                 last = TDW_MAX(last, tiling->of_row[exports[end].row]);
         for (int64_t k = first; k < end; k++) {
             int32_t tile = tiling->of_row[exports[k].row];
-            tile = is_interior(structure, exports[k].row) ? TDW_MAX(tile, last) : tile;
+            tile = has_interior_colour(structure, exports[k].row) ? TDW_MAX(tile, last) : tile;
             keys[k] = (uint64_t)tile << 32 | (uint32_t)exports[k].rank;
         }
     }

@@ -32,7 +32,7 @@ static inline uint64_t key_of(const struct sorting *sorting, int32_t slot)
 
 static bool needs_sorting(const struct sorting *sorting, int32_t slot)
 {
-    return slot < 0 || sorting->numbering->ids || colour_of(sorting, slot) > INTERIOR;
+    return slot < 0 || sorting->numbering->ids || !is_interior(colour_of(sorting, slot));
 }
 
 static tdw_status sort(struct sorting *sorting)

@@ -53,7 +53,7 @@ the_default_ordering_follows_the_coupling_and_says_so() {
     solve 4 "${options[@]}" -problems strong-z,strong-x
     [[ $(grep -o 'ordering: [a-z]*, as' <<<"$output" | paste -s) == *natural*interface* ]] ||
         fail "the orderings are wrong"
-    says "entries in the factors: 223232, interface colours: 1"
+    says "entries in the factors: 223232, interface colours: 2"
 }
 
 it_serves_as_a_smoother_and_on_subdomains() {

@@ -256,7 +256,7 @@ static void interface_order_is_exact_for_a_chain_on_two_ranks(void **state)
                                 &solver));
     assert_ok(tdw_sparse_describe(solver, &info));
     assert_int_equal(info.ordering, TDW_ORDERING_INTERFACE);
-    assert_int_equal(info.colours, world_size() > 1);
+    assert_int_equal(info.colours, world_size() > 1 ? 2 : 0);
     assert_int_equal(info.global_rows, ROWS * world_size());
     assert_int_equal(info.global_entries, 3 * info.global_rows - 2);
     assert_int_equal(info.ghosts, (world_rank() > 0) + !is_last_rank());
