@@ -4,6 +4,8 @@
 #include <malloc.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 static void *allocate(size_t count, size_t size, size_t alignment, bool zeroed)
 {
@@ -29,6 +31,19 @@ void *tdw_allocate(size_t count, size_t size, size_t alignment)
 void *tdw_allocate_raw(size_t count, size_t size)
 {
     return allocate(count, size, 1, false);
+}
+
+/* Only a hint: older kernels refuse it. Small arrays mostly reuse pages that are mapped already. */
+void tdw_prefault(void *memory, size_t bytes)
+{
+#ifdef MADV_POPULATE_WRITE
+    enum { FEWEST_PAGES = 4 };
+    size_t page = (size_t)getpagesize(), before = (uintptr_t)memory % page;
+    if (bytes >= FEWEST_PAGES * page)
+        (void)madvise((char *)memory - before, before + bytes, MADV_POPULATE_WRITE);
+#else
+    (void)memory, (void)bytes;
+#endif
 }
 
 void tdw_free(const void *memory)

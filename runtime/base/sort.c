@@ -46,7 +46,7 @@ tdw_status tdw_sort_by_key(int32_t *items, int64_t count, const uint64_t *keys)
     }
 
     int32_t *spare;
-    TRY(TDW_NEW(spare, count));
+    TRY(TDW_NEW_RAW(spare, count));
     int32_t *from = items, *to = spare;
     while (varying) {
         int shift = __builtin_ctzll(varying);
@@ -64,7 +64,7 @@ tdw_status tdw_sort_by_key(int32_t *items, int64_t count, const uint64_t *keys)
 
 tdw_status tdw_sorted_indices(int32_t **items, int64_t count, const uint64_t *keys)
 {
-    TRY(TDW_NEW(*items, count));
+    TRY(TDW_NEW_RAW(*items, count));
     for (int32_t k = 0; k < count; k++)
         (*items)[k] = k;
     return tdw_sort_by_key(*items, count, keys);

@@ -38,8 +38,8 @@ tdw_status tdw_records_create(tdw_records *records, int64_t capacity, int32_t wi
                         "a rank would hold %" PRId64 " records while linking the graph, and the "
                         "limit is %d. Use more ranks",
                         capacity, TDW_MAX_GRAPH_SIZE);
-    TRY(TDW_NEW(records->rank, capacity));
-    return TDW_NEW(records->words, capacity * width);
+    TRY(TDW_NEW_RAW(records->rank, capacity));
+    return TDW_NEW_RAW(records->words, capacity * width);
 }
 
 void tdw_records_free(tdw_records *records)
@@ -63,26 +63,21 @@ static tdw_status append(struct messages *list, struct message message)
     return TDW_OK;
 }
 
-static tdw_status copy_in_order(struct exchange *exchange, const tdw_records *records,
-                                const int32_t *order)
+static tdw_status list_messages(struct exchange *exchange)
 {
-    struct messages *outgoing = &exchange->outgoing;
-    TRY(tdw_records_create(&exchange->sorted, records->count, records->width));
-    for (int32_t k = 0; k < records->count; k++) {
-        int32_t rank = records->rank[order[k]];
-        memcpy(tdw_records_add(&exchange->sorted, rank), tdw_record_at(records, order[k]),
-               (size_t)records->width * sizeof *records->words);
-        if (outgoing->count == 0 || outgoing->message[outgoing->count - 1].rank != rank)
-            TRY(append(outgoing, (struct message){rank, 0}));
-        outgoing->message[outgoing->count - 1].count++;
+    const tdw_records *sorted = &exchange->sorted;
+    for (int32_t first = 0, end = 0; first < sorted->count; first = end) {
+        while (end < sorted->count && sorted->rank[end] == sorted->rank[first])
+            end++;
+        TRY(append(&exchange->outgoing, (struct message){sorted->rank[first], end - first}));
     }
-    return TDW_NEW(exchange->requests, outgoing->count);
+    return TDW_NEW(exchange->requests, exchange->outgoing.count);
 }
 
 tdw_status tdw_records_sort(const tdw_records *records, int32_t word, int32_t **order)
 {
     uint64_t *keys;
-    TRY(TDW_NEW(keys, records->count));
+    TRY(TDW_NEW_RAW(keys, records->count));
     for (int32_t k = 0; k < records->count; k++)
         keys[k] = tdw_signed_key(word == TDW_BY_RANK ? records->rank[k]
                                                      : tdw_record_at(records, k)[word]);
@@ -91,12 +86,24 @@ tdw_status tdw_records_sort(const tdw_records *records, int32_t word, int32_t **
     return status;
 }
 
-static tdw_status sort_by_destination(struct exchange *exchange, const tdw_records *records)
+/* Most callers list their records by rank already. */
+static tdw_status sort_by_destination(tdw_records *records, tdw_records *sorted)
 {
+    bool in_order = true;
+    for (int32_t k = 1; k < records->count; k++)
+        in_order &= records->rank[k - 1] <= records->rank[k];
+    if (in_order) {
+        *sorted = *records;
+        *records = (tdw_records){0};
+        return TDW_OK;
+    }
     int32_t *order = NULL;
     tdw_status status = tdw_records_sort(records, TDW_BY_RANK, &order);
     if (status == TDW_OK)
-        status = copy_in_order(exchange, records, order);
+        status = tdw_records_create(sorted, records->count, records->width);
+    for (int32_t k = 0; k < records->count && status == TDW_OK; k++)
+        memcpy(tdw_records_add(sorted, records->rank[order[k]]), tdw_record_at(records, order[k]),
+               (size_t)records->width * sizeof *records->words);
     tdw_free(order);
     return status;
 }
@@ -152,9 +159,11 @@ static tdw_status make_room(struct exchange *exchange)
     for (int32_t k = 0; k < incoming->count; k++)
         total += incoming->message[k].count;
     TRY(tdw_records_create(&exchange->received, total, width));
+    int32_t *rank = exchange->received.rank;
     for (int32_t k = 0; k < incoming->count; k++)
-        for (int32_t record = 0; record < incoming->message[k].count; record++)
-            tdw_records_add(&exchange->received, incoming->message[k].rank);
+        for (struct message message = incoming->message[k]; message.count > 0; message.count--)
+            *rank++ = message.rank;
+    exchange->received.count = (int32_t)total;
     tdw_free(exchange->requests);
     return TDW_NEW(exchange->requests, incoming->count + exchange->outgoing.count +
                                            (total + exchange->sorted.count) * width / PIECE_WORDS);
@@ -193,7 +202,9 @@ tdw_status tdw_records_exchange(tdw_comm *comm, tdw_status status, tdw_records *
 {
     struct exchange exchange = {0};
     if (status == TDW_OK)
-        status = sort_by_destination(&exchange, records);
+        status = sort_by_destination(records, &exchange.sorted);
+    if (status == TDW_OK)
+        status = list_messages(&exchange);
     tdw_records_free(records);
     status = deliver(comm, &exchange, status);
     *records = exchange.received;

@@ -27,6 +27,7 @@ static tdw_status keep_ids(tdw_builder *builder, const tdw_graph_spec *spec,
     int64_t *copy = NULL;
     if (!builder->ids->lent) {
         TRY(TDW_NEW_RAW(copy, spec->nodes));
+        tdw_prefault(copy, (size_t)spec->nodes * sizeof *copy);
         memcpy(copy, spec->ids, (size_t)spec->nodes * sizeof *copy);
     }
     builder->ids->of_node = copy ? copy : spec->ids;

@@ -33,9 +33,11 @@ enum { TDW_FROM_LOWER = 1, TDW_FROM_HIGHER = 2, TDW_EITHER_WAY = 3 };
 typedef struct tdw_draft {
     tdw_topology *topology;
     int32_t lagged_edges;
-    unsigned slope;    /* of all its edges by id, or either way if the ids do not ascend */
-    bool cyclic;       /* on this rank, and after the walk on any */
-    bool keeps_levels; /* it is built only for those */
+    unsigned slope;      /* of all its edges by id, or either way if the ids do not ascend */
+    bool cyclic;         /* on this rank, and after the walk on any */
+    bool keeps_levels;   /* it is built only for those */
+    bool is_ordered;     /* its boundary is, */
+    tdw_status ordering; /* or that failed */
 
     /* The entries whose slots are imports. Until linking, those are numbered as first seen. */
     int32_t foreign_entries, *foreign_entry;
@@ -80,6 +82,9 @@ tdw_status tdw_draft_renumber_imports(tdw_draft *draft, const int32_t *old, int3
 
 /* Collective. Count the edges, and find every node's level and stage, or that there is a cycle. */
 tdw_status tdw_drafts_walk(const tdw_builder *builder, tdw_draft *drafts, int32_t count);
+
+/* Use the time in which ranks further downstream still walk. The next call reports any failure. */
+void tdw_drafts_order_early(tdw_draft *drafts, int32_t count);
 
 /* Collective. Order the boundary nodes, and number the ghosts and exports to match. */
 tdw_status tdw_drafts_order_boundaries(const tdw_builder *builder, tdw_draft *drafts,

@@ -1,10 +1,12 @@
 /* Walking the whole graph once, to find its levels and stages, or that a cycle blocks it.
  *
- * A rank takes its nodes in order. One with a predecessor that has no level yet waits in that
- * predecessor's list, so no successor lists are needed. Levels go straight to the ranks that read
- * them, so a path may change rank any number of times without a collective. Idle ranks add up what
- * was sent and received in the background. The walk has ended when nothing is left, or when two
- * counts in a row balance and agree. */
+ * A rank takes its nodes in order. One with a predecessor that has no level yet is deferred to that
+ * predecessor's list, so no successor lists are needed. Where no two ranks read each other, or the
+ * ids are a topological order, it is quicker to wait for the ghost, and ranks try that first.
+ *
+ * Levels go straight to the ranks that read them, so a path may change rank any number of times
+ * without a collective. Idle ranks add up what was sent and received in the background. The walk
+ * has ended when nothing is left, and is stuck when two counts in a row balance and agree. */
 #include "topology/draft.h"
 
 #include "base/memory.h"
@@ -12,7 +14,8 @@
 
 #include <string.h>
 
-enum { NODES_PER_POLL = 4096, LONGEST_MESSAGE = 256, IDLE_BEFORE_COUNT_NS = 100000 };
+/* Messages stay under 4 KiB, which MPI libraries send without a handshake. */
+enum { NODES_PER_POLL = 4096, LONGEST_MESSAGE = 240, IDLE_BEFORE_COUNT_NS = 100000 };
 enum { COUNT_SENT, COUNT_RECEIVED, COUNT_UNFINISHED, COUNTS };
 
 /* What a rank learns of one ghost. */
@@ -30,7 +33,7 @@ struct outbox {
 struct walk {
     tdw_draft *draft;
     int32_t graph;
-    bool may_wait; /* all ranks' orders are parts of one topological order */
+    bool waits; /* for each ghost, and defers no node */
     int32_t cursor, visited;
     int32_t *stage;
     uint32_t *first_waiter; /* per node and ghost */
@@ -49,6 +52,8 @@ struct walker {
     struct walk *walks;
     int32_t count;
     int64_t sent, received, unfinished;
+    MPI_Request receiving;
+    struct report inbox[LONGEST_MESSAGE];
 };
 
 static void add_waiter(struct walk *walk, uint32_t *list, uint32_t waiter)
@@ -85,27 +90,34 @@ static int32_t first_unknown(const tdw_dag *dag, const uint32_t *level, int32_t 
     return entry;
 }
 
-/* Give a node its level and stage, unless a predecessor has none. A ghost's stage counts its edge.
- */
-static inline bool visit(struct walk *walk, const tdw_dag *dag, uint32_t *level, int32_t node)
+/* What a visit reads, copied so that the compiler keeps it in registers. */
+struct labels {
+    tdw_dag dag;
+    uint32_t *level;
+    int32_t *stage;
+    const uint32_t *first_waiter;
+};
+
+/* Give a node its level and stage, and return the level, or zero if a predecessor has none. A
+ * ghost's stage counts its edge. */
+static inline uint32_t visit(struct walk *walk, const struct labels *labels, int32_t node)
 {
     uint32_t below = 0;
     int32_t stage = 0;
-    TDW_FOR_EACH_EDGE(entry, dag->row_start, node) {
-        int32_t slot = dag->slots[entry];
-        if (!tdw_dag_orders(dag, slot))
+    TDW_FOR_EACH_EDGE(entry, labels->dag.row_start, node) {
+        int32_t slot = labels->dag.slots[entry];
+        if (!tdw_dag_orders(&labels->dag, slot))
             continue;
-        if (level[slot] == 0)
-            return false;
-        below = TDW_MAX(below, level[slot]);
-        stage = TDW_MAX(stage, walk->stage[slot]);
+        if (labels->level[slot] == 0)
+            return 0;
+        below = TDW_MAX(below, labels->level[slot]);
+        stage = TDW_MAX(stage, labels->stage[slot]);
     }
-    level[node] = below + (below < UINT32_MAX);
-    walk->stage[node] = stage;
-    walk->deepest = TDW_MAX(walk->deepest, level[node]);
-    if (walk->first_waiter[node])
+    uint32_t level = labels->level[node] = below + (below < UINT32_MAX);
+    labels->stage[node] = stage;
+    if (labels->first_waiter[node])
         wake_waiters(walk, node);
-    return true;
+    return level;
 }
 
 /* Say whether the node has to wait for an entry from `entry` on. */
@@ -120,34 +132,48 @@ static bool defer(struct walk *walk, int32_t node, int32_t entry)
     return true;
 }
 
-/* Return how many nodes were looked at. */
-static int32_t take_steps(struct walk *walk)
+/* Each of these returns how many nodes it looked at. */
+static int32_t visit_woken(struct walk *walk, const struct labels *labels)
 {
-    const tdw_dag dag = walk->draft->topology->dag;
-    const int32_t *order = walk->draft->topology->order;
-    uint32_t *level = walk->draft->level;
-    int32_t steps = 0, cursor = walk->cursor, visited = 0;
-    for (; steps < NODES_PER_POLL; steps++) {
-        if (walk->woken) {
-            int32_t node = (int32_t)walk->woken - 1;
-            walk->woken = walk->next_waiter[node];
-            visited += !defer(walk, node, walk->resume_at[node]) && visit(walk, &dag, level, node);
+    int32_t steps = 0;
+    for (; steps < NODES_PER_POLL && walk->woken; steps++) {
+        int32_t node = (int32_t)walk->woken - 1;
+        walk->woken = walk->next_waiter[node];
+        if (defer(walk, node, walk->resume_at[node]))
             continue;
-        }
-        if (cursor == dag.nodes)
+        uint32_t level = visit(walk, labels, node);
+        walk->deepest = TDW_MAX(walk->deepest, level);
+        walk->visited++;
+    }
+    return steps;
+}
+
+static int32_t visit_in_order(struct walk *walk, const struct labels labels)
+{
+    const int32_t *order = walk->draft->topology->order, first = walk->cursor;
+    int32_t cursor = first, end = first + TDW_MIN(labels.dag.nodes - first, NODES_PER_POLL);
+    uint32_t deepest = walk->deepest;
+    for (; cursor < end; cursor++) {
+        uint32_t level = visit(walk, &labels, order[cursor]);
+        deepest = TDW_MAX(deepest, level);
+        if (level > 0)
+            continue;
+        if (walk->waits)
             break;
-        int32_t node = order[cursor];
-        if (visit(walk, &dag, level, node))
-            visited++;
-        else if (walk->may_wait)
-            break;
-        else
-            defer(walk, node, dag.row_start[node]);
-        cursor++;
+        defer(walk, order[cursor], labels.dag.row_start[order[cursor]]);
+        walk->visited--;
     }
     walk->cursor = cursor;
-    walk->visited += visited;
-    return steps;
+    walk->deepest = deepest;
+    walk->visited += cursor - first;
+    return cursor - first;
+}
+
+static bool take_steps(struct walk *walk)
+{
+    const struct labels labels = {walk->draft->topology->dag, walk->draft->level, walk->stage,
+                                  walk->first_waiter};
+    return visit_woken(walk, &labels) > 0 || visit_in_order(walk, labels) > 0;
 }
 
 /* Sends are not waited for. The end of the walk proves that they were received. */
@@ -169,18 +195,21 @@ static tdw_status send_reports(struct walker *walker, struct walk *walk)
     return TDW_OK;
 }
 
+static tdw_status post_receive(struct walker *walker)
+{
+    return TDW_MPI(MPI_Irecv(walker->inbox, sizeof walker->inbox, MPI_BYTE, MPI_ANY_SOURCE,
+                             TDW_TAG_WALK, walker->comm->all, &walker->receiving));
+}
+
 static tdw_status receive_reports(struct walker *walker, bool *moved)
 {
-    struct report reports[LONGEST_MESSAGE];
+    const struct report *reports = walker->inbox;
     int found, bytes;
-    MPI_Message message;
     MPI_Status from;
-    TRY(TDW_MPI(
-        MPI_Improbe(MPI_ANY_SOURCE, TDW_TAG_WALK, walker->comm->all, &found, &message, &from)));
+    TRY(TDW_MPI(MPI_Test(&walker->receiving, &found, &from)));
     if (!found)
         return TDW_OK;
     MPI_Get_count(&from, MPI_BYTE, &bytes);
-    TRY(TDW_MPI(MPI_Mrecv(reports, bytes, MPI_BYTE, &message, MPI_STATUS_IGNORE)));
     struct walk *walk = &walker->walks[reports[0].graph];
     const tdw_topology *topology = walk->draft->topology;
     const tdw_neighbour *owner =
@@ -193,7 +222,7 @@ static tdw_status receive_reports(struct walker *walker, bool *moved)
         wake_waiters(walk, slot);
     }
     *moved = true;
-    return TDW_OK;
+    return post_receive(walker);
 }
 
 static tdw_status advance(struct walker *walker, bool *moved)
@@ -203,7 +232,7 @@ static tdw_status advance(struct walker *walker, bool *moved)
         TRY(receive_reports(walker, moved));
     walker->unfinished = 0;
     for (struct walk *walk = walker->walks; walk < walker->walks + walker->count; walk++) {
-        *moved |= take_steps(walk) > 0;
+        *moved |= take_steps(walk);
         walker->unfinished += walk->draft->topology->dag.nodes - walk->visited;
         if (walk->has_reports)
             TRY(send_reports(walker, walk));
@@ -211,7 +240,18 @@ static tdw_status advance(struct walker *walker, bool *moved)
     return TDW_OK;
 }
 
-static tdw_status walk_all_ranks(struct walker *walker)
+/* Say whether any walk was waiting, which is the same on all ranks. */
+static bool stop_waiting(struct walker *walker)
+{
+    bool waited = false;
+    for (struct walk *walk = walker->walks; walk < walker->walks + walker->count; walk++) {
+        waited |= walk->waits;
+        walk->waits = false;
+    }
+    return waited;
+}
+
+static tdw_status walk_until_stuck(struct walker *walker, bool *finished)
 {
     tdw_comm *comm = walker->comm;
     MPI_Request counting = MPI_REQUEST_NULL;
@@ -225,6 +265,8 @@ static tdw_status walk_all_ranks(struct walker *walker)
         }
         if (comm->ranks == 1)
             return TDW_OK;
+        if (walker->unfinished == 0)
+            tdw_drafts_order_early(walker->walks[0].draft, walker->count);
         if (tdw_comm_pause(comm, &wait))
             tdw_comm_report_stall(comm, &wait, "it waits for other ranks to check a new graph");
         if (counting == MPI_REQUEST_NULL) {
@@ -240,25 +282,48 @@ static tdw_status walk_all_ranks(struct walker *walker)
         TRY(TDW_MPI(MPI_Test(&counting, &counted, MPI_STATUS_IGNORE)));
         if (!counted)
             continue;
-        if (count[COUNT_UNFINISHED] == 0 || (count[COUNT_SENT] == count[COUNT_RECEIVED] &&
-                                             memcmp(count, previous, sizeof previous) == 0))
+        *finished = count[COUNT_UNFINISHED] == 0;
+        if (*finished || (count[COUNT_SENT] == count[COUNT_RECEIVED] &&
+                          memcmp(count, previous, sizeof previous) == 0))
             return TDW_OK;
         memcpy(previous, count, sizeof previous);
     }
 }
 
+/* A receive is always posted, as that is quicker than probing. In the end the rank sends itself an
+ * empty message to complete it. */
+static tdw_status walk_all_ranks(struct walker *walker)
+{
+    tdw_comm *comm = walker->comm;
+    bool finished = false;
+    if (comm->ranks > 1)
+        TRY(post_receive(walker));
+    do
+        TRY(walk_until_stuck(walker, &finished));
+    while (!finished && stop_waiting(walker));
+    if (comm->ranks == 1)
+        return TDW_OK;
+    TRY(TDW_MPI(MPI_Send(NULL, 0, MPI_BYTE, comm->rank, TDW_TAG_WALK, comm->all)));
+    return tdw_comm_wait(comm, 1, &walker->receiving);
+}
+
 static tdw_status start_walk(struct walk *walk)
 {
-    const tdw_topology *topology = walk->draft->topology;
+    tdw_topology *topology = walk->draft->topology;
     int32_t nodes = topology->dag.nodes, slots = nodes + topology->dag.ghosts;
     int32_t exports = topology->export_count[TDW_DIRECT];
     TRY(TDW_NEW(walk->draft->level, slots));
-    TRY(TDW_NEW_RAW(walk->stage, slots));
+    TRY(TDW_NEW_RAW(topology->stage, slots));
+    walk->stage = topology->stage;
     TRY(TDW_NEW(walk->first_waiter, slots));
     TRY(TDW_NEW_RAW(walk->next_waiter, (int64_t)nodes + exports));
     TRY(TDW_NEW_RAW(walk->resume_at, nodes));
     TRY(TDW_NEW_RAW(walk->reports, exports));
     TRY(TDW_NEW(walk->outbox, topology->neighbours));
+    /* Ranks walk one after another, but all do this at once. */
+    tdw_prefault(walk->draft->level, (size_t)slots * sizeof *walk->draft->level);
+    tdw_prefault(walk->stage, (size_t)slots * sizeof *walk->stage);
+    tdw_prefault(walk->first_waiter, (size_t)slots * sizeof *walk->first_waiter);
     for (int32_t k = 0; k < topology->neighbours; k++)
         walk->outbox[k].written = walk->outbox[k].sent =
             topology->neighbour[k].first_export[TDW_DIRECT];
@@ -270,7 +335,11 @@ static tdw_status start_walk(struct walk *walk)
 
 static void end_walk(struct walk *walk)
 {
-    tdw_free(walk->stage);
+    tdw_topology *topology = walk->draft->topology;
+    if (!tdw_topology_is_connected(topology)) {
+        tdw_free(topology->stage);
+        topology->stage = NULL;
+    }
     tdw_free(walk->first_waiter);
     tdw_free(walk->next_waiter);
     tdw_free(walk->resume_at);
@@ -279,8 +348,19 @@ static void end_walk(struct walk *walk)
 }
 
 /* What the ranks combine for each graph: sums before the walk, and maxima after it. */
-enum { EDGES, LAGGED_EDGES, FROM_LOWER, FROM_HIGHER, FACTS };
+enum { EDGES, LAGGED_EDGES, FROM_LOWER, FROM_HIGHER, MUTUAL, FACTS };
 enum { BLOCKED, LEVELS, STAGES };
+
+static bool has_mutual_neighbour(const tdw_topology *topology)
+{
+    bool found = false;
+    for (int32_t k = 0; k < topology->neighbours; k++) {
+        const tdw_neighbour *own = &topology->neighbour[k], *next = own + 1;
+        found |= own->first_import[TDW_DIRECT] < next->first_import[TDW_DIRECT] &&
+                 own->first_export[TDW_DIRECT] < next->first_export[TDW_DIRECT];
+    }
+    return found;
+}
 
 static tdw_status count_edges(struct walker *walker, int64_t (*facts)[FACTS])
 {
@@ -290,13 +370,14 @@ static tdw_status count_edges(struct walker *walker, int64_t (*facts)[FACTS])
         facts[k][LAGGED_EDGES] = draft->lagged_edges;
         facts[k][FROM_LOWER] = (draft->slope & TDW_FROM_LOWER) != 0;
         facts[k][FROM_HIGHER] = (draft->slope & TDW_FROM_HIGHER) != 0;
+        facts[k][MUTUAL] = has_mutual_neighbour(draft->topology);
     }
     TRY(tdw_comm_combine(walker->comm, facts[0], walker->count * FACTS, MPI_SUM));
     for (int32_t k = 0; k < walker->count; k++) {
         struct walk *walk = &walker->walks[k];
         walk->draft->topology->global_edges = facts[k][EDGES];
         walk->draft->topology->global_lagged_edges = facts[k][LAGGED_EDGES];
-        walk->may_wait = facts[k][FROM_LOWER] == 0 || facts[k][FROM_HIGHER] == 0;
+        walk->waits = !facts[k][FROM_LOWER] || !facts[k][FROM_HIGHER] || !facts[k][MUTUAL];
     }
     return TDW_OK;
 }
@@ -311,17 +392,13 @@ static tdw_status keep_results(struct walker *walker, int64_t (*facts)[FACTS])
     }
     TRY(tdw_comm_combine(walker->comm, facts[0], walker->count * FACTS, MPI_MAX));
     for (int32_t k = 0; k < walker->count; k++) {
-        struct walk *walk = &walker->walks[k];
+        const struct walk *walk = &walker->walks[k];
         tdw_topology *topology = walk->draft->topology;
         if (facts[k][LEVELS] == UINT32_MAX || facts[k][STAGES] == INT32_MAX)
             return tdw_fail(TDW_ERROR_LIMIT, "a path has 2^32 nodes, or changes rank 2^31 times");
         walk->draft->cyclic = facts[k][BLOCKED];
         topology->levels = facts[k][LEVELS];
         topology->stages = (int32_t)facts[k][STAGES];
-        if (tdw_topology_is_connected(topology)) {
-            topology->stage = walk->stage;
-            walk->stage = NULL;
-        }
     }
     return TDW_OK;
 }

@@ -53,6 +53,21 @@ static bool takes_part(const tdw_draft *draft)
     return !draft->cyclic && !draft->keeps_levels && tdw_topology_is_connected(draft->topology);
 }
 
+static tdw_status order_boundary(tdw_draft *draft, const uint32_t *level)
+{
+    if (!draft->is_ordered)
+        draft->ordering = tdw_boundary_choose_order(draft->topology, level);
+    draft->is_ordered = true;
+    return draft->ordering;
+}
+
+void tdw_drafts_order_early(tdw_draft *drafts, int32_t count)
+{
+    for (int32_t k = 0; k < count && count < GRAPHS_PER_STAGE; k++)
+        if (takes_part(&drafts[k]))
+            (void)order_boundary(&drafts[k], drafts[k].level);
+}
+
 static tdw_status list_moves(tdw_draft *drafts, int32_t count, int32_t ranks, tdw_records *moves)
 {
     int64_t exports = 0;
@@ -64,7 +79,7 @@ static tdw_status list_moves(tdw_draft *drafts, int32_t count, int32_t ranks, td
             continue;
         /* Where other graphs' runs fill the pipeline, getting values out early gains nothing. */
         bool is_filled = count >= GRAPHS_PER_STAGE * TDW_MIN(drafts[k].topology->stages, ranks);
-        TRY(tdw_boundary_choose_order(drafts[k].topology, is_filled ? NULL : drafts[k].level));
+        TRY(order_boundary(&drafts[k], is_filled ? NULL : drafts[k].level));
         struct sorter sorter = {0};
         tdw_status status = sort_exports(drafts[k].topology, k, moves, &sorter);
         tdw_free(sorter.place);

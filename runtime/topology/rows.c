@@ -99,92 +99,159 @@ static bool offsets_ascend(const int32_t *start, int32_t from, int32_t to)
     return !falls;
 }
 
-/* Each chunk writes where its rows end, and reads where its first begins from the spec. */
-static bool read_offsets(const struct reader *reader, int32_t from, int32_t to)
+/* Point `start` at the offsets of a chunk's rows and of the next, which may be put in `room`. Each
+ * chunk writes to the topology where its rows end. */
+static bool read_offsets(const struct reader *reader, int32_t from, int32_t to, int32_t *room,
+                         const int32_t **start)
 {
     const tdw_graph_spec spec = *reader->spec;
+    int32_t *row_start = reader->topology->dag.row_start;
     int64_t previous = start_of(&spec, from);
     bool fine = previous >= spec.base && start_of(&spec, to) <= reader->entries + spec.base;
-    if (reader->topology->lent_row_start)
-        return fine && offsets_ascend(spec.row_start_32, from, to);
-    int32_t *restrict start = reader->topology->dag.row_start;
-    for (int32_t row = from + 1; row <= to; row++) {
+    *start = reader->topology->lent_row_start ? &row_start[from] : room;
+    if (*start != room)
+        return fine && offsets_ascend(row_start, from, to);
+    for (int32_t row = from; row <= to; row++) {
         int64_t given = start_of(&spec, row);
         fine &= given >= previous;
-        start[row] = (int32_t)((uint64_t)given - (uint64_t)spec.base);
+        room[row - from] = (int32_t)((uint64_t)given - (uint64_t)spec.base);
         previous = given;
     }
+    memcpy(&row_start[from + 1], &room[1], (size_t)(to - from) * sizeof *room);
     return fine;
 }
 
-/* The loop is compiled once for each use, so that the usual ones test nothing else. */
-enum form { WIDE, NARROW, IN_PLACE, GENERAL };
+static inline int32_t slot_in_range(int64_t id, int64_t first_id, int32_t nodes)
+{
+    uint64_t slot = (uint64_t)id - (uint64_t)first_id;
+    return (int32_t)(slot < (uint64_t)nodes ? slot : (uint64_t)UNRESOLVED);
+}
 
-static inline __attribute__((always_inline)) void read_entries(const struct reader *reader,
-                                                               int32_t from, int32_t to,
-                                                               enum form form,
-                                                               struct findings *findings)
+static void find_slots(const struct reader *reader, int32_t entry, int32_t end)
+{
+    const int32_t *narrow = reader->spec->after_32, nodes = reader->builder->nodes;
+    const int64_t *wide = reader->spec->after, first_id = reader->builder->ids->first;
+    const tdw_id_map map = reader->builder->id_map;
+    int32_t *restrict slots = reader->topology->dag.slots;
+    if (reader->builder->own_ids)
+        for (; entry < end; entry++) {
+            int32_t slot = tdw_id_map_find(&map, narrow ? narrow[entry] : wide[entry]);
+            slots[entry] = slot < 0 ? UNRESOLVED : slot;
+        }
+    else if (narrow)
+        for (; entry < end; entry++)
+            slots[entry] = slot_in_range(narrow[entry], first_id, nodes);
+    else
+        for (; entry < end; entry++)
+            slots[entry] = slot_in_range(wide[entry], first_id, nodes);
+}
+
+enum { LANES = 4 };
+typedef int32_t lanes __attribute__((vector_size(LANES * sizeof(int32_t))));
+typedef uint32_t unsigned_lanes __attribute__((vector_size(sizeof(lanes))));
+
+/* Rows' lengths may be too irregular for the processor to predict. So a row is read `width` entries
+ * at a time, and those past its end are masked. */
+static inline __attribute__((always_inline)) int32_t
+count_backward(const int32_t *slots, int32_t from, int32_t to, const int32_t *start, int32_t width)
+{
+    lanes found = {0};
+    int32_t row = from, count = 0;
+    for (int32_t last = start[to - from] - width; row < to && start[row - from + 1] <= last; row++)
+        for (int32_t entry = start[row - from], end = start[row - from + 1];;) {
+#pragma GCC unroll 4
+            for (int32_t k = 0; k < width; k += LANES) {
+                unsigned_lanes slot;
+                memcpy(&slot, &slots[entry + k], sizeof slot);
+                found -= (slot < (uint32_t)row) & ((lanes){0, 1, 2, 3} + k < end - entry);
+            }
+            if ((entry += width) >= end)
+                break;
+        }
+    for (; row < to; row++)
+        TDW_FOR_EACH_EDGE(entry, start, row - from)
+            count += (uint32_t)slots[entry] < (uint32_t)row;
+    return count + found[0] + found[1] + found[2] + found[3];
+}
+
+static struct findings count_entries(const tdw_dag *dag, int32_t from, int32_t to,
+                                     const int32_t *start)
+{
+    int32_t entry = start[0], end = start[to - from], foreign = 0;
+    struct findings found = {0};
+    if (end - entry > (LANES - 1) * (to - from))
+        found.backward = count_backward(dag->slots, from, to, start, 3 * LANES);
+    else if (end > entry)
+        found.backward = count_backward(dag->slots, from, to, start, LANES);
+    if (found.backward < end - entry)
+        for (; entry < end; entry++)
+            foreign += !tdw_dag_is_node(dag, dag->slots[entry]);
+    found.foreign = foreign;
+    return found;
+}
+
+/* For rows in which some entries are no edges, or lagged ones. */
+static struct findings select_entries(const struct reader *reader, int32_t from, int32_t to,
+                                      const int32_t *start)
 {
     const tdw_graph_spec spec = *reader->spec;
     const tdw_builder builder = *reader->builder;
-    const int32_t *start = reader->topology->dag.row_start;
     int32_t *restrict slots = reader->topology->dag.slots;
-    const uint64_t first_id = (uint64_t)builder.ids->first, nodes = (uint64_t)builder.nodes;
     struct findings found = {0};
-    for (int32_t row = from, entry = (int32_t)(start_of(&spec, from) - spec.base); row < to; row++)
-        for (int32_t end = start[row + 1]; entry < end; entry++) {
-            int64_t id = form == GENERAL ? id_at(&spec, entry)
-                         : form == WIDE  ? spec.after[entry]
-                                         : spec.after_32[entry];
-            uint64_t slot = (uint64_t)id - first_id;
-            if (form == GENERAL) {
-                int64_t own = tdw_topology_id(reader->topology, row);
-                if ((spec.triangle == TDW_TRIANGLE_LOWER && id >= own) ||
-                    (spec.triangle == TDW_TRIANGLE_UPPER && id <= own) ||
-                    (spec.ports && spec.ports[entry] < spec.base)) {
-                    slots[entry] = TDW_NO_SLOT;
-                    found.absent++;
-                    continue;
-                }
-                bool lagged = spec.lagged && spec.lagged[entry];
-                found.lagged += lagged;
-                slot = lagged ? UINT64_MAX : (uint64_t)tdw_builder_find(&builder, id);
+    for (int32_t row = from; row < to; row++)
+        TDW_FOR_EACH_EDGE(entry, start, row - from) {
+            int64_t id = id_at(&spec, entry), own = tdw_topology_id(reader->topology, row);
+            if ((spec.triangle == TDW_TRIANGLE_LOWER && id >= own) ||
+                (spec.triangle == TDW_TRIANGLE_UPPER && id <= own) ||
+                (spec.ports && spec.ports[entry] < spec.base)) {
+                slots[entry] = TDW_NO_SLOT;
+                found.absent++;
+                continue;
             }
-            found.backward += slot < (uint64_t)row;
-            found.foreign += slot >= nodes;
-            if (form != IN_PLACE)
-                slots[entry] = slot < nodes ? (int32_t)slot : UNRESOLVED;
+            bool lagged = spec.lagged && spec.lagged[entry];
+            int32_t slot = lagged ? -1 : tdw_builder_find(&builder, id);
+            found.lagged += lagged;
+            found.backward += (uint32_t)slot < (uint32_t)row;
+            found.foreign += slot < 0;
+            slots[entry] = slot < 0 ? UNRESOLVED : slot;
         }
-    *findings = found;
+    return found;
 }
 
-static bool is_plain(const struct reader *reader)
+static bool selects(const tdw_graph_spec *spec)
 {
-    const tdw_graph_spec *spec = reader->spec;
-    return !reader->builder->own_ids && !spec->triangle && !spec->ports && !spec->lagged;
+    return spec->triangle || spec->ports || spec->lagged;
+}
+
+static struct findings read_chunk(const struct reader *reader, int32_t from, int32_t to)
+{
+    const tdw_topology *topology = reader->topology;
+    int32_t room[CHUNK_ROWS + 1];
+    const int32_t *start;
+    count_up(topology->order, from, to);
+    if (!read_offsets(reader, from, to, room, &start))
+        return (struct findings){.malformed = true};
+    if (!topology->lent_slots) {
+        tdw_prefault(&topology->dag.slots[start[0]],
+                     (size_t)(start[to - from] - start[0]) * sizeof(int32_t));
+        if (selects(reader->spec))
+            return select_entries(reader, from, to, start);
+        find_slots(reader, start[0], start[to - from]);
+    }
+    return count_entries(&topology->dag, from, to, start);
 }
 
 static int read_chunks(void *context, const tdw_span *chunks)
 {
     const struct reader *reader = context;
-    for (int64_t k = chunks->first; k < chunks->first + chunks->count; k++) {
-        struct findings *findings = &reader->chunk[k];
-        int32_t from = (int32_t)(k * CHUNK_ROWS);
-        int32_t to = (int32_t)TDW_MIN((k + 1) * CHUNK_ROWS, reader->builder->nodes);
-        count_up(reader->topology->order, from, to);
-        if (!read_offsets(reader, from, to))
-            findings->malformed = true;
-        else if (start_of(reader->spec, from) == start_of(reader->spec, to))
-            *findings = (struct findings){0};
-        else if (!is_plain(reader))
-            read_entries(reader, from, to, GENERAL, findings);
-        else if (reader->topology->lent_slots)
-            read_entries(reader, from, to, IN_PLACE, findings);
-        else if (reader->spec->after_32)
-            read_entries(reader, from, to, NARROW, findings);
-        else
-            read_entries(reader, from, to, WIDE, findings);
-    }
+    int64_t nodes = reader->builder->nodes, first = chunks->first * CHUNK_ROWS;
+    size_t bytes = (size_t)TDW_MIN(chunks->count * CHUNK_ROWS, nodes - first) * sizeof(int32_t);
+    tdw_prefault(&reader->topology->order[first], bytes);
+    if (!reader->topology->lent_row_start)
+        tdw_prefault(&reader->topology->dag.row_start[first], bytes);
+    for (int64_t k = chunks->first; k < chunks->first + chunks->count; k++)
+        reader->chunk[k] = read_chunk(reader, (int32_t)(k * CHUNK_ROWS),
+                                      (int32_t)TDW_MIN((k + 1) * CHUNK_ROWS, nodes));
     return 0;
 }
 
@@ -223,8 +290,8 @@ static tdw_status read_slots(struct reader *reader, struct findings *total)
     int32_t nodes = topology->dag.nodes;
     bool lends = spec->rows == TDW_ROWS_LEND && spec->base == 0 && nodes > 0;
     topology->lent_row_start = lends && spec->row_start_32;
-    topology->lent_slots =
-        lends && spec->after_32 && is_plain(reader) && reader->builder->ids->first == 0;
+    topology->lent_slots = lends && spec->after_32 && !selects(spec) && !reader->builder->own_ids &&
+                           reader->builder->ids->first == 0;
     topology->dag.slots = topology->lent_slots ? (int32_t *)spec->after_32 : NULL;
     if (topology->lent_row_start) {
         topology->dag.row_start = (int32_t *)spec->row_start_32;
@@ -253,7 +320,8 @@ struct import_set {
 /* Until linking, an import's owner says whether it is lagged. */
 static int32_t find_import(struct import_set *set, tdw_import *imports, tdw_import wanted)
 {
-    for (uint64_t at = tdw_mix((uint64_t)wanted.id + tdw_mix((uint64_t)wanted.port));; at++) {
+    uint64_t key = (uint64_t)wanted.id + ((uint64_t)wanted.port << 40);
+    for (uint64_t at = tdw_hash_index(key, set->mask);; at++) {
         int32_t *cell = &set->cell[at & set->mask];
         if (*cell == 0) {
             imports[set->count] = wanted;
@@ -266,23 +334,25 @@ static int32_t find_import(struct import_set *set, tdw_import *imports, tdw_impo
     }
 }
 
-static void resolve_row(const tdw_graph_spec *spec, tdw_draft *draft, struct import_set *set,
-                        int32_t row)
+static void resolve_chunk(const tdw_graph_spec *spec, tdw_draft *draft, struct import_set *set,
+                          int32_t row, int32_t foreign)
 {
     tdw_topology *topology = draft->topology;
-    tdw_dag *dag = &topology->dag;
-    TDW_FOR_EACH_EDGE(entry, dag->row_start, row) {
-        if (dag->slots[entry] != UNRESOLVED)
-            continue;
+    const tdw_dag dag = topology->dag;
+    for (int32_t entry = dag.row_start[row]; foreign > 0; foreign--, entry++) {
+        while (dag.slots[entry] != UNRESOLVED)
+            entry++;
+        while (dag.row_start[row + 1] <= entry)
+            row++;
         bool lagged = spec->lagged && spec->lagged[entry];
         tdw_import wanted = {.id = id_at(spec, entry),
                              .port = spec->ports ? spec->ports[entry] - spec->base : 0,
                              .owner = lagged ? TDW_LAGGED : TDW_DIRECT,
                              .reader = row,
-                             .entry = entry - dag->row_start[row]};
+                             .entry = entry - dag.row_start[row]};
         int32_t import = find_import(set, topology->imports, wanted);
         draft->foreign_entry[draft->foreign_entries++] = entry;
-        dag->slots[entry] = (int32_t)((uint32_t)dag->nodes + (uint32_t)import);
+        dag.slots[entry] = (int32_t)((uint32_t)dag.nodes + (uint32_t)import);
         if (lagged)
             continue;
         draft->slope |=
@@ -303,10 +373,8 @@ static tdw_status list_imports(const struct reader *reader, int32_t foreign, tdw
     TRY(TDW_NEW_RAW(topology->imports, foreign));
     TRY(TDW_NEW_RAW(draft->foreign_entry, foreign));
     TRY(TDW_NEW(draft->import_waiting, foreign));
-    for (int64_t k = 0; k < chunks_of(reader); k++)
-        for (int64_t row = k * CHUNK_ROWS, end = TDW_MIN(row + CHUNK_ROWS, topology->dag.nodes);
-             reader->chunk[k].foreign > 0 && row < end; row++)
-            resolve_row(reader->spec, draft, set, (int32_t)row);
+    for (int32_t k = 0; k < chunks_of(reader); k++)
+        resolve_chunk(reader->spec, draft, set, k * CHUNK_ROWS, reader->chunk[k].foreign);
     for (int32_t k = 0; k < set->count; k++)
         topology->lagged_slots += topology->imports[k].owner == TDW_LAGGED;
     topology->dag.ghosts = set->count - topology->lagged_slots;
@@ -342,7 +410,7 @@ static tdw_status order_nodes(const tdw_builder *builder, int32_t backward, int3
         if (draft->cyclic)
             count_up(topology->order, 0, nodes);
     }
-    if (builder->id_map.rows)
+    if (builder->own_ids && !builder->id_map.ascending)
         draft->slope = TDW_EITHER_WAY;
     return TDW_OK;
 }
@@ -413,7 +481,7 @@ tdw_status tdw_rows_read(const tdw_builder *builder, const tdw_graph_spec *spec,
     TRY(check_arrays(spec));
     struct reader reader = {.builder = builder, .spec = spec, .topology = topology};
     reader.entries = spec->nodes > 0 ? (int32_t)(start_of(spec, spec->nodes) - spec->base) : 0;
-    struct import_set set = {0};
+    struct import_set set = {.mask = 1};
     tdw_status status = read_rows(&reader, draft, &set);
     tdw_free(reader.chunk);
     tdw_free(set.cell);

@@ -150,6 +150,20 @@ static void ring_loses_one_edge(void **state)
     model_free(&model);
 }
 
+/* Each rank's first node reads the second of the rank before, so none can go in its rows' order. */
+static void ring_of_ranks_is_no_cycle_of_nodes(void **state)
+{
+    int64_t after = 2 * ((world_rank() + world_size() - 1) % world_size()) + 1;
+    tdw_graph_spec spec = {.nodes = 2, .row_start = (int64_t[]){0, 1, 1}, .after = &after};
+    tdw_graph *graph;
+    struct trial trial;
+    assert_ok(tdw_graph_create(*state, &spec, &graph));
+    trial_start(&trial, graph, 0, 8, false);
+    assert_int_equal(trial.info.levels, 2);
+    assert_ok(trial_run(&trial));
+    trial_end(&trial);
+}
+
 static void user_may_lag_edges_of_an_acyclic_graph(void **state)
 {
     struct model grid = model_grid(9, 9, 1);
@@ -178,6 +192,7 @@ int main(void)
         cmocka_unit_test(cycle_across_ranks_is_reported_on_every_rank),
         cmocka_unit_test(lagged_edges_are_few_and_the_same_on_any_partition),
         cmocka_unit_test(ring_loses_one_edge),
+        cmocka_unit_test(ring_of_ranks_is_no_cycle_of_nodes),
         cmocka_unit_test(user_may_lag_edges_of_an_acyclic_graph),
     };
     return stop_mpi(run_on_each_transport(tests, (tdw_runtime_options){.threads = 2}));
