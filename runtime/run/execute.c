@@ -69,9 +69,23 @@ struct task {
 
 static const struct task NO_TASK = {NULL, TDW_NO_TASK};
 
+/* Which tasks a worker may take. */
+enum eligible { ANY_TASK, SINGLE_NODES, URGENT_TASKS };
+
+/* Urgent tasks are those of a run across ranks that goes before any that could be opened. */
+static bool is_eligible(const tdw_engine *engine, const tdw_run *run, const tdw_plan *plan,
+                        enum eligible eligible)
+{
+    if (eligible == URGENT_TASKS)
+        return (plan->ghosts > 0 || plan->range_count > 0) &&
+               run->key < atomic_load_explicit(&engine->openable, memory_order_relaxed);
+    return eligible == ANY_TASK || plan->way == TDW_WAY_SINGLES;
+}
+
 /* The first task at a home, of the best run that has one. A lone bit is left set, so that a worker
  * which waits for its next task watches only the queue. */
-static struct task take_from(tdw_engine *engine, tdw_lane *lane, int32_t home, bool singles_only)
+static struct task take_from(tdw_engine *engine, tdw_lane *lane, int32_t home,
+                             enum eligible eligible)
 {
     uint64_t all = atomic_load(&engine->lane[home].ready);
     for (uint64_t slots = all; slots != 0;) {
@@ -79,7 +93,7 @@ static struct task take_from(tdw_engine *engine, tdw_lane *lane, int32_t home, b
         slots &= ~(UINT64_C(1) << slot);
         const tdw_run *run = visit(engine, lane, slot);
         tdw_schedule *schedule = run ? tdw_run_schedule(run) : NULL;
-        if (schedule && singles_only && schedule->plan->way != TDW_WAY_SINGLES)
+        if (schedule && !is_eligible(engine, run, schedule->plan, eligible))
             continue;
         int32_t number = schedule ? tdw_schedule_pop(schedule, home) : TDW_NO_TASK;
         if (number >= 0)
@@ -91,14 +105,11 @@ static struct task take_from(tdw_engine *engine, tdw_lane *lane, int32_t home, b
     return NO_TASK;
 }
 
-static struct task steal(tdw_engine *engine, tdw_lane *lane, int64_t idle_ns)
+static struct task steal(tdw_engine *engine, tdw_lane *lane, enum eligible eligible)
 {
     tdw_worker *thief = lane->worker;
     for (int32_t k = 0; k < engine->pool->workers - 1; k++) {
-        bool patient = idle_ns < TDW_PATIENCE_NS;
-        if (patient && !atomic_load_explicit(&engine->has_singles, memory_order_relaxed))
-            break;
-        struct task task = take_from(engine, lane, thief->neighbours[k], patient);
+        struct task task = take_from(engine, lane, thief->neighbours[k], eligible);
         if (task.number >= 0) {
             thief->steals++;
             return task;
@@ -291,16 +302,29 @@ static struct task find_task(tdw_engine *engine, tdw_lane *lane, int64_t idle_ns
     int32_t worker = lane->worker->index;
     struct task task = take_kept(lane);
     if (task.number < 0 && !should_open_first(engine, lane))
-        task = take_from(engine, lane, worker, false);
+        task = take_from(engine, lane, worker, ANY_TASK);
     if (task.number >= 0)
         return task;
     unsigned steps = listens(engine, worker) ? TDW_POLL : 0;
-    if ((steps || needs_progress(engine, lane)) &&
-        (*moved = tdw_engine_progress(engine, lane, steps | TDW_OPEN))) {
-        task = take_kept(lane);
-        return task.number >= 0 ? task : take_from(engine, lane, worker, false);
+    /* Another run would only delay the ranks that wait for the open ones. */
+    if (engine->pool->workers > 1 &&
+        atomic_load_explicit(&engine->openable, memory_order_relaxed) != TDW_NO_KEY) {
+        *moved = steps && tdw_engine_progress(engine, lane, steps);
+        task = lane->kept >= 0 ? take_kept(lane) : steal(engine, lane, URGENT_TASKS);
+        if (task.number >= 0)
+            return task;
     }
-    return steal(engine, lane, idle_ns);
+    if ((steps || needs_progress(engine, lane)) &&
+        tdw_engine_progress(engine, lane, steps | TDW_OPEN)) {
+        *moved = true;
+        task = take_kept(lane);
+        return task.number >= 0 ? task : take_from(engine, lane, worker, ANY_TASK);
+    }
+    if (idle_ns >= TDW_PATIENCE_NS)
+        return steal(engine, lane, ANY_TASK);
+    return atomic_load_explicit(&engine->has_singles, memory_order_relaxed)
+               ? steal(engine, lane, SINGLE_NODES)
+               : NO_TASK;
 }
 
 static bool run_available(tdw_engine *engine, tdw_lane *lane, int64_t idle_ns)

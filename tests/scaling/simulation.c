@@ -258,18 +258,27 @@ static tdw_status begin_task(struct machine *machine, struct event at, int32_t p
     return call_helper(machine, at);
 }
 
-static tdw_status steal_or_idle(struct machine *machine, struct event at)
+/* The next other worker that has a task of a run before `bound`, or NONE. */
+static int32_t find_victim(const struct machine *machine, struct event at, int32_t bound,
+                           int32_t *position)
 {
     const struct rank *rank = &machine->ranks[at.rank];
-    struct worker *worker = &rank->workers[at.actor];
-    for (int32_t k = 1; k < machine->workers && !machine->job->by_hand && rank->ready_tasks > 0 &&
-                        at.time >= may_steal_at(machine, worker);
+    for (int32_t k = 1; k < machine->workers && !machine->job->by_hand && rank->ready_tasks > 0;
          k++) {
         int32_t home = (at.actor + k) % machine->workers;
-        int32_t position = first_with_task(rank, &rank->workers[home].runs, home);
-        if (position != NONE)
-            return begin_task(machine, at, position, home);
+        if ((*position = first_with_task(rank, &rank->workers[home].runs, home)) < bound)
+            return home;
     }
+    return NONE;
+}
+
+static tdw_status steal_or_idle(struct machine *machine, struct event at)
+{
+    struct worker *worker = &machine->ranks[at.rank].workers[at.actor];
+    int32_t position, home;
+    if (at.time >= may_steal_at(machine, worker) &&
+        (home = find_victim(machine, at, NONE, &position)) != NONE)
+        return begin_task(machine, at, position, home);
     worker->is_idle = true;
     worker->run = NONE;
     return call_helper(machine, at);
@@ -297,6 +306,10 @@ static tdw_status find_work(struct machine *machine, struct event at)
     if (stays && (!ticks || worker->run <= TDW_MIN(best, waiting)))
         return begin_task(machine, at, worker->run, at.actor);
     if (waiting < best) {
+        int32_t position, home;
+        if (volume(machine->job->workload->ranks) > 1 &&
+            (home = find_victim(machine, at, waiting, &position)) != NONE)
+            return begin_task(machine, at, position, home);
         TRY(open_run(machine, at));
         best = first_with_task(rank, own, at.actor);
     }
