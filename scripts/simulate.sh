@@ -1,0 +1,13 @@
+# shellcheck shell=bash
+# Run the real library on SimGrid beside hand-written MPI, on hundreds of ranks. See --help.
+install_build_packages
+install_packages libsimgrid-dev
+make -s -j"${jobs:?}" -f tests/simulation/build.mk >&2
+
+# The program itself refuses a count that is malformed.
+ranks=1
+if [[ " $* " =~ .*\ --ranks[=\ ]([1-9][0-9]{0,4}(x[1-9][0-9]{0,4}){0,2})\  ]]; then
+    ranks=$((${BASH_REMATCH[1]//x/*}))
+fi
+((ranks <= 4096)) || die "at most 4096 ranks can be simulated"
+tests/simulation/platform/launch "$ranks" build/simulation/sweep "$@"

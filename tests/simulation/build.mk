@@ -1,0 +1,40 @@
+# The library's unchanged sources and the programs here, for SimGrid, which has an mpi.h of its own.
+# From the project's root: make -f tests/simulation/build.mk
+OUT = build/simulation
+HERE = tests/simulation
+
+CPPFLAGS = -D_GNU_SOURCE -DPACKAGE_VERSION='"simulated"' -Iinclude -Iruntime -Iapps -Itests \
+	-I/usr/include/smpi
+CFLAGS = -std=c11 -O2 -g1 -fPIC -fno-semantic-interposition -MMD
+WRAPPED = clock_gettime nanosleep sched_yield tdw_backoff_pause
+LDFLAGS = -shared -Wl,-Bsymbolic,-z,defs $(WRAPPED:%=-Wl,--wrap=%)
+LDLIBS = -lsimgrid -lhwloc -ljansson -lmetis -lm
+
+objects = $(patsubst %.c,$(OUT)/%.o,$(wildcard $(1)))
+LIBRARY = $(call objects,runtime/*/*.c)
+APPS = $(call objects,apps/common/*.c apps/sweep/*.c)
+
+# What every simulated program links.
+BASE = $(call objects,$(HERE)/platform/*.c) $(OUT)/libapps.a $(OUT)/libtideway.a
+
+# The time of this code is counted by its basic blocks.
+COUNTED = $(LIBRARY) $(call objects,$(HERE)/sweep/by_*.c)
+$(COUNTED): CFLAGS += -fsanitize-coverage=trace-pc
+$(LIBRARY): CPPFLAGS += -include $(HERE)/platform/counter.h -D__builtin_ia32_rdtsc=simulated_counter
+
+# The vector kernels are most of the time to compile, and a simulation states its arithmetic's cost.
+$(call objects,runtime/*/kernels_*.c): CFLAGS += -O0 -fno-sanitize-coverage=trace-pc
+
+$(OUT)/sweep: $(call objects,$(HERE)/sweep/*.c) $(BASE)
+	$(CC) $(LDFLAGS) -o $@ $^ $(LDLIBS)
+
+$(OUT)/libtideway.a: $(LIBRARY)
+$(OUT)/libapps.a: $(APPS)
+$(OUT)/%.a:
+	$(RM) $@ && $(AR) qcs $@ $^
+
+$(OUT)/%.o: %.c $(HERE)/build.mk
+	@mkdir -p $(@D)
+	$(CC) $(CPPFLAGS) $(CFLAGS) -MP -c -o $@ $<
+
+-include $(shell test ! -d $(OUT) || find $(OUT) -name '*.d')
