@@ -55,7 +55,7 @@ typedef struct tdw_channels {
     tdw_comm *comm;
     tdw_transport on_host, between;
     uint64_t capacity;  /* of every ring, on every rank */
-    size_t frame_bytes; /* the most in a frame, after its header */
+    size_t frame_bytes; /* the most in a usual frame, after its header */
 
     tdw_channel **by_rank; /* ascending */
     int32_t count;
@@ -106,6 +106,10 @@ static inline tdw_status tdw_channels_receive(tdw_channels *set, bool may_call_m
             TRY(tdw_methods_of(kind)->receive(set, receiver));
     return TDW_OK;
 }
+
+/* Whether a shared channel has room now for a frame of `bytes`, which may be more than usual, and
+ * would still have room after it. */
+bool tdw_shared_channel_has_spare_room(tdw_channel *channel, size_t bytes);
 
 /* Whether a shared channel has a frame to read. */
 static inline bool tdw_channel_has_frame(const tdw_channel *channel)

@@ -5,14 +5,28 @@
 
 _Static_assert(ATOMIC_LONG_LOCK_FREE == 2, "only lock-free atomics work between processes");
 
-static tdw_status reserve_shared(tdw_channels *set, tdw_channel *channel, void **frame)
+static bool has_room(tdw_channel *channel, uint64_t bytes)
 {
-    (void)set;
     tdw_ring *out = &channel->out;
     /* Acquire: pairs with the release in return_credit(). */
-    if (!tdw_ring_has_room(out))
+    if (tdw_ring_room(out) < bytes)
         out->credit = atomic_load_explicit(&channel->control->credit[0], memory_order_acquire);
-    *frame = tdw_ring_has_room(out) ? tdw_ring_frame(out, out->cursor) + 1 : NULL;
+    return tdw_ring_room(out) >= bytes;
+}
+
+bool tdw_shared_channel_has_spare_room(tdw_channel *channel, size_t bytes)
+{
+    uint64_t capacity = channel->out.capacity, frame = sizeof(tdw_frame_header) + bytes;
+    return frame <= tdw_ring_longest_frame(capacity) &&
+           has_room(channel, frame + tdw_ring_usual_frame(capacity) * 9 / 8);
+}
+
+static tdw_status reserve_shared(tdw_channels *set, tdw_channel *channel, void **frame)
+{
+    tdw_ring *out = &channel->out;
+    *frame = has_room(channel, tdw_ring_usual_frame(set->capacity))
+                 ? tdw_ring_frame(out, out->cursor) + 1
+                 : NULL;
     return TDW_OK;
 }
 
@@ -34,7 +48,7 @@ static void return_credit(tdw_channel *channel)
     for (; in->credit < in->cursor; in->credit += TDW_FRAME_ALIGNMENT)
         atomic_store_explicit(&tdw_ring_frame(in, in->credit)->stamp, 0, memory_order_relaxed);
     tdw_perturb();
-    /* Release: pairs with the acquire in reserve_shared(), so the ring is read and cleared first.
+    /* Release: pairs with the acquire in has_room(), so the ring is read and cleared first.
      */
     atomic_store_explicit(&channel->their_control->credit[0], in->credit, memory_order_release);
 }

@@ -5,7 +5,7 @@
 #include "base/memory.h"
 #include "comm/window.h"
 
-enum { USUAL_RING = 1 << 17, SMALLEST_USUAL_RING = 1 << 13, SMALLEST_RING = 1 << 9 };
+enum { USUAL_RING = 1 << 18, SMALLEST_USUAL_RING = 1 << 13, SMALLEST_RING = 1 << 9 };
 enum { MOST_RINGS = 64, LARGEST_POOL = 1 << 27 };
 
 static size_t stride_of(uint64_t capacity)
@@ -26,8 +26,8 @@ static tdw_status choose_capacity(tdw_channels *set)
         capacity = TDW_MAX((int64_t)comm->ring_bytes, SMALLEST_RING);
     TRY(tdw_comm_combine(set->comm, &capacity, 1, MPI_MIN));
     set->capacity = (uint64_t)capacity;
-    set->frame_bytes = tdw_ring_longest_frame(set->capacity) - sizeof(tdw_frame_header);
-    set->scratch = tdw_allocate(1, tdw_ring_longest_frame(set->capacity), TDW_LINE);
+    set->frame_bytes = tdw_ring_usual_frame(set->capacity) - sizeof(tdw_frame_header);
+    set->scratch = tdw_allocate(1, tdw_ring_usual_frame(set->capacity), TDW_LINE);
     return tdw_comm_agree(set->comm, set->scratch ? TDW_OK : TDW_ERROR_MEMORY);
 }
 

@@ -8,7 +8,8 @@
 
 #include "base/common.h"
 
-enum { TDW_FRAME_ALIGNMENT = 64, TDW_LONGEST_FRAME = 1 << 15, TDW_RING_QUANTA = 4 };
+enum { TDW_FRAME_ALIGNMENT = 64, TDW_RING_QUANTA = 4 };
+enum { TDW_USUAL_FRAME = 1 << 15, TDW_LONGEST_FRAME = 1 << 17 };
 
 typedef struct tdw_frame_header {
     _Atomic uint64_t stamp; /* from tdw_frame_stamp() */
@@ -22,9 +23,15 @@ typedef struct tdw_ring {
     uint64_t credit;   /* returned by the receiver */
 } tdw_ring;
 
+/* A sender always waits for room for this. */
+static inline uint64_t tdw_ring_usual_frame(uint64_t capacity)
+{
+    return TDW_MIN(capacity / TDW_RING_QUANTA, (uint64_t)TDW_USUAL_FRAME);
+}
+
 static inline uint64_t tdw_ring_longest_frame(uint64_t capacity)
 {
-    return TDW_MIN(capacity / TDW_RING_QUANTA, (uint64_t)TDW_LONGEST_FRAME);
+    return TDW_MIN(capacity / 2, (uint64_t)TDW_LONGEST_FRAME);
 }
 
 /* The memory of a ring, with its overhang. */
@@ -43,10 +50,15 @@ static inline tdw_frame_header *tdw_ring_frame(const tdw_ring *ring, uint64_t po
     return (tdw_frame_header *)(ring->bytes + tdw_ring_offset(ring, position));
 }
 
-/* Whether the sender may write a frame of any length at its cursor. */
+/* The bytes that the sender may write from its cursor on. */
+static inline uint64_t tdw_ring_room(const tdw_ring *ring)
+{
+    return ring->credit + ring->capacity - ring->cursor;
+}
+
 static inline bool tdw_ring_has_room(const tdw_ring *ring)
 {
-    return ring->cursor + tdw_ring_longest_frame(ring->capacity) <= ring->credit + ring->capacity;
+    return tdw_ring_room(ring) >= tdw_ring_usual_frame(ring->capacity);
 }
 
 /* Move the cursor past a frame with `bytes` after its header. */

@@ -111,9 +111,8 @@ void tdw_halo_accept(tdw_router *router, tdw_halo *halo)
         const int32_t *next = topology->neighbour[k + 1].first_import;
         int32_t values = count_of(first, next, TDW_DIRECT) + count_of(first, next, TDW_LAGGED);
         tdw_outbox *outbox = &halo->outbox[k];
-        outbox->was_asked |= halo->channel[k] && values > 0 &&
-                             (tdw_is_large(router->channels, bytes) ||
-                              tdw_is_backlog(router->channels, values, bytes));
+        outbox->was_asked |=
+            halo->channel[k] && values > 0 && tdw_suits_message(router->channels, values, bytes);
         if (outbox->was_asked)
             tdw_halo_owe(router, halo, k, TDW_NOTICE_GRANT);
     }

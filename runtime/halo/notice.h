@@ -46,16 +46,19 @@ static inline int32_t tdw_lines_of(size_t bytes)
     return (int32_t)((bytes + TDW_LINE_BYTES - 1) / TDW_LINE_BYTES);
 }
 
-/* Whether values would not fit a frame, or so many would be slow to pass through a ring. */
-static inline bool tdw_is_large(const tdw_channels *channels, size_t bytes_each)
+/* The room for a notice whose first value has `bytes`: a usual frame's, unless that is too small.
+ */
+static inline size_t tdw_notice_room(const tdw_channels *channels, size_t bytes)
 {
-    return sizeof(tdw_notice) + 2 * sizeof(tdw_value_record) + tdw_padded(bytes_each) >
-           channels->frame_bytes;
+    return TDW_MAX(sizeof(tdw_notice) + 2 * sizeof(tdw_value_record) + tdw_padded(bytes),
+                   channels->frame_bytes);
 }
 
-static inline bool tdw_is_backlog(const tdw_channels *channels, int32_t count, size_t bytes_each)
+/* Whether a value would not fit a usual frame, or so many would be slow to pass through a ring. */
+static inline bool tdw_suits_message(const tdw_channels *channels, int32_t count, size_t bytes_each)
 {
-    return (size_t)count * bytes_each > channels->capacity / 2;
+    return tdw_notice_room(channels, bytes_each) > channels->frame_bytes ||
+           (size_t)count * bytes_each > 2 * channels->frame_bytes;
 }
 
 /* Make sure that the router looks at a halo's outboxes. */

@@ -179,8 +179,8 @@ static tdw_status send_values(tdw_router *router, tdw_halo *halo, int32_t neighb
                               const struct draft *draft, size_t *bytes)
 {
     char *frame = (char *)draft->notice;
-    struct writer writer = {frame + sizeof(tdw_notice), frame + router->channels->frame_bytes,
-                            .size = SIZE_MAX};
+    struct writer writer = {frame + sizeof(tdw_notice),
+                            frame + tdw_notice_room(router->channels, *bytes), .size = SIZE_MAX};
     TRY(write_records(halo, neighbour, &writer));
     tdw_notice header = header_for(halo, TDW_NOTICE_VALUES);
     header.may_be_held = !halo->outbox[neighbour].granted;
@@ -252,25 +252,31 @@ static inline sender *choose_sender(tdw_router *router, tdw_halo *halo, int32_t 
 {
     const tdw_channels *channels = router->channels;
     const tdw_binding *binding = &halo->binding;
-    const tdw_peer *peer = &router->peer[halo->channel[neighbour]->index];
+    tdw_channel *channel = halo->channel[neighbour];
+    const tdw_peer *peer = &router->peer[channel->index];
     tdw_outbox *outbox = &halo->outbox[neighbour];
     *bytes = binding->size;
     bool is_array = tdw_binding_is_uniform(binding) ||
                     tdw_binding_source(binding, head_of(halo, neighbour).export, bytes);
-    bool large = tdw_is_large(channels, *bytes);
-    bool wants_message = large || tdw_is_backlog(channels, outbox->pending, *bytes);
-    if (wants_message && outbox->granted && router->may_call_mpi) {
+    size_t room = tdw_notice_room(channels, *bytes);
+    bool large = room > channels->frame_bytes;
+    bool suits_message = tdw_suits_message(channels, outbox->pending, *bytes);
+    bool may_be_held = peer->lines_sent + tdw_lines_of(room) <= TDW_HELD_LINES;
+    if (!outbox->granted && !outbox->asked && (suits_message || !may_be_held)) {
+        outbox->asked = true;
+        outbox->owed |= 1U << TDW_NOTICE_ASK;
+    }
+    /* Two copies through shared memory take less time than MPI's one through the kernel. The spare
+     * room is for announcing the rest, so that nothing waits for this rank's next body to end. */
+    bool by_ring = suits_message && channel->transport == TDW_TRANSPORT_SHARED &&
+                   tdw_shared_channel_has_spare_room(channel, room);
+    if (suits_message && !by_ring && outbox->granted && router->may_call_mpi) {
         if (large && is_array)
             return send_direct;
         if (peer->packed_sends < MOST_PACKED_SENDS)
             return send_packed;
     }
-    bool may_be_held = peer->lines_sent + tdw_lines_of(channels->frame_bytes) <= TDW_HELD_LINES;
-    if (!outbox->granted && !outbox->asked && (wants_message || !may_be_held)) {
-        outbox->asked = true;
-        outbox->owed |= 1U << TDW_NOTICE_ASK;
-    }
-    return !large && (outbox->granted || may_be_held) ? send_values : NULL;
+    return (!large || by_ring) && (outbox->granted || may_be_held) ? send_values : NULL;
 }
 
 static void record_send(const tdw_router *router, const tdw_channel *channel, int64_t start,

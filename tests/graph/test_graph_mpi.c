@@ -168,6 +168,15 @@ static void ranks_swap_payloads_larger_than_their_rings_at_once(void **state)
     run_model(*state, model_layers(&seed, world_size(), 2), CYCLIC, (1 << 20) + 3, 2);
 }
 
+/* Some of a burst go through a shared ring, in long frames, and the rest by messages. */
+static void payloads_around_the_longest_frames_arrive(void **state)
+{
+    static const int32_t sizes[] = {32720, 32721, 70001, 131024, 131025};
+    uint64_t seed = 3;
+    for (size_t k = 0; k < TDW_COUNT(sizes); k++)
+        run_model(*state, model_layers(&seed, 2 * world_size(), 4), CYCLIC, sizes[k], 2);
+}
+
 static void over_32767_edges_to_a_peer_or_runs_overflow_nothing(void **state)
 {
     if (world_size() != 2 || getenv("TEST_SMALL"))
@@ -318,6 +327,7 @@ int main(void)
         cmocka_unit_test(ranks_that_own_nothing_take_part),
         cmocka_unit_test(batches_of_a_fixed_plan_are_pieces_of_its_order),
         cmocka_unit_test(ranks_swap_payloads_larger_than_their_rings_at_once),
+        cmocka_unit_test(payloads_around_the_longest_frames_arrive),
         cmocka_unit_test(over_32767_edges_to_a_peer_or_runs_overflow_nothing),
         cmocka_unit_test(over_2_gib_reach_one_peer_in_a_run),
         cmocka_unit_test(slow_rank_gets_no_payload_from_another_run),
