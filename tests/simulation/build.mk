@@ -25,8 +25,15 @@ $(LIBRARY): CPPFLAGS += -include $(HERE)/platform/counter.h -D__builtin_ia32_rdt
 # The vector kernels are most of the time to compile, and a simulation states its arithmetic's cost.
 $(call objects,runtime/*/kernels_*.c): CFLAGS += -O0 -fno-sanitize-coverage=trace-pc
 
+# SMPI's own messages would never meet those of platform/mpi.c, so a call that it lacks would hang.
+define link
+$(CC) $(LDFLAGS) -o $@ $^ $(LDLIBS)
+! nm -u $@ | grep -iE ' MPI_(.*(send|recv|probe)|wait|test)' || ! echo "platform/mpi.c lacks these"
+endef
+
+.DELETE_ON_ERROR:
 $(OUT)/sweep: $(call objects,$(HERE)/sweep/*.c) $(BASE)
-	$(CC) $(LDFLAGS) -o $@ $^ $(LDLIBS)
+	$(link)
 
 $(OUT)/libtideway.a: $(LIBRARY)
 $(OUT)/libapps.a: $(APPS)

@@ -166,6 +166,13 @@ int MPI_Issend(const void *buf, int count, MPI_Datatype datatype, int dest, int 
     return MPI_SUCCESS;
 }
 
+int MPI_Send(const void *buf, int count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm)
+{
+    MPI_Request request;
+    MPI_Isend(buf, count, datatype, dest, tag, comm, &request);
+    return MPI_Wait(&request, MPI_STATUS_IGNORE);
+}
+
 int MPI_Irecv(void *buf, int count, MPI_Datatype datatype, int source, int tag, MPI_Comm comm,
               MPI_Request *request)
 {
