@@ -7,10 +7,11 @@
 #include <stdlib.h>
 #include <tideway.h>
 
-enum { BLOCKS = 4, WIDTH = 6, CELLS = WIDTH * WIDTH * WIDTH }; /* BLOCKS and WIDTH are per axis */
+enum { BLOCKS = 4, WIDTH = 6 }; /* per axis */
+enum { PLANE = WIDTH * WIDTH, CELLS = PLANE * WIDTH };
 enum { OCTANTS = 8, DIRECTIONS = 3 * OCTANTS, BUFFERS = 4 };
 
-typedef double plane[WIDTH * WIDTH];
+typedef double plane[PLANE];
 
 static const int block_stride[3] = {1, BLOCKS, (BLOCKS * BLOCKS)};
 static int32_t first_block, blocks; /* this rank's */
@@ -78,6 +79,19 @@ static void sweep_block(const struct direction *direction, int block, plane flux
     }
 }
 
+/* A plane may arrive before its run has a buffer, so ghosts are stored by direction. */
+static double *plane_of(const struct direction *direction, int buffer, int32_t slot, int axis)
+{
+    return slot < blocks ? planes[3 * (buffer * blocks + slot) + axis]
+                         : direction->ghosts[slot - blocks];
+}
+
+static void *locate_plane(void *direction, const tdw_port *port, int64_t *length)
+{
+    *length = PLANE;
+    return plane_of(direction, port->buffer, port->slot, port->port);
+}
+
 static int sweep_blocks(void *context, const tdw_batch *batch)
 {
     const struct direction *direction = context;
@@ -86,10 +100,8 @@ static int sweep_blocks(void *context, const tdw_batch *batch)
         plane *flux = &planes[3 * (first + node)];
         for (int axis = 0; axis < 3; axis++) {
             int32_t slot = direction->slots[3 * node + axis];
-            for (int k = 0; k < WIDTH * WIDTH; k++)
-                flux[axis][k] = slot < 0        ? 0
-                                : slot < blocks ? planes[3 * (first + slot) + axis][k]
-                                                : direction->ghosts[slot - blocks][k];
+            for (int k = 0; k < PLANE; k++)
+                flux[axis][k] = slot < 0 ? 0 : plane_of(direction, batch->buffer, slot, axis)[k];
         }
         sweep_block(direction, first_block + node, flux, &psi[(first + node) * CELLS]);
     }
@@ -106,22 +118,15 @@ static int add_to_phi(void *context, int32_t buffer)
 
 static void sweep(tdw_run_set *set, tdw_graph *const *graphs, struct direction *directions)
 {
+    tdw_payload payload = {.size = sizeof(double), .locate = locate_plane};
     int32_t previous = 0;
     for (int k = 0; k < DIRECTIONS; k++) {
-        tdw_graph *graph = graphs[directions[k].octant];
-        tdw_payload payload = {.size = sizeof(plane),
-                               .ports = 3,
-                               .values = planes,
-                               .length = (int64_t)BUFFERS * blocks * 3,
-                               .buffered = 1,
-                               .ghosts = directions[k].ghosts,
-                               .ghosts_length = tdw_graph_slot_count(graph) - blocks};
         tdw_run_spec run = {.body = sweep_blocks,
                             .context = &directions[k],
                             .payload = &payload,
                             .finish = add_to_phi,
                             .finishes_after = previous};
-        check(tdw_graph_start(graph, set, &run, &previous));
+        check(tdw_graph_start(graphs[directions[k].octant], set, &run, &previous));
     }
     check(tdw_run_set_wait(set));
 }

@@ -182,6 +182,16 @@ interface
         type(c_ptr), intent(out) :: graphs(*)
     end function
 
+    integer(c_int) function c_match_faces(runtime, count, faces, nodes, ports) &
+            bind(c, name='tdw_match_faces')
+        import
+        type(c_ptr), value :: runtime
+        integer(c_int64_t), value :: count
+        integer(c_int64_t), intent(in) :: faces(*)
+        integer(c_int64_t), intent(inout) :: nodes(*)
+        integer(c_int32_t), intent(inout) :: ports(*)
+    end function
+
     integer(c_int) function c_graph_ports(graph, ports, length) bind(c, name='tdw_graph_ports')
         import
         type(c_ptr), value :: graph

@@ -3,7 +3,7 @@
 public :: tdw_loop_body, tdw_tile_body, tdw_loop_fold, tdw_graph_body, tdw_graph_fold
 public :: tdw_packer, tdw_unpacker, tdw_row_counter, tdw_row_filler, tdw_transform
 public :: tdw_reader, tdw_tile_fold, tdw_fold, tdw_fold_prefixes
-public :: tdw_port_packer, tdw_port_unpacker, tdw_run_finisher, tdw_row_source
+public :: tdw_port_locator, tdw_port_packer, tdw_port_unpacker, tdw_run_finisher, tdw_row_source
 
 abstract interface
     integer(c_int) function tdw_loop_body(context, span) bind(c)
@@ -52,6 +52,13 @@ abstract interface
         import
         type(c_ptr), value :: context, payload
         integer(c_int32_t), value :: slot
+    end function
+
+    type(c_ptr) function tdw_port_locator(context, port, length) bind(c)
+        import
+        type(c_ptr), value :: context
+        type(tdw_port), intent(in) :: port
+        integer(c_int64_t), intent(inout) :: length
     end function
 
     integer(c_int) function tdw_port_packer(context, port, payload, bytes) bind(c)

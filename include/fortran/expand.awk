@@ -5,7 +5,7 @@
 # `types`, or `pairs`: each type of element with each type of result that can accumulate it.
 # For sparse.in it is `scalars`, or `matrices`: each of those with the types of columns and offsets.
 # For rows.in it is `indices`: each type of offsets with each type of ids.
-# For payload.in it is `arrays`: each type in each rank up to 4.
+# For payload.in it is `arrays`: each type in each rank up to 3.
 # An operation in lower case instead names a further set of specifics for the generic.
 
 BEGIN {
@@ -19,7 +19,7 @@ BEGIN {
     list["pairs"] = list["types"] " int32:int64 float:double float_complex:double_complex"
     list["indices"] = "int32 int64 int32:int64 int64:int32"
     list["arrays"] = list["types"]
-    gsub(/[a-z_0-9]+/, "&:1 &:2 &:3 &:4", list["arrays"])
+    gsub(/[a-z_0-9]+/, "&:1 &:2 &:3", list["arrays"])
     list["scalars"] = "float double float_complex double_complex"
     list["matrices"] = list["scalars"]
     gsub(/[a-z_]+/, "&:int32:int32 &:int32:int64 &:int64:int64", list["matrices"])
@@ -40,7 +40,7 @@ function write_specific(name, operation, types,    type, text, specific) {
     gsub(/@TYPE@/, type[1], text)
     gsub(/@COLUMN@/, declaration[type[2]], text)
     gsub(/@OFFSET@/, declaration[type[3]], text)
-    gsub(/@SHAPE@/, substr(":, :, :, :", 1, 3 * type[2] - 2), text)
+    gsub(/@SHAPE@/, substr(":, :, :", 1, 3 * type[2] - 2), text)
     gsub(/@SLOT_SHAPE@/, type[2] == 1 ? ":" : ":, :", text)
     printf "%s", text
 }

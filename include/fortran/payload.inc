@@ -1,19 +1,11 @@
 ! What a graph's edges carry.
 
-recursive type(tdw_payload) function payload_of(values, offsets, ports, buffered) result(payload)
+recursive type(tdw_payload) function payload_of(values, ports) result(payload)
     type(columns), intent(in) :: values
-    integer(c_int64_t), pointer, contiguous, intent(in), optional :: offsets(:)
     integer, intent(in), optional :: ports
-    logical, intent(in), optional :: buffered
-    type(columns) :: starts
     payload = tdw_payload(size=values%bytes, length=values%count)
     if (values%bytes > 0) payload%values = values%first
     if (present(ports)) payload%ports = ports
-    if (present(buffered)) payload%buffered = merge(1, 0, buffered)
-    if (.not. present(offsets)) return
-    starts = tdw_columns(offsets)
-    payload%offsets = starts%first
-    payload%offsets_length = starts%count
 end function
 
 recursive subroutine set_ghosts(payload, ghosts)
@@ -32,6 +24,17 @@ recursive subroutine set_lagged_values(payload, lagged)
     payload%lagged_length = lagged%count
     payload%lagged_apart = 1
 end subroutine
+
+! The payload of a locator, whose elements have `size` bytes.
+recursive type(tdw_payload) function tdw_in_place(size, locate, context, lagged) result(payload)
+    integer(c_int64_t), intent(in) :: size
+    procedure(tdw_port_locator) :: locate
+    type(c_ptr), intent(in), optional :: context
+    real(c_double), pointer, contiguous, intent(in), optional :: lagged(:)
+    payload = tdw_payload(size=size, context=or_null(context))
+    payload%locate = c_funloc(locate)
+    if (present(lagged)) call set_lagged_values(payload, tdw_columns(lagged))
+end function
 
 ! The payload of two callbacks, whose values have at most `size` bytes.
 recursive type(tdw_payload) function tdw_packed(size, pack, unpack, context, lagged) result(payload)

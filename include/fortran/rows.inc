@@ -166,3 +166,15 @@ recursive integer(c_int) function tdw_graph_generate(runtime, spec, count, fill,
                               or_null(context), graph%handle)
     if (status == TDW_OK) graph = tdw_graph(graph%handle, spec%nodes, runtime)
 end function
+
+recursive integer(c_int) function tdw_match_faces(runtime, faces, nodes, ports) result(status)
+    type(tdw_runtime), intent(in) :: runtime
+    integer(c_int64_t), intent(in), contiguous :: faces(:)
+    integer(c_int64_t), intent(inout), contiguous :: nodes(:)
+    integer(c_int32_t), intent(inout), contiguous :: ports(:)
+    integer(c_int64_t) :: counts(3)
+    counts = [size(faces, kind=c_int64_t), size(nodes, kind=c_int64_t), size(ports, kind=c_int64_t)]
+    if (any(counts /= counts(1))) status = tdw_runtime_defer_error(runtime, TDW_ERROR_ARGUMENT, &
+        'faces, nodes and ports differ in length')
+    status = c_match_faces(runtime%handle, minval(counts), faces, nodes, ports)
+end function

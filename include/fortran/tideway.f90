@@ -31,8 +31,8 @@ module tideway
     public :: tdw_graph_carry, tdw_graph_carry_packed, tdw_graph_run, tdw_graph_reduce
     public :: tdw_graph_begin, tdw_graph_pop_ready, tdw_graph_complete, tdw_graph_cancel
     public :: tdw_graph_end, tdw_batch_nodes
-    public :: tdw_graph_create_many, tdw_graph_reversed_entries, tdw_graph_ports
-    public :: tdw_graph_carry_payload, tdw_values, tdw_packed
+    public :: tdw_graph_create_many, tdw_graph_reversed_entries, tdw_graph_ports, tdw_match_faces
+    public :: tdw_graph_carry_payload, tdw_values, tdw_in_place, tdw_packed
 
     public :: tdw_run_set_create, tdw_run_set_destroy, tdw_run_set_test, tdw_run_set_wait
     public :: tdw_graph_start, tdw_cancel, tdw_runtime_cancellation

@@ -102,19 +102,17 @@ type, bind(c), public :: tdw_port
     integer(c_int32_t) :: port, slot, reader, entry, buffer, reserved
 end type
 
-! tdw_values() makes one from arrays, and tdw_packed() from callbacks.
+! tdw_values() makes one from arrays, and tdw_in_place() and tdw_packed() from callbacks.
 type, bind(c), public :: tdw_payload
     integer(c_int64_t) :: size = 0
     type(c_ptr) :: values = c_null_ptr
     integer(c_int64_t) :: length = 0
     type(c_ptr) :: ghosts = c_null_ptr
     integer(c_int64_t) :: ghosts_length = 0
-    type(c_ptr) :: offsets = c_null_ptr
-    integer(c_int64_t) :: offsets_length = 0
-    type(c_funptr) :: pack = c_null_funptr, unpack = c_null_funptr
+    type(c_funptr) :: locate = c_null_funptr, pack = c_null_funptr, unpack = c_null_funptr
     type(c_ptr) :: context = c_null_ptr, lagged = c_null_ptr
     integer(c_int64_t) :: lagged_length = 0
-    integer(c_int32_t) :: lagged_apart = 0, ports = 0, buffered = 0, reserved_word = 0
+    integer(c_int32_t) :: lagged_apart = 0, ports = 0
     integer(c_int64_t) :: reserved(6) = 0
 end type
 

@@ -48,14 +48,14 @@ typedef enum tdw_triangle {
 } tdw_triangle;
 
 /** What a graph does with its rows. */
-typedef enum tdw_rows {
+typedef enum tdw_row_storage {
     TDW_ROWS_COPY = 0, /**< It copies what it needs. */
     /** It may use the arrays of rows and ids in place. They must not change until it is destroyed.
      */
     TDW_ROWS_LEND = 1,
     /** It plans once and keeps only the plan. It then has no slots array and cannot be reversed. */
     TDW_ROWS_DISCARD = 2
-} tdw_rows;
+} tdw_row_storage;
 
 /** This rank's rows, in 64-bit or 32-bit arrays. */
 typedef struct tdw_graph_spec {
@@ -76,7 +76,7 @@ typedef struct tdw_graph_spec {
     const double *weights;      /**< Each row's cost, in any unit. Default: as runs measure it. */
     const double *edge_weights; /**< Per entry of after: cycles are cut at weak edges. */
     tdw_triangle triangle;      /**< Which entries are edges. */
-    tdw_rows rows;              /**< Whether the rows are copied, lent or discarded. */
+    tdw_row_storage rows;       /**< Whether the rows are copied, lent or discarded. */
     int64_t expected_runs;      /**< How often it will run, which decides what planning pays. */
     int64_t reserved[1];        /**< Zero. */
 } tdw_graph_spec;
@@ -174,6 +174,19 @@ TDW_API tdw_status tdw_graph_create(tdw_runtime *runtime, const tdw_graph_spec *
 TDW_API tdw_status tdw_graph_create_many(tdw_runtime *runtime, const tdw_graph_spec *shared,
                                          int32_t count, tdw_row_source *source, void *context,
                                          tdw_graph **graphs);
+
+/**
+ * Find what lies across each face of a mesh that knows its shared faces only by their ids.
+ *
+ * Collective. For each of @p count sides, give the id of its face, the id of its node, and which
+ * port of that node it is. Each side's node and port are replaced by those of the face's other
+ * side, on any rank, ready for a spec's `after` and `ports`. If there is no other, its port becomes
+ * -1. A side whose face is negative is left as it is.
+ *
+ * @retval TDW_ERROR_ARGUMENT if a face has more than two sides. Nothing is then changed.
+ */
+TDW_API tdw_status tdw_match_faces(tdw_runtime *runtime, int64_t count, const int64_t *faces,
+                                   int64_t *nodes, int32_t *ports);
 
 /**
  * Build the graph that has the same nodes as @p graph and every edge reversed.

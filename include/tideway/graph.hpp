@@ -218,7 +218,7 @@ public:
             tdw_graph_carry_packed(get(), sizeof(typename Packing::Value), Packing::pack_node,
                                    Packing::unpack_slot, packing.get());
         if (status == TDW_OK)
-            state_->carried = {{}, std::move(packing), nullptr};
+            state_->carried = {{}, std::move(packing)};
         check_together(status);
     }
 
@@ -363,6 +363,17 @@ private:
 
     std::shared_ptr<State> state_;
 };
+
+/** tdw_match_faces(), for containers of one length. Collective. */
+inline void match_faces(const Runtime &runtime, ArrayView<const int64_t> faces,
+                        ArrayView<int64_t> nodes, ArrayView<int32_t> ports)
+{
+    if (nodes.size() != faces.size() || ports.size() != faces.size())
+        detail::refuse(runtime.all_ranks(), TDW_ERROR_ARGUMENT,
+                       "faces, nodes and ports differ in length");
+    const size_t count = std::min({faces.size(), nodes.size(), ports.size()});
+    check(tdw_match_faces(runtime.get(), int64_t(count), faces.data(), nodes.data(), ports.data()));
+}
 
 /** Call `body(node)` for each node, after its predecessors: tdw_graph_run(). Collective. */
 template <class Body> void parallel_for(const Graph &graph, const Body &body)

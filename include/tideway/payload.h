@@ -20,12 +20,21 @@ extern "C" {
 typedef struct tdw_port {
     int64_t id;       /**< The node whose value it is. */
     int32_t port;     /**< Which of its values. */
-    int32_t slot;     /**< That node if it is packed here, or else the ghost or lagged slot. */
+    int32_t slot;     /**< That node on the sending side, or else the ghost or lagged slot. */
     int32_t reader;   /**< For a ghost or lagged slot: this rank's first node that reads it, */
-    int32_t entry;    /**< and through which entry of its row. */
-    int32_t buffer;   /**< In a packer: the run's buffer, from 0. */
+    int32_t entry;    /**< and through which entry of its row. Otherwise both are base - 1. */
+    int32_t buffer;   /**< For a node of this rank: the run's buffer, from 0. */
     int32_t reserved; /**< Zero. */
 } tdw_port;
+
+/**
+ * Give the address of a value, which is then sent from there or received there.
+ *
+ * Set `*length` if the value has other than one element. It is called on any thread, several times
+ * for a value, and must give the same answer throughout a run. A length cannot depend on the
+ * buffer.
+ */
+typedef void *tdw_port_locator(void *context, const tdw_port *port, int64_t *length);
 
 /**
  * Copy a finished node's value to @p payload, which has room for `*bytes`, the payload's size.
@@ -39,10 +48,11 @@ typedef int tdw_port_unpacker(void *context, const tdw_port *port, const void *p
                               int64_t bytes);
 
 /**
- * Where a run's values are: in arrays, or behind a packer and an unpacker.
+ * Where a run's values are: in arrays, where a locator says, or behind a packer and an unpacker.
  *
  * Lengths count elements. An array that is too short fails the run on every rank, before this rank
- * runs any node. A value must not change from the end of its node's body to the end of the run.
+ * runs any node. A value must not change from the end of its node's body to the end of the run,
+ * except by a node that runs after all of its readers, none of them lagged.
  */
 typedef struct tdw_payload {
     /** The bytes of an element, or the most that a packer writes. The same on every rank. */
@@ -57,18 +67,13 @@ typedef struct tdw_payload {
     /** If not NULL: the value of each ghost, and then of each lagged slot. */
     void *ghosts;
     int64_t ghosts_length; /**< Of ghosts. */
-    /**
-     * For values of unequal lengths: the element at which each starts, from the graph's base, and
-     * where the last ends. They list the nodes' values and then the other slots', even where those
-     * are apart.
-     */
-    const int64_t *offsets;
-    int64_t offsets_length; /**< Of offsets. */
 
-    /** In place of the arrays. They run one at a time, on any worker and while bodies run. */
+    tdw_port_locator *locate; /**< In place of the arrays. */
+
+    /** In place of either. They run one at a time, on any worker and while bodies run. */
     tdw_port_packer *pack;
     tdw_port_unpacker *unpack; /**< See pack. Both get memory that is aligned to 8 bytes. */
-    void *context;             /**< Theirs. Default: the run's. */
+    void *context;             /**< For these three callbacks. Default: the run's. */
 
     /**
      * With lagged_apart: the `lagged_values` values of this rank's nodes that lagged edges read, in
@@ -79,14 +84,8 @@ typedef struct tdw_payload {
     int64_t lagged_length; /**< Of lagged. */
     int32_t lagged_apart;  /**< Non-zero to keep lagged values there. The same on every rank. */
 
-    int32_t ports; /**< The values that each node has in the array. Default: 1. */
-    /**
-     * Non-zero if values holds all nodes' values once for each of the set's `most_open` buffers.
-     * Ghosts are then apart.
-     */
-    int32_t buffered;
-    int32_t reserved_word; /**< Zero. */
-    int64_t reserved[6];   /**< Zero. */
+    int32_t ports;       /**< The values that each node has in the array. Default: 1. */
+    int64_t reserved[6]; /**< Zero. */
 } tdw_payload;
 
 #ifdef __cplusplus

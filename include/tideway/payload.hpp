@@ -14,7 +14,6 @@ namespace detail {
 struct Carried {
     tdw_payload fields{};
     std::shared_ptr<Catcher> packing; /* the callbacks, and what they throw */
-    std::shared_ptr<const void> own_offsets;
 };
 
 template <class T> void check_payload_type()
@@ -69,7 +68,28 @@ template <class Pack, class Unpack> struct NodePacking : Catcher {
     }
 };
 
-/* The callbacks of a tdw_payload. */
+/* The locator of a tdw_payload. */
+template <class T, class Locate> struct PortLocating : Catcher {
+    const Locate locate;
+
+    explicit PortLocating(Locate given) : locate(std::move(given)) {}
+
+    /* After an exception the length stays negative, which C refuses. */
+    static void *locate_port(void *context, const tdw_port *port, int64_t *length)
+    {
+        PortLocating &self = *static_cast<PortLocating *>(context);
+        T *first = nullptr;
+        *length = -1;
+        self.attempt([&] {
+            const ArrayView<T> value = std::invoke(self.locate, *port);
+            first = value.data();
+            *length = int64_t(value.size());
+        });
+        return first;
+    }
+};
+
+/* The packer and the unpacker of a tdw_payload. */
 template <class T, class Pack, class Unpack> struct PortPacking : Catcher {
     using Count = std::invoke_result_t<Pack &, const tdw_port &, ArrayView<T>>;
     static_assert(std::is_void_v<Count> ||
@@ -145,6 +165,23 @@ public:
         packing = std::move(callbacks);
     }
 
+    /**
+     * Values of any length, which travel in place.
+     *
+     * `locate(const tdw_port &)` returns the value as an ArrayView<T>, or a reference to a
+     * container.
+     */
+    template <class Locate> static Payload in_place(Locate locate)
+    {
+        using Locating = detail::PortLocating<T, Locate>;
+        auto callback = std::make_shared<Locating>(std::move(locate));
+        Payload payload(int64_t{1});
+        payload.fields.locate = Locating::locate_port;
+        payload.fields.context = callback.get();
+        payload.packing = std::move(callback);
+        return payload;
+    }
+
     /** Each node has @p count values in the array, one for each port. */
     Payload &ports(int32_t count)
     {
@@ -158,23 +195,6 @@ public:
         static char empty; /* to C, NULL would mean that they are not apart */
         place(array, fields.ghosts, fields.ghosts_length);
         fields.ghosts = fields.ghosts ? fields.ghosts : &empty;
-        return *this;
-    }
-
-    /** Values have unequal lengths, in units of the width. Integers not of 64 bits are copied. */
-    template <class Array> Payload &offsets(Array &&array)
-    {
-        static const int64_t empty = 0; /* to C, NULL would mean equal lengths */
-        fields.offsets_length = int64_t(std::size(array));
-        fields.offsets = detail::elements_as<int64_t>(std::forward<Array>(array), own_offsets);
-        fields.offsets = fields.offsets ? fields.offsets : &empty;
-        return *this;
-    }
-
-    /** The array has all nodes' values once for each of a RunSet's buffers. */
-    Payload &buffered()
-    {
-        fields.buffered = 1;
         return *this;
     }
 

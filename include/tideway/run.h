@@ -51,7 +51,7 @@ typedef struct tdw_run_spec {
 
     /** An earlier run that finishes on this rank before this one does, as for a sum in order. */
     int32_t finishes_after;
-    /** Called on every rank, once the run's nodes are done there. Finishers run one at a time. */
+    /** Called on every rank, once the run's nodes are done there, while other runs go on. */
     tdw_run_finisher *finish;
 
     tdw_graph_fold *fold;     /**< In place of body: reduce, as tdw_graph_reduce() does. */

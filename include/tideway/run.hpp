@@ -47,7 +47,7 @@ public:
         return *this;
     }
 
-    /** Call `finisher(buffer)` once the run's nodes are done on this rank. One runs at a time. */
+    /** Call `finisher(buffer)` once the run's nodes are done on this rank. */
     RunOptions &finish(std::function<void(int32_t)> finisher)
     {
         finish_ = std::move(finisher);

@@ -137,6 +137,7 @@ static const char *call_name(uint8_t call)
         [TDW_CALL_RUNTIME_CREATE] = "tdw_runtime_create",
         [TDW_CALL_RUNTIME_DESTROY] = "tdw_runtime_destroy",
         [TDW_CALL_GRAPH_CREATE] = "tdw_graph_create",
+        [TDW_CALL_MATCH_FACES] = "tdw_match_faces",
         [TDW_CALL_GRAPH_REVERSE] = "tdw_graph_reverse",
         [TDW_CALL_GRAPH_DESTROY] = "tdw_graph_destroy",
         [TDW_CALL_GRAPH_RUN] = "a graph run",

@@ -83,6 +83,7 @@ typedef enum tdw_call {
     TDW_CALL_STATISTICS,
     TDW_CALL_GRAPH_WRITE,
     TDW_CALL_RUN_SET_CREATE,
+    TDW_CALL_MATCH_FACES,
     TDW_CALL_STEP,     /* a later step of a call on which the ranks have already agreed */
     TDW_CALL_DEFERRED, /* any call, on a rank that has a failure to report: it matches all others */
     TDW_CALL_FINALIZE, /* notices of departure, which are above all calls */

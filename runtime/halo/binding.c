@@ -8,8 +8,8 @@
 
 static char *value_at(const tdw_values *values, size_t size, int64_t number)
 {
-    int64_t element = values->offsets ? values->offsets[number] - values->offsets[0] : number;
-    return values->bytes + (size_t)element * size;
+    int64_t element = values->offsets ? values->offsets[number] : number;
+    return values->bytes ? values->bytes + (size_t)element * size : NULL;
 }
 
 static size_t bytes_at(const tdw_values *values, size_t size, int64_t number)
@@ -18,21 +18,71 @@ static size_t bytes_at(const tdw_values *values, size_t size, int64_t number)
                            : size;
 }
 
-static int64_t own_values(const tdw_binding *binding)
+/* A value in the user's memory, or with a packer the most that it can have. */
+struct place {
+    char *value;
+    size_t bytes;
+};
+
+static tdw_status call_locator(const tdw_binding *binding, tdw_port port, struct place *place)
 {
-    return (int64_t)binding->topology->dag.nodes * binding->ports;
+    const tdw_payload *payload = &binding->carried.payload;
+    int64_t length = 1, bytes;
+    char *value = payload->locate(payload->context, &port, &length);
+    *place = (struct place){0};
+    if (length < 0 || (length > 0 && !value))
+        return tdw_fail(TDW_ERROR_ARGUMENT, "the locator gave %s for port %d of node %" PRId64,
+                        length < 0 ? "a negative length" : "NULL", port.port, port.id);
+    if (__builtin_mul_overflow(length, payload->size, &bytes) || bytes > TDW_MAX_PAYLOAD)
+        return tdw_fail(TDW_ERROR_LIMIT, "port %d of node %" PRId64 " has over %d bytes", port.port,
+                        port.id, TDW_MAX_PAYLOAD);
+    *place = (struct place){value, (size_t)bytes};
+    return TDW_OK;
 }
 
-static int64_t own_number(const tdw_binding *binding, int32_t export)
+static tdw_port export_port(const tdw_binding *binding, int32_t export)
 {
+    tdw_port port = tdw_topology_export_port(binding->topology, export);
+    port.buffer = binding->buffer;
+    return port;
+}
+
+static struct place in_array(const tdw_binding *binding, char *array, int64_t number)
+{
+    return (struct place){array ? array + (size_t)number * binding->size : NULL, binding->size};
+}
+
+static struct place place_of(const tdw_values *values, size_t size, int64_t number)
+{
+    return (struct place){value_at(values, size, number), bytes_at(values, size, number)};
+}
+
+static tdw_status find_own(const tdw_binding *binding, int32_t export, struct place *place)
+{
+    if (binding->carried.payload.locate)
+        return call_locator(binding, export_port(binding, export), place);
     tdw_export source = binding->topology->exports[export];
-    return (int64_t)source.node * binding->ports + source.port;
+    *place = in_array(binding, binding->own, (int64_t)source.node * binding->ports + source.port);
+    return TDW_OK;
+}
+
+static tdw_status find_import(const tdw_binding *binding, int32_t import, struct place *place)
+{
+    if (binding->carried.payload.locate)
+        return call_locator(binding, tdw_topology_import_port(binding->topology, import), place);
+    *place = in_array(binding, binding->imports, import);
+    return TDW_OK;
+}
+
+static tdw_status refuse_changed_length(void)
+{
+    return tdw_fail(TDW_ERROR_ARGUMENT, "the locator changed a value's length during the run");
 }
 
 /* The elements of `count` values. */
 static int64_t elements(const int64_t *offsets, int64_t count)
 {
-    return offsets ? offsets[count] - offsets[0] : count;
+    return offsets ? offsets[count] : count;
 }
 
 static tdw_status check_length(const char *name, const void *array, int64_t length, int64_t needed)
@@ -56,137 +106,97 @@ static tdw_status check_fields(const tdw_carried *carried)
                         payload->size, TDW_MAX_PAYLOAD);
     if (!payload->pack != !payload->unpack)
         return tdw_fail(TDW_ERROR_ARGUMENT, "the payload needs both a packer and an unpacker");
-    if (payload->pack && (payload->values || payload->ghosts || payload->offsets))
-        return tdw_fail(TDW_ERROR_ARGUMENT, "the payload has both arrays and callbacks: give one");
-    if (payload->size == 0 && (payload->pack || payload->values))
+    int forms = (payload->values || payload->ghosts) + !!payload->locate + !!payload->pack;
+    if (forms > 1)
+        return tdw_fail(TDW_ERROR_ARGUMENT,
+                        "give the payload only one of arrays, a locator and a packer");
+    if (payload->size == 0 && (payload->pack || payload->locate || payload->values))
         return tdw_fail(TDW_ERROR_ARGUMENT, "the payload's size is zero");
     if (payload->ports < 0)
         return tdw_fail(TDW_ERROR_ARGUMENT, "the payload has %d ports", payload->ports);
     if (payload->lagged && !payload->lagged_apart)
         return tdw_fail(TDW_ERROR_ARGUMENT, "the payload has lagged values, but not lagged_apart");
-    TRY(tdw_check_reserved(&(int64_t){payload->reserved_word}, 1, "tdw_payload"));
     return tdw_check_reserved(payload->reserved, TDW_COUNT(payload->reserved), "tdw_payload");
 }
 
-/* Only values that travel are looked at, so that a run's start does not cost a pass over all. */
-static tdw_status check_extent(const tdw_binding *binding, int64_t first, int64_t end,
-                               int64_t number)
-{
-    const int64_t *offsets = binding->own.offsets;
-    if (offsets[first] < 0 || offsets[number] < offsets[first] ||
-        offsets[number + 1] < offsets[number] || offsets[end] < offsets[number + 1])
-        return tdw_fail(TDW_ERROR_ARGUMENT, "the payload's offsets do not ascend at value %" PRId64,
-                        number + binding->topology->base);
-    if (offsets[number + 1] - offsets[number] > TDW_MAX_PAYLOAD / (int64_t)binding->size)
-        return tdw_fail(TDW_ERROR_LIMIT, "value %" PRId64 " of the payload has over %d bytes",
-                        number + binding->topology->base, TDW_MAX_PAYLOAD);
-    return TDW_OK;
-}
-
-static tdw_status check_offsets(const tdw_binding *binding)
+static tdw_status bind_arrays(tdw_binding *binding)
 {
     const tdw_topology *topology = binding->topology;
     const tdw_payload *payload = &binding->carried.payload;
-    int64_t own = own_values(binding), all = own + tdw_topology_imports(topology);
-    TRY(check_length("offsets", payload->offsets, payload->offsets_length, all + 1));
-    if (payload->offsets[0] != binding->topology->base ||
-        payload->offsets[own] < payload->offsets[0])
-        return tdw_fail(TDW_ERROR_ARGUMENT, "the payload's offsets do not ascend from %d",
-                        binding->topology->base);
-    for (int32_t k = 0; k < tdw_topology_first_lagged_value(topology); k++)
-        TRY(check_extent(binding, 0, own, own_number(binding, k)));
-    for (int64_t number = own; number < all; number++)
-        TRY(check_extent(binding, own, all, number));
-    return TDW_OK;
-}
-
-static tdw_status bind_arrays(tdw_binding *binding, int32_t buffers)
-{
-    const tdw_topology *topology = binding->topology;
-    const tdw_payload *payload = &binding->carried.payload;
-    const int64_t *offsets = payload->offsets;
-    binding->own = (tdw_values){payload->values, offsets};
     if (topology->ports > binding->ports)
         return tdw_fail(TDW_ERROR_ARGUMENT, "an edge reads port %d, but the payload has %d",
                         topology->ports - 1 + topology->base, binding->ports);
-    if (offsets)
-        TRY(check_offsets(binding));
-    binding->imports.offsets = offsets ? offsets + own_values(binding) : NULL;
-    int64_t own = elements(offsets, own_values(binding));
-    int64_t imported = elements(binding->imports.offsets, tdw_topology_imports(topology));
-    bool apart = payload->ghosts || payload->buffered;
-    int64_t needed;
-    if (__builtin_mul_overflow(own, payload->buffered ? buffers : 1, &needed))
-        needed = INT64_MAX;
-    TRY(check_length("values", payload->values, payload->length, apart ? needed : own + imported));
-    if (apart)
+    int64_t own = (int64_t)topology->dag.nodes * binding->ports;
+    int64_t imported = tdw_topology_imports(topology);
+    TRY(check_length("values", payload->values, payload->length,
+                     payload->ghosts ? own : own + imported));
+    if (payload->ghosts)
         TRY(check_length("ghosts", payload->ghosts, payload->ghosts_length, imported));
-    binding->imports.bytes = apart || imported == 0
-                                 ? payload->ghosts
-                                 : (char *)payload->values + (size_t)own * binding->size;
+    binding->own = payload->values;
+    binding->imports =
+        payload->ghosts ? payload->ghosts : in_array(binding, binding->own, own).value;
     return TDW_OK;
 }
 
-static tdw_status stage_apart(tdw_binding *binding, int64_t *count)
+/* Located values are staged end to end. */
+static tdw_status list_staged_offsets(tdw_binding *binding, int32_t count)
 {
     const tdw_topology *topology = binding->topology;
-    const tdw_payload *payload = &binding->carried.payload;
-    if (binding->own.offsets) {
-        TRY(TDW_NEW(binding->staged_offsets, topology->lagged_values + 1));
-        for (int32_t k = 0; k < topology->lagged_values; k++) {
-            int64_t number = own_number(binding, tdw_topology_first_lagged_value(topology) + k);
-            binding->staged_offsets[k + 1] =
-                binding->staged_offsets[k] + (int64_t)bytes_at(&binding->own, 1, number);
-        }
+    TRY(TDW_NEW(binding->staged_offsets, count + 1));
+    for (int32_t k = 0; k < count; k++) {
+        struct place place;
+        TRY(binding->carried.payload.lagged_apart
+                ? find_own(binding, tdw_topology_first_lagged_value(topology) + k, &place)
+                : find_import(binding, topology->dag.ghosts + k, &place));
+        binding->staged_offsets[k + 1] =
+            binding->staged_offsets[k] + (int64_t)(place.bytes / binding->size);
     }
-    binding->apart = (tdw_values){payload->lagged, binding->staged_offsets};
     binding->staged.offsets = binding->staged_offsets;
-    *count = elements(binding->staged_offsets, topology->lagged_values);
-    return check_length("lagged values", payload->lagged, payload->lagged_length, *count);
+    return TDW_OK;
 }
 
-/* Callbacks get aligned memory, so what is staged for them is padded. */
+/* Packers get aligned memory, so what is staged for them is padded. */
 static size_t staged_size(const tdw_binding *binding)
 {
-    return binding->calls_back && !binding->carried.payload.lagged_apart ? tdw_padded(binding->size)
-                                                                         : binding->size;
+    return binding->packs && !binding->carried.payload.lagged_apart ? tdw_padded(binding->size)
+                                                                    : binding->size;
 }
 
 static tdw_status make_staging(tdw_binding *binding)
 {
     const tdw_topology *topology = binding->topology;
-    int64_t count = 0;
-    if (binding->carried.payload.lagged_apart) {
-        TRY(stage_apart(binding, &count));
-        if (binding->calls_back)
-            TRY(TDW_NEW_RAW(binding->spare, binding->size));
-    } else {
-        const int64_t *offsets = binding->imports.offsets;
-        binding->staged.offsets = offsets ? offsets + topology->dag.ghosts : NULL;
-        count = elements(binding->staged.offsets, topology->lagged_slots);
-        if (binding->calls_back)
-            TRY(TDW_NEW_RAW(binding->staged_bytes, topology->lagged_slots));
+    const tdw_payload *payload = &binding->carried.payload;
+    int32_t values = payload->lagged_apart ? topology->lagged_values : topology->lagged_slots;
+    if (payload->locate)
+        TRY(list_staged_offsets(binding, values));
+    int64_t count = elements(binding->staged.offsets, values);
+    if (payload->lagged_apart) {
+        binding->apart = (tdw_values){payload->lagged, binding->staged.offsets};
+        TRY(check_length("lagged values", payload->lagged, payload->lagged_length, count));
     }
+    if (binding->packs)
+        TRY(payload->lagged_apart ? TDW_NEW_RAW(binding->spare, binding->size)
+                                  : TDW_NEW_RAW(binding->staged_bytes, values));
     binding->staged.bytes = tdw_allocate_raw((size_t)count, staged_size(binding));
     return binding->staged.bytes ? TDW_OK : TDW_ERROR_MEMORY;
 }
 
 tdw_status tdw_binding_create(tdw_binding *binding, const tdw_topology *topology,
-                              const tdw_carried *carried, void *context, int32_t buffers)
+                              const tdw_carried *carried, void *context)
 {
     const tdw_payload *payload = &carried->payload;
     *binding = (tdw_binding){.topology = topology,
                              .carried = *carried,
                              .size = (size_t)payload->size,
-                             .calls_back = payload->pack || carried->pack_node,
+                             .packs = payload->pack || carried->pack_node,
                              .ports = TDW_MAX(payload->ports, 1)};
     TRY(check_fields(carried));
     if (payload->size == 0)
         return TDW_OK;
     if (!payload->context && !carried->pack_node)
         binding->carried.payload.context = context;
-    if (!binding->calls_back)
-        TRY(bind_arrays(binding, buffers));
+    if (tdw_binding_is_uniform(binding))
+        TRY(bind_arrays(binding));
     return topology->lagged_slots > 0 || topology->lagged_values > 0 ? make_staging(binding)
                                                                      : TDW_OK;
 }
@@ -199,14 +209,6 @@ void tdw_binding_free(tdw_binding *binding)
     tdw_free(binding->spare);
 }
 
-void tdw_binding_use_buffer(tdw_binding *binding, int32_t buffer)
-{
-    binding->buffer = buffer;
-    if (binding->carried.payload.buffered && binding->own.bytes)
-        binding->own.bytes += (size_t)buffer * binding->size *
-                              (size_t)elements(binding->own.offsets, own_values(binding));
-}
-
 const void *tdw_binding_lagged_storage(const tdw_binding *binding)
 {
     const tdw_topology *topology = binding->topology;
@@ -216,7 +218,7 @@ const void *tdw_binding_lagged_storage(const tdw_binding *binding)
         return topology->lagged_values > 0 ? binding->apart.bytes : NULL;
     if (topology->lagged_slots == 0)
         return NULL;
-    return binding->calls_back ? binding->carried.payload.context : binding->imports.bytes;
+    return tdw_binding_is_uniform(binding) ? binding->imports : binding->carried.payload.context;
 }
 
 static bool is_sent_from_apart(const tdw_binding *binding, int32_t export)
@@ -226,23 +228,30 @@ static bool is_sent_from_apart(const tdw_binding *binding, int32_t export)
            export < tdw_topology_first_lagged_value(topology);
 }
 
-char *tdw_binding_source(const tdw_binding *binding, int32_t export, size_t *bytes)
+static tdw_status find_source(const tdw_binding *binding, int32_t export, struct place *place)
 {
     const tdw_topology *topology = binding->topology;
-    bool apart = is_sent_from_apart(binding, export);
-    const tdw_values *values = apart ? &binding->apart : &binding->own;
-    int64_t number = apart ? topology->lagged_value[export - topology->export_count[TDW_DIRECT]]
-                           : own_number(binding, export);
-    *bytes = bytes_at(values, binding->size, number);
-    return values->bytes ? value_at(values, binding->size, number) : NULL;
+    if (!is_sent_from_apart(binding, export))
+        return find_own(binding, export, place);
+    *place = place_of(&binding->apart, binding->size,
+                      topology->lagged_value[export - topology->export_count[TDW_DIRECT]]);
+    return TDW_OK;
 }
 
-size_t tdw_binding_typical_bytes(const tdw_binding *binding)
+/* A locator's fault leaves the place empty. Packing or unpacking the value then reports it. */
+char *tdw_binding_source(const tdw_binding *binding, int32_t export, size_t *bytes)
 {
-    int64_t count = own_values(binding);
-    if (!binding->own.offsets || count == 0)
-        return binding->size;
-    return (size_t)(elements(binding->own.offsets, count) / count + 1) * binding->size;
+    struct place place;
+    (void)find_source(binding, export, &place);
+    *bytes = place.bytes;
+    return place.value;
+}
+
+size_t tdw_binding_import_bytes(const tdw_binding *binding, int32_t import)
+{
+    struct place place;
+    (void)find_import(binding, import, &place);
+    return place.bytes;
 }
 
 static tdw_status call_packer(const tdw_binding *binding, int32_t export, char *to, size_t *bytes)
@@ -255,8 +264,7 @@ static tdw_status call_packer(const tdw_binding *binding, int32_t export, char *
         cancels = carried->pack_node(carried->payload.context,
                                      topology->exports[export].node + topology->base, to);
     } else {
-        tdw_port port = tdw_topology_export_port(topology, export);
-        port.buffer = binding->buffer;
+        tdw_port port = export_port(binding, export);
         cancels = carried->payload.pack(carried->payload.context, &port, to, &packed);
     }
     if (cancels)
@@ -271,10 +279,13 @@ static tdw_status call_packer(const tdw_binding *binding, int32_t export, char *
 
 tdw_status tdw_binding_pack(const tdw_binding *binding, int32_t export, char *to, size_t *bytes)
 {
-    const char *source = tdw_binding_source(binding, export, bytes);
-    if (source)
-        memcpy(to, source, *bytes);
-    return source || !binding->calls_back ? TDW_OK : call_packer(binding, export, to, bytes);
+    struct place source;
+    TRY(find_source(binding, export, &source));
+    if (source.bytes != *bytes)
+        return refuse_changed_length();
+    if (source.value)
+        memcpy(to, source.value, source.bytes);
+    return source.value || !binding->packs ? TDW_OK : call_packer(binding, export, to, bytes);
 }
 
 /* Inlined for a known size, this needs no call per value. */
@@ -282,7 +293,7 @@ static inline void gather(const tdw_binding *binding, int32_t first, int32_t cou
                           size_t size)
 {
     const tdw_export *source = &binding->topology->exports[first];
-    const char *own = binding->own.bytes;
+    const char *own = binding->own;
     size_t ports = (size_t)binding->ports;
     for (int32_t k = 0; k < count; k++, to += tdw_padded(size))
         memcpy(to, own + ((size_t)source[k].node * ports + (size_t)source[k].port) * size, size);
@@ -307,13 +318,21 @@ static bool is_staged(const tdw_binding *binding, int32_t import)
     return import >= binding->topology->dag.ghosts && !binding->carried.payload.lagged_apart;
 }
 
+static tdw_status find_destination(const tdw_binding *binding, int32_t import, struct place *place)
+{
+    if (!is_staged(binding, import))
+        return find_import(binding, import, place);
+    int32_t lagged = import - binding->topology->dag.ghosts;
+    *place = (struct place){value_at(&binding->staged, staged_size(binding), lagged),
+                            bytes_at(&binding->staged, binding->size, lagged)};
+    return TDW_OK;
+}
+
 char *tdw_binding_destination(const tdw_binding *binding, int32_t import, size_t bytes)
 {
-    if (binding->calls_back || bytes != bytes_at(&binding->imports, binding->size, import))
-        return NULL;
-    return is_staged(binding, import)
-               ? value_at(&binding->staged, binding->size, import - binding->topology->dag.ghosts)
-               : value_at(&binding->imports, binding->size, import);
+    struct place place;
+    (void)find_destination(binding, import, &place);
+    return binding->packs || bytes != place.bytes ? NULL : place.value;
 }
 
 static tdw_status call_unpacker(const tdw_binding *binding, int32_t import, size_t bytes,
@@ -336,21 +355,19 @@ static tdw_status unpack_one(const tdw_binding *binding, int32_t import, size_t 
                              const char *from)
 {
     const tdw_import *origin = &binding->topology->imports[import];
-    size_t room = bytes_at(&binding->imports, binding->size, import);
-    if (binding->carried.payload.pack ? bytes > room : bytes != room)
+    struct place room;
+    TRY(find_destination(binding, import, &room));
+    if (binding->carried.payload.pack ? bytes > room.bytes : bytes != room.bytes)
         return tdw_fail(TDW_ERROR_ARGUMENT,
                         "the ranks disagree on the payload size: rank %d sends %zu bytes for node "
                         "%" PRId64 ", and its reader has room for %zu",
-                        origin->owner, bytes, origin->id, room);
-    if (binding->calls_back && !is_staged(binding, import))
+                        origin->owner, bytes, origin->id, room.bytes);
+    if (binding->packs && !is_staged(binding, import))
         return call_unpacker(binding, import, bytes, from);
-    int32_t lagged = import - binding->topology->dag.ghosts;
-    if (binding->calls_back)
-        binding->staged_bytes[lagged] = (int32_t)bytes;
+    if (binding->packs)
+        binding->staged_bytes[import - binding->topology->dag.ghosts] = (int32_t)bytes;
     if (bytes > 0)
-        memcpy(binding->calls_back ? value_at(&binding->staged, staged_size(binding), lagged)
-                                   : tdw_binding_destination(binding, import, bytes),
-               from, bytes);
+        memcpy(room.value, from, bytes);
     return TDW_OK;
 }
 
@@ -375,7 +392,7 @@ tdw_status tdw_binding_load_lagged(const tdw_binding *binding, const tdw_neighbo
          binding->size > 0 && export < self[1].first_export[TDW_LAGGED]; export ++) {
         size_t bytes;
         const char *value = tdw_binding_source(binding, export, &bytes);
-        if (binding->calls_back)
+        if (binding->packs)
             value = memcpy(binding->spare, value, bytes);
         TRY(unpack_one(binding, import++, bytes, value));
     }
@@ -388,10 +405,10 @@ static tdw_status stage_values_apart(const tdw_binding *binding)
     const tdw_topology *topology = binding->topology;
     for (int32_t k = 0; k < topology->lagged_values; k++) {
         char *staged = value_at(&binding->staged, binding->size, k);
-        size_t bytes;
+        size_t bytes = bytes_at(&binding->staged, binding->size, k);
         TRY(tdw_binding_pack(binding, tdw_topology_first_lagged_value(topology) + k,
-                             binding->calls_back ? binding->spare : staged, &bytes));
-        if (binding->calls_back)
+                             binding->packs ? binding->spare : staged, &bytes));
+        if (binding->packs)
             memset((char *)memcpy(staged, binding->spare, bytes) + bytes, 0, binding->size - bytes);
     }
     return TDW_OK;
@@ -407,16 +424,30 @@ tdw_status tdw_binding_stage_lagged(const tdw_binding *binding, const tdw_neighb
     for (int32_t export = self->first_export[TDW_LAGGED]; export < self[1].first_export[TDW_LAGGED];
          export ++, import++) {
         int32_t lagged = import - binding->topology->dag.ghosts;
-        size_t bytes;
-        const char *value = tdw_binding_source(binding, export, &bytes);
-        if (!binding->calls_back) {
-            TRY(unpack_one(binding, import, bytes, value));
+        struct place own;
+        TRY(find_own(binding, export, &own));
+        if (!binding->packs) {
+            TRY(unpack_one(binding, import, own.bytes, own.value));
             continue;
         }
         TRY(call_packer(binding, export, value_at(&binding->staged, staged_size(binding), lagged),
-                        &bytes));
-        binding->staged_bytes[lagged] = (int32_t)bytes;
+                        &own.bytes));
+        binding->staged_bytes[lagged] = (int32_t)own.bytes;
     }
+    return TDW_OK;
+}
+
+static tdw_status commit_slot(const tdw_binding *binding, int32_t lagged)
+{
+    int32_t import = binding->topology->dag.ghosts + lagged;
+    struct place staged = place_of(&binding->staged, staged_size(binding), lagged), slot;
+    if (binding->packs)
+        return call_unpacker(binding, import, (size_t)binding->staged_bytes[lagged], staged.value);
+    TRY(find_import(binding, import, &slot));
+    if (slot.bytes != staged.bytes)
+        return refuse_changed_length();
+    if (slot.bytes > 0)
+        memcpy(slot.value, staged.value, slot.bytes);
     return TDW_OK;
 }
 
@@ -426,17 +457,16 @@ tdw_status tdw_binding_commit_lagged(const tdw_binding *binding)
     bool apart = binding->carried.payload.lagged_apart;
     if (!binding->staged.bytes)
         return TDW_OK;
-    if (binding->calls_back && !apart) {
+    if (!apart && !tdw_binding_is_uniform(binding)) {
         for (int32_t k = 0; k < topology->lagged_slots; k++)
-            TRY(call_unpacker(binding, topology->dag.ghosts + k, (size_t)binding->staged_bytes[k],
-                              value_at(&binding->staged, staged_size(binding), k)));
+            TRY(commit_slot(binding, k));
         return TDW_OK;
     }
     int64_t count =
         elements(binding->staged.offsets, apart ? topology->lagged_values : topology->lagged_slots);
     if (count > 0)
         memcpy(apart ? binding->apart.bytes
-                     : value_at(&binding->imports, binding->size, topology->dag.ghosts),
+                     : in_array(binding, binding->imports, topology->dag.ghosts).value,
                binding->staged.bytes, (size_t)count * binding->size);
     return TDW_OK;
 }

@@ -21,10 +21,9 @@ typedef struct tdw_binding {
     const tdw_topology *topology;
     tdw_carried carried;
     size_t size; /* of an element */
-    bool calls_back;
+    bool packs;
     int32_t ports, buffer;
-    tdw_values own;     /* by node and port, in the run's buffer */
-    tdw_values imports; /* by import */
+    char *own, *imports; /* the arrays: by node and port, and by import */
 
     /* Lagged values wait here for a successful wait: the lagged slots', or if they are kept apart
      * then those of this rank's nodes. */
@@ -37,11 +36,8 @@ typedef struct tdw_binding {
 
 /* Check what a run carries, and make room for it. Free the binding whatever this returns. */
 tdw_status tdw_binding_create(tdw_binding *binding, const tdw_topology *topology,
-                              const tdw_carried *carried, void *context, int32_t buffers);
+                              const tdw_carried *carried, void *context);
 void tdw_binding_free(tdw_binding *binding);
-
-/* Call this when the run opens. */
-void tdw_binding_use_buffer(tdw_binding *binding, int32_t buffer);
 
 /* Where the run keeps its lagged values, as far as that can be told, or NULL if it has none. */
 const void *tdw_binding_lagged_storage(const tdw_binding *binding);
@@ -49,7 +45,7 @@ const void *tdw_binding_lagged_storage(const tdw_binding *binding);
 /* Whether all values have one size, and are in arrays. */
 static inline bool tdw_binding_is_uniform(const tdw_binding *binding)
 {
-    return !binding->calls_back && !binding->own.offsets;
+    return !binding->packs && !binding->carried.payload.locate;
 }
 
 /* Outside the user's arrays, values are padded to whole words. */
@@ -58,16 +54,18 @@ static inline size_t tdw_padded(size_t bytes)
     return (bytes + 7) & ~(size_t)7;
 }
 
-/* An export's value, or NULL if a packer has it. Its bytes are then the most that it can have. */
+/* An export's value, or NULL if it must pass through tdw_binding_pack(). Its bytes are then the
+ * most that it can have. */
 char *tdw_binding_source(const tdw_binding *binding, int32_t export, size_t *bytes);
 
 /* Where an import's value of `bytes` goes, or NULL if it must pass through tdw_binding_unpack(). */
 char *tdw_binding_destination(const tdw_binding *binding, int32_t import, size_t bytes);
 
-/* The mean bytes of a value, or the most. */
-size_t tdw_binding_typical_bytes(const tdw_binding *binding);
+/* The bytes of an import's value, or the most. */
+size_t tdw_binding_import_bytes(const tdw_binding *binding, int32_t import);
 
-/* Copy out one export, or consecutive ones of a uniform binding. */
+/* Copy out one export, of the `bytes` that tdw_binding_source() gave, or consecutive ones of a
+ * uniform binding. */
 tdw_status tdw_binding_pack(const tdw_binding *binding, int32_t export, char *to, size_t *bytes);
 void tdw_binding_gather(const tdw_binding *binding, int32_t first_export, int32_t count, char *to);
 

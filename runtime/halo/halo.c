@@ -104,15 +104,17 @@ void tdw_router_remove_ended(tdw_router *router)
 void tdw_halo_accept(tdw_router *router, tdw_halo *halo)
 {
     const tdw_topology *topology = halo->binding.topology;
-    size_t bytes = tdw_binding_typical_bytes(&halo->binding);
     halo->accepting = true;
     for (int32_t k = 0; k < topology->neighbours; k++) {
         const int32_t *first = topology->neighbour[k].first_import;
         const int32_t *next = topology->neighbour[k + 1].first_import;
         int32_t values = count_of(first, next, TDW_DIRECT) + count_of(first, next, TDW_LAGGED);
         tdw_outbox *outbox = &halo->outbox[k];
-        outbox->was_asked |=
-            halo->channel[k] && values > 0 && tdw_suits_message(router->channels, values, bytes);
+        if (halo->channel[k] && values > 0) {
+            tdw_edge_kind kind = count_of(first, next, TDW_DIRECT) > 0 ? TDW_DIRECT : TDW_LAGGED;
+            size_t bytes = tdw_binding_import_bytes(&halo->binding, first[kind]);
+            outbox->was_asked |= tdw_suits_message(router->channels, values, bytes);
+        }
         if (outbox->was_asked)
             tdw_halo_owe(router, halo, k, TDW_NOTICE_GRANT);
     }

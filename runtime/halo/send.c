@@ -92,7 +92,7 @@ static inline void open_record(struct writer *writer, struct head head, size_t s
  * value is moved if that was wrong. */
 static tdw_status write_one(tdw_halo *halo, struct writer *writer, struct head head, size_t most)
 {
-    size_t guess = halo->binding.calls_back && writer->record ? writer->size : most, size;
+    size_t guess = halo->binding.packs && writer->record ? writer->size : most, size = most;
     struct writer before = *writer;
     if (!writer->record || !extends(writer, head, guess))
         open_record(writer, head, guess);
@@ -227,9 +227,8 @@ static tdw_status send_direct(tdw_router *router, tdw_halo *halo, int32_t neighb
 static tdw_status send_packed(tdw_router *router, tdw_halo *halo, int32_t neighbour,
                               const struct draft *draft, size_t *bytes)
 {
-    size_t headers = 2 * sizeof(tdw_value_record), first = tdw_padded(*bytes) + headers;
-    size_t all = (size_t)halo->outbox[neighbour].pending *
-                 (tdw_padded(tdw_binding_typical_bytes(&halo->binding)) + headers);
+    size_t first = tdw_padded(*bytes) + 2 * sizeof(tdw_value_record);
+    size_t all = (size_t)halo->outbox[neighbour].pending * first;
     size_t room = TDW_MAX(TDW_MIN(all, (size_t)LONGEST_PACKED), first);
     tdw_transfer *transfer;
     TRY(tdw_transfer_take(router, room, &transfer));

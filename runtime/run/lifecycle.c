@@ -260,7 +260,7 @@ void tdw_engine_open(tdw_engine *engine, tdw_lane *lane)
     count_singles(engine, schedule->plan, 1);
     tdw_observer *observer = &engine->runtime->observer;
     observer->most_open = TDW_MAX(observer->most_open, engine->open);
-    tdw_binding_use_buffer(&run->halo.binding, run->buffer);
+    run->halo.binding.buffer = run->buffer;
     if (tdw_schedule_should_spread(schedule, runs, run->graph->keeps_order))
         tdw_schedule_spread(schedule);
     set_state(run, TDW_RUN_OPEN);
@@ -414,8 +414,7 @@ static void await_finisher(tdw_run *run)
     run->next = NULL;
     *(engine->first_finishing ? &engine->last_finishing->next : &engine->first_finishing) = run;
     engine->last_finishing = run;
-    if (!engine->in_finisher)
-        atomic_store(&engine->has_finisher, true);
+    atomic_store(&engine->has_finisher, true);
 }
 
 static bool awaits_lagged(const tdw_run *run)

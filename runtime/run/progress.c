@@ -216,11 +216,10 @@ bool tdw_engine_run_finisher(tdw_engine *engine, tdw_lane *lane)
     if (!atomic_load_explicit(&engine->has_finisher, memory_order_relaxed) ||
         !tdw_engine_try_lock(engine))
         return false;
-    tdw_run *run = engine->in_finisher ? NULL : engine->first_finishing;
-    atomic_store(&engine->has_finisher, false);
+    tdw_run *run = engine->first_finishing;
+    atomic_store(&engine->has_finisher, run && run->next);
     if (run) {
         engine->first_finishing = run->next;
-        engine->in_finisher = true;
         atomic_store_explicit(&lane->visiting, run,
                               memory_order_relaxed); /* the lock publishes it */
     }
@@ -239,9 +238,6 @@ bool tdw_engine_run_finisher(tdw_engine *engine, tdw_lane *lane)
     tdw_worker_set_idle(worker);
 
     tdw_engine_lock(engine, lane);
-    engine->in_finisher = false;
-    if (engine->first_finishing)
-        atomic_store(&engine->has_finisher, true);
     if (!tdw_set_stopped(run->set))
         tdw_run_finish(run);
     atomic_store_explicit(&lane->visiting, NULL, memory_order_release);

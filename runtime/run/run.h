@@ -205,7 +205,7 @@ struct tdw_engine {
     int32_t connected; /* incomplete runs that have neighbours */
     tdw_run *worklist;
     tdw_run *first_finishing, *last_finishing;
-    bool in_finisher, driving;
+    bool driving;
     tdw_executable *graphs, *planning;
     _Atomic uint64_t planner_steps;
 

@@ -135,8 +135,8 @@ static tdw_status bind(tdw_run *run, const tdw_start *start)
 {
     const tdw_run_spec *spec = start->spec;
     tdw_run_set *set = run->set;
-    TRY(tdw_binding_create(&run->halo.binding, &run->graph->topology, start->carried, spec->context,
-                           set->most_open));
+    TRY(tdw_binding_create(&run->halo.binding, &run->graph->topology, start->carried,
+                           spec->context));
     TRY(check_lagged_storage(run));
     if (spec->fold)
         TRY(tdw_run_reduction_create(set->engine->runtime, spec->monoid, spec->initial,

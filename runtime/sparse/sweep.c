@@ -166,18 +166,24 @@ void tdw_sparse_free_payloads(struct payloads *payloads)
     tdw_free(payloads->buffer);
 }
 
+static void *locate_payload(void *context, const tdw_port *port, int64_t *length)
+{
+    const struct payloads *payloads = context;
+    const int64_t *offset = &payloads->offset[port->slot];
+    *length = offset[1] - offset[0];
+    return payloads->buffer + (size_t)offset[0] * payloads->element_bytes;
+}
+
 tdw_status tdw_sparse_run(tdw_runtime *runtime, tdw_run_set *set, tdw_status status,
                           const struct sweep_run *runs, int32_t count)
 {
     tdw_sparse_defer(runtime, status);
     for (int32_t k = 0, before = 0; k < count; k++) {
         const struct payloads *payloads = runs[k].payloads;
-        int32_t slots = tdw_graph_slot_count(runs[k].sweep->graph), follows = before;
+        int32_t follows = before;
         tdw_payload payload = {.size = (int64_t)payloads->element_bytes,
-                               .values = payloads->buffer,
-                               .length = status == TDW_OK ? payloads->offset[slots] : 0,
-                               .offsets = payloads->offset,
-                               .offsets_length = slots + 1};
+                               .locate = locate_payload,
+                               .context = (void *)payloads};
         tdw_run_spec spec = {.body = runs[k].body,
                              .context = runs[k].context,
                              .payload = &payload,

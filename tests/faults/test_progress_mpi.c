@@ -38,53 +38,40 @@ static tdw_graph *new_fan(tdw_runtime *runtime)
     return graph;
 }
 
-struct finishers {
-    _Atomic bool first_has_begun;
-    _Atomic int finished;
-};
-
-static int await_first_finisher(void *context, const tdw_batch *batch)
+static int finish_slowly(void *context, int32_t buffer)
 {
-    struct finishers *finishers = context;
-    (void)batch;
-    while (!finishers->first_has_begun)
+    (void)context, (void)buffer;
+    pause_for(UNTIL_ASLEEP_US);
+    return 0;
+}
+
+static int await_other_finishers(void *to_come, int32_t buffer)
+{
+    (void)buffer;
+    atomic_fetch_sub((_Atomic int *)to_come, 1);
+    while (atomic_load((_Atomic int *)to_come) > 0)
         pause_for(100);
     return 0;
 }
 
-static int finish_slowly(void *context, int32_t buffer)
-{
-    struct finishers *finishers = context;
-    (void)buffer;
-    if (!atomic_exchange(&finishers->first_has_begun, true))
-        pause_for(UNTIL_ASLEEP_US);
-    finishers->finished++;
-    return 0;
-}
-
-/* The other worker queues its finisher behind worker 0's, and falls asleep. */
-static void work_that_a_wait_leaves_behind_wakes_a_worker(void **state)
+/* One worker falls asleep during the first finisher, after which two more become due together. */
+static void finishers_run_side_by_side_and_wake_a_worker(void **state)
 {
     (void)state;
     tdw_runtime *runtime = runtime_like_the_tests(MPI_COMM_SELF, 2, 0);
     tdw_graph *graph = new_fan(runtime);
-    struct finishers finishers = {0};
-    tdw_run_spec spec = {
-        .body = await_first_finisher, .finish = finish_slowly, .context = &finishers};
-    tdw_run_set *left, *waited;
-    assert_ok(tdw_run_set_create(runtime, NULL, &left));
-    assert_ok(tdw_run_set_create(runtime, NULL, &waited));
-    finishers.first_has_begun = tdw_runtime_workers(runtime) == 1;
-    assert_ok(tdw_graph_start(graph, left, &spec, NULL));
-    pause_for(UNTIL_ASLEEP_US);
-    spec.body = do_nothing;
-    assert_ok(tdw_graph_start(graph, waited, &spec, NULL));
-    assert_ok(tdw_run_set_wait(waited));
-    test_until_done(left);
-    assert_int_equal(finishers.finished, 2);
-    assert_ok(tdw_run_set_wait(left));
-    assert_ok(tdw_run_set_destroy(&left));
-    assert_ok(tdw_run_set_destroy(&waited));
+    _Atomic int to_come = tdw_runtime_workers(runtime);
+    tdw_run_spec spec = {.body = do_nothing, .finish = finish_slowly, .context = (void *)&to_come};
+    tdw_run_set *set;
+    assert_ok(tdw_run_set_create(runtime, NULL, &set));
+    assert_ok(tdw_graph_start(graph, set, &spec, NULL));
+    spec.finish = await_other_finishers;
+    spec.finishes_after = 1;
+    for (int32_t k = 0; k < tdw_runtime_workers(runtime); k++)
+        assert_ok(tdw_graph_start(graph, set, &spec, NULL));
+    assert_ok(tdw_run_set_wait(set));
+    assert_int_equal(to_come, 0);
+    assert_ok(tdw_run_set_destroy(&set));
     assert_ok(tdw_graph_destroy(&graph));
     assert_ok(tdw_runtime_destroy(&runtime));
 }
@@ -195,7 +182,7 @@ int main(void)
 {
     start_mpi();
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(work_that_a_wait_leaves_behind_wakes_a_worker),
+        cmocka_unit_test(finishers_run_side_by_side_and_wake_a_worker),
         cmocka_unit_test(rank_whose_start_failed_may_block_once_it_is_done),
         cmocka_unit_test(rank_that_stops_with_a_full_ring_may_block_once_it_is_done),
         cmocka_unit_test(large_value_for_a_destroyed_set_is_still_taken),

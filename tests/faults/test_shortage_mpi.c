@@ -267,6 +267,13 @@ static void chain_runs_with_payloads(tdw_runtime *runtime)
     sample_free(&sample);
 }
 
+static void match_faces(tdw_runtime *runtime)
+{
+    int64_t faces[] = {world_rank(), world_rank() + 1}, nodes[] = {world_rank(), world_rank()};
+    int32_t ports[] = {0, 1};
+    survive(tdw_match_faces(runtime, 2, faces, nodes, ports), failed_everywhere);
+}
+
 static char scratch[] = "shortage-XXXXXX";
 
 static void draw_clusters(tdw_runtime *runtime)
@@ -525,6 +532,7 @@ int main(void)
         scene_test(plan_graph),
         scene_test(run_graph),
         scene_test(drive_graph),
+        scene_test(match_faces),
         scene_test(draw_clusters),
         scene_test(trace_a_run),
         scene_test(run_loops),

@@ -3,6 +3,8 @@
 #include "support/checked_run.h"
 #include "support/trial.h"
 
+#include <stdlib.h>
+
 enum { FORMS = 32 };
 
 static struct payload_form form_of(int bits, int64_t size)
@@ -87,10 +89,17 @@ static void ranks_may_keep_their_values_in_different_forms(void **state)
     sample_free(&sample);
 }
 
+/* It gives the length that `context` points to, and an address unless that is 1. */
+static void *locate_badly(void *context, const tdw_port *port, int64_t *length)
+{
+    (void)port;
+    *length = *(const int64_t *)context;
+    return *length == 1 ? NULL : context;
+}
+
 /* Return what the error says, or NULL past the last fault. */
 static const char *spoil(int fault, tdw_payload *payload)
 {
-    static const int64_t falling[1000] = {0, 1000000};
     switch (fault) {
     case 0:
         payload->length--;
@@ -99,8 +108,8 @@ static const char *spoil(int fault, tdw_payload *payload)
         payload->ghosts_length--;
         return "array of ghosts is too short";
     case 2:
-        payload->offsets_length--;
-        return "array of offsets is too short";
+        payload->locate = locate_badly;
+        return "only one of arrays, a locator and a packer";
     case 3:
         payload->lagged_length--;
         return "array of lagged values is too short";
@@ -111,17 +120,11 @@ static const char *spoil(int fault, tdw_payload *payload)
         payload->ports = 1;
         return "an edge reads port";
     case 6:
-        payload->buffered = 1;
-        return "array of values is too short";
-    case 7:
         payload->size = -1;
         return "size is -1";
-    case 8:
+    case 7:
         payload->lagged_apart = 0;
         return "not lagged_apart";
-    case 9:
-        payload->offsets = falling + 1;
-        return "offsets do not ascend";
     default:
         return NULL;
     }
@@ -135,8 +138,7 @@ static void bad_payload_fails_every_rank_before_its_own_runs_a_node(void **state
     build_lagged_grid(&sample, *state, 7);
     checked_set_create(&set, *state, 2, 1);
     checked_run_create(&run, &sample, &set,
-                       (struct payload_form){8, .ragged = 1, .ghosts_apart = 1, .lagged_apart = 1},
-                       0);
+                       (struct payload_form){8, .ghosts_apart = 1, .lagged_apart = 1}, 0);
     for (int fault = 0; spoil(fault, &(tdw_payload){0}); fault++) {
         tdw_payload good = run.payload, bad = good;
         const char *text = spoil(fault, &bad);
@@ -153,41 +155,127 @@ static void bad_payload_fails_every_rank_before_its_own_runs_a_node(void **state
     sample_free(&sample);
 }
 
-static void ragged_value_of_another_length_than_its_ghost_is_an_error(void **state)
+static int do_nothing(void *context, const tdw_batch *batch)
 {
-    static const int64_t sizes[] = {8, 40000};
+    (void)context, (void)batch;
+    return 0;
+}
+
+/* Each rank's one node reads that of the rank before. */
+static tdw_graph *new_chain(tdw_runtime *runtime)
+{
+    const int64_t row_start[] = {0, world_rank() > 0}, after[] = {world_rank() - 1};
+    tdw_graph *graph;
+    assert_ok(tdw_graph_create(
+        runtime, &(tdw_graph_spec){.nodes = 1, .row_start = row_start, .after = after}, &graph));
+    return graph;
+}
+
+static void *locate_whole(void *context, const tdw_port *port, int64_t *length)
+{
+    static char room[2][40000];
+    *length = *(const int64_t *)context;
+    return room[port->slot];
+}
+
+static void bad_answer_of_one_ranks_locator_fails_every_rank(void **state)
+{
+    static const struct {
+        tdw_port_locator *locate;
+        int64_t length, others;
+        tdw_status status;
+        const char *text;
+    } cases[] = {{locate_badly, -1, 8, TDW_ERROR_ARGUMENT, "gave a negative length for port 0"},
+                 {locate_badly, 1, 1, TDW_ERROR_ARGUMENT, "gave NULL for port 0"},
+                 {locate_badly, INT64_MAX, 40000, TDW_ERROR_LIMIT, "has over"},
+                 {locate_whole, 7, 8, TDW_ERROR_ARGUMENT, "its reader has room for"},
+                 {locate_whole, 39999, 40000, TDW_ERROR_ARGUMENT, "its reader has room for"}};
     if (world_size() == 1)
         skip();
-    struct sample sample;
-    build_lagged_grid(&sample, *state, 7);
-    for (size_t k = 0; k < TDW_COUNT(sizes); k++) {
-        struct checked_set set;
-        struct checked_run run;
-        checked_set_create(&set, *state, 1, 1);
-        checked_run_create(&run, &sample, &set, (struct payload_form){sizes[k], .ragged = 1}, 0);
-        int64_t *end = &run.offsets[run.payload.offsets_length - 1];
-        while (end[0] == end[-1])
-            end--;
-        for (; is_last_rank() && end < run.offsets + run.payload.offsets_length; end++)
-            --*end;
-        checked_run_start(&run);
-        assert_fails(tdw_run_set_wait(set.set), TDW_ERROR_ARGUMENT, "its reader has room for");
-        checked_run_free(&run);
-        checked_set_free(&set);
+    tdw_graph *graph = new_chain(*state);
+    for (size_t k = 0; k < 2 * TDW_COUNT(cases); k++) {
+        bool is_bad = k % 2 ? is_last_rank() : world_rank() == 0;
+        int64_t length = is_bad ? cases[k / 2].length : cases[k / 2].others;
+        tdw_payload payload = {.size = 1, .locate = is_bad ? cases[k / 2].locate : locate_whole};
+        assert_ok(tdw_graph_carry_payload(graph, &payload));
+        assert_fails(tdw_graph_run(graph, do_nothing, &length), cases[k / 2].status,
+                     cases[k / 2].text);
     }
-    sample_free(&sample);
+    assert_ok(tdw_graph_destroy(&graph));
+}
+
+/* A stencil with a point on each rank, which keeps the values of only two time steps. */
+enum { STEPS = 50 };
+
+struct stencil {
+    int64_t bytes;
+    unsigned char *values; /* by parity of the step, and by rank */
+    bool wrong;
+};
+
+static unsigned char *stencil_value(const struct stencil *stencil, int64_t id)
+{
+    return stencil->values + (id % STEPS % 2 * world_size() + id / STEPS) * stencil->bytes;
+}
+
+static void *locate_in_stencil(void *context, const tdw_port *port, int64_t *length)
+{
+    *length = ((const struct stencil *)context)->bytes;
+    return stencil_value(context, port->id);
+}
+
+static int64_t stencil_input(int32_t step, int side)
+{
+    return (int64_t)((world_rank() + side + world_size()) % world_size()) * STEPS + step - 1;
+}
+
+static int step_stencil(void *context, const tdw_batch *batch)
+{
+    struct stencil *stencil = context;
+    TDW_FOR_EACH_NODE(step, batch) {
+        for (int side = -1; side <= 1 && step > 0; side++) {
+            int64_t id = stencil_input(step, side);
+            stencil->wrong |=
+                !stamp_bytes(stencil_value(stencil, id), stencil->bytes, (uint64_t)id, false);
+        }
+        int64_t id = stencil_input(step + 1, 0);
+        stamp_bytes(stencil_value(stencil, id), stencil->bytes, (uint64_t)id, true);
+    }
+    return 0;
+}
+
+static void storage_can_be_reused_once_its_readers_have_run(void **state)
+{
+    int64_t row_start[STEPS + 1] = {0}, after[3 * STEPS], edges = 0;
+    for (int32_t step = 1; step < STEPS; row_start[++step] = edges)
+        for (int side = -1; side <= 1; side++)
+            after[edges++] = stencil_input(step, side);
+    tdw_graph *graph;
+    assert_ok(tdw_graph_create(
+        *state, &(tdw_graph_spec){.nodes = STEPS, .row_start = row_start, .after = after}, &graph));
+    assert_ok(
+        tdw_graph_carry_payload(graph, &(tdw_payload){.size = 1, .locate = locate_in_stencil}));
+    for (int64_t bytes = 13; bytes < 100000; bytes *= 70) {
+        struct stencil stencil = {bytes, zeroed(2 * bytes * world_size(), 1), false};
+        assert_ok(tdw_graph_run(graph, step_stencil, &stencil));
+        assert_false(stencil.wrong);
+        free(stencil.values);
+    }
+    assert_ok(tdw_graph_destroy(&graph));
 }
 
 static void runs_in_flight_do_not_share_lagged_values(void **state)
 {
     struct sample sample;
     build_lagged_grid(&sample, *state, 7);
-    for (int k = 0; k < 3; k++) {
+    for (int k = 0; k < 4; k++) {
         struct checked_set set;
         struct checked_run run;
         checked_set_create(&set, *state, 1, 1);
-        checked_run_create(&run, &sample, &set,
-                           (struct payload_form){8, .packed = k == 1, .lagged_apart = k == 2}, 0);
+        checked_run_create(
+            &run, &sample, &set,
+            (struct payload_form){8, .packed = k == 1, .lagged_apart = k == 2, .ragged = k == 3},
+            0);
         tdw_run_spec spec = checked_run_prepare(&run);
         assert_ok(tdw_graph_start(sample.graph, set.set, &spec, NULL));
         assert_ok(tdw_graph_start(sample.graph, set.set, &spec, NULL));
@@ -225,7 +313,8 @@ int main(void)
         cmocka_unit_test(random_values_of_any_size_arrive_whole),
         cmocka_unit_test(ranks_may_keep_their_values_in_different_forms),
         cmocka_unit_test(bad_payload_fails_every_rank_before_its_own_runs_a_node),
-        cmocka_unit_test(ragged_value_of_another_length_than_its_ghost_is_an_error),
+        cmocka_unit_test(bad_answer_of_one_ranks_locator_fails_every_rank),
+        cmocka_unit_test(storage_can_be_reused_once_its_readers_have_run),
         cmocka_unit_test(runs_in_flight_do_not_share_lagged_values),
         cmocka_unit_test(graph_carries_a_payload_for_plain_runs),
     };

@@ -37,7 +37,7 @@ static void try_triangle(tdw_runtime *runtime, uint64_t seed)
     sample_describe(&sample, &pattern, layout, 1 + (int32_t)(seed % 2), seed);
     bool lower = random_below(&seed, 2);
     sample.spec.triangle = lower ? TDW_TRIANGLE_LOWER : TDW_TRIANGLE_UPPER;
-    sample.spec.rows = (tdw_rows)random_below(&seed, 3);
+    sample.spec.rows = (tdw_row_storage)random_below(&seed, 3);
     sample.spec.lagged = NULL;
     tdw_graph *graph;
     assert_ok(tdw_graph_create(runtime, &sample.spec, &graph));
@@ -94,7 +94,7 @@ static tdw_graph_spec family_describe(struct family *family, uint64_t seed, int3
 {
     int32_t nodes = (int32_t)random_below(&seed, 300);
     struct layout layout = layout_random(&seed);
-    tdw_rows rows = (tdw_rows)random_below(&seed, 3);
+    tdw_row_storage rows = (tdw_row_storage)random_below(&seed, 3);
     uint64_t partition = random_next(&seed);
     *family = (struct family){.count = count,
                               .cancel_at = -1,
@@ -179,7 +179,7 @@ static void try_reversal(tdw_runtime *runtime, uint64_t seed)
     int32_t base = layout.base;
     layout.naming = BY_NUMBER;
     sample_describe(&sample, &model, layout, 1 + (int32_t)random_below(&seed, 3), seed);
-    sample.spec.rows = (tdw_rows)random_below(&seed, 2);
+    sample.spec.rows = (tdw_row_storage)random_below(&seed, 2);
     sample_build(&sample, runtime);
     assert_null(tdw_graph_reversed_entries(sample.graph));
     tdw_graph *reversed;
@@ -210,7 +210,7 @@ static void lent_or_discarded_rows_take_less_memory(void **state)
 {
     struct model grid = model_grid(16, 16, 16);
     int64_t bytes[TDW_ROWS_DISCARD + 1];
-    for (tdw_rows rows = TDW_ROWS_COPY; rows <= TDW_ROWS_DISCARD; rows++) {
+    for (tdw_row_storage rows = TDW_ROWS_COPY; rows <= TDW_ROWS_DISCARD; rows++) {
         struct sample sample;
         tdw_graph *graph;
         tdw_graph_info info;
@@ -276,6 +276,49 @@ static void bad_rows_on_one_rank_fail_on_all(void **state)
     }
 }
 
+/* Side s of the job is port s % 4 of node s / 4. Sides that are `half` apart share a face, except
+ * that of every five pairs one has two faces and one has none. */
+static int64_t face_of_side(int64_t side, int64_t half)
+{
+    int64_t pair = side % half;
+    return pair % 5 == 0 ? -1 - side : (pair % 5 == 1 ? side : pair) * 1000003;
+}
+
+static void each_side_learns_the_other_side_of_its_face(void **state)
+{
+    enum { HALF = 1009 };
+    static int64_t sides[2 * HALF], faces[2 * HALF], nodes[2 * HALF];
+    static int32_t ports[2 * HALF];
+    int64_t count = 0;
+    for (int64_t side = 0; side < 2L * HALF; side++)
+        if (tdw_mix((uint64_t)side) % (uint64_t)TDW_MAX(world_size() - 1, 1) ==
+            (uint64_t)world_rank()) {
+            faces[count] = face_of_side(side, HALF);
+            nodes[count] = side / 4;
+            ports[count] = (int32_t)(side % 4);
+            sides[count++] = side;
+        }
+    assert_ok(tdw_match_faces(*state, count, faces, nodes, ports));
+    for (int64_t k = 0; k < count; k++) {
+        int64_t kind = sides[k] % HALF % 5;
+        int64_t other = kind < 2 ? sides[k] : (sides[k] + HALF) % (2L * HALF);
+        assert_int_equal(nodes[k], other / 4);
+        assert_int_equal(ports[k], kind == 1 ? -1 : other % 4);
+    }
+}
+
+static void bad_faces_on_one_rank_fail_on_all_and_change_nothing(void **state)
+{
+    int64_t faces[] = {9, 9, 7, 7, 7}, nodes[] = {1, 2, 3, 4, 5};
+    int32_t ports[5] = {0};
+    int64_t last = is_last_rank();
+    assert_fails(tdw_match_faces(*state, 5 * last, faces, nodes, ports), TDW_ERROR_ARGUMENT,
+                 "face 7 has more than two sides: those of nodes 3, 4 and 5");
+    assert_int_equal(nodes[0], 1);
+    assert_fails(tdw_match_faces(*state, -last, faces, nodes, ports), TDW_ERROR_ARGUMENT, "is -1");
+    assert_fails(tdw_match_faces(*state, last, faces, NULL, ports), TDW_ERROR_ARGUMENT, "NULL");
+}
+
 int main(void)
 {
     start_mpi();
@@ -288,6 +331,8 @@ int main(void)
         cmocka_unit_test(lent_or_discarded_rows_take_less_memory),
         cmocka_unit_test(calls_that_need_discarded_rows_say_so),
         cmocka_unit_test(bad_rows_on_one_rank_fail_on_all),
+        cmocka_unit_test(each_side_learns_the_other_side_of_its_face),
+        cmocka_unit_test(bad_faces_on_one_rank_fail_on_all_and_change_nothing),
     };
     /* Creation is the same on every transport. */
     return stop_mpi(run_on_one_transport(tests, (tdw_runtime_options){.threads = 2}));

@@ -155,12 +155,8 @@ struct Direction {
         };
         if (packed)
             return Payload<int>(longest, pack, unpack).lagged(lagged);
-        return Payload(values)
-            .ports(ports)
-            .offsets(part.offsets)
-            .buffered()
-            .ghosts(ghosts)
-            .lagged(lagged);
+        auto locate = [this](const tdw_port &at) { return value(at.slot, at.port, at.buffer); };
+        return Payload<int>::in_place(locate).lagged(lagged);
     }
 };
 
@@ -227,8 +223,6 @@ void a_short_array_fails_the_run_on_every_rank(void ** /*state*/)
     assert_int_equal(run_with(Payload(own), "values"), without_ghosts);
     assert_int_equal(run_with(Payload(room).ghosts(none), "ghosts"), without_ghosts);
     assert_int_equal(run_with(Payload(room, 2), "too short"), TDW_ERROR_ARGUMENT);
-    assert_int_equal(run_with(Payload(room).offsets(std::vector<int>()), "offsets"),
-                     TDW_ERROR_ARGUMENT);
     assert_int_equal(run_with(Payload(room, -5), "size"), TDW_ERROR_ARGUMENT);
     assert_int_equal(run_with(Payload(room, INT64_MAX), "size"), TDW_ERROR_LIMIT);
     assert_int_equal(run_with(Payload(ArrayView(own.data(), own.size())).ghosts(room), ""), TDW_OK);
@@ -238,6 +232,36 @@ void a_short_array_fails_the_run_on_every_rank(void ** /*state*/)
     assert_int_equal(run_with(Payload<double>(2, overfill, ignore), "packer"), without_ghosts);
 }
 
+void a_locators_exception_comes_out_of_the_run(void ** /*state*/)
+{
+    if (world_size() == 1)
+        skip();
+    Graph graph = chain(threaded_runtime());
+    std::vector<double> value(2);
+    graph.carry(Payload<double>::in_place([&](const tdw_port &) -> auto & {
+        if (world_rank() == 0)
+            throw Error(TDW_ERROR_LIMIT, "the locator threw");
+        return value;
+    }));
+    assert_int_equal(thrown_by([&] { parallel_for(graph, [](int) {}); }, "the locator"),
+                     world_rank() == 0 ? TDW_ERROR_LIMIT : TDW_ERROR_ARGUMENT);
+}
+
+// Each rank has one node, between the faces rank and rank + 1.
+void faces_are_matched_in_containers_of_one_length(void ** /*state*/)
+{
+    const Runtime runtime = threaded_runtime();
+    const std::vector<int64_t> faces{world_rank(), world_rank() + 1};
+    std::vector<int64_t> nodes(2, world_rank());
+    std::vector<int32_t> ports{0, 1};
+    match_faces(runtime, faces, nodes, ports);
+    assert_int_equal(nodes[0], std::max(world_rank() - 1, 0));
+    assert_int_equal(ports[0], world_rank() > 0 ? 1 : -1);
+    ports.resize(is_last_rank() ? 1 : 2);
+    assert_int_equal(thrown_by([&] { match_faces(runtime, faces, nodes, ports); }, "differ"),
+                     TDW_ERROR_ARGUMENT);
+}
+
 } // namespace
 
 int main()
@@ -245,6 +269,8 @@ int main()
     const CMUnitTest tests[] = {
         cmocka_unit_test(ragged_and_lagged_ports_match_a_serial_loop),
         cmocka_unit_test(a_short_array_fails_the_run_on_every_rank),
+        cmocka_unit_test(a_locators_exception_comes_out_of_the_run),
+        cmocka_unit_test(faces_are_matched_in_containers_of_one_length),
     };
     start_mpi();
     return stop_mpi(cmocka_run_group_tests(tests, nullptr, nullptr));

@@ -14,7 +14,7 @@ module seeded_problem
 
     ! Of this rank. The offsets are those of each node's values, and then of the other slots'.
     integer(c_int64_t), allocatable :: ids(:)
-    integer(c_int64_t), allocatable, target :: offsets(:)
+    integer(c_int64_t), allocatable :: offsets(:)
     integer(c_int32_t), pointer :: slots(:)
     real(c_double), allocatable, target :: values(:) ! a part for each buffer
     integer(c_int64_t) :: own ! elements in each
@@ -132,6 +132,19 @@ contains
         cancel = 0
     end function
 
+    recursive type(c_ptr) function locate(context, which, length) bind(c) result(address)
+        type(c_ptr), value :: context
+        type(tdw_port), intent(in) :: which
+        integer(c_int64_t), intent(inout) :: length
+        type(direction), pointer :: d
+        real(c_double), pointer :: value(:)
+        call c_f_pointer(context, d)
+        value => value_of(d, which%slot, which%port, which%buffer)
+        length = size(value)
+        address = c_null_ptr
+        if (length > 0) address = c_loc(value(1))
+    end function
+
     recursive integer(c_int) function pack_port(context, which, payload, bytes) bind(c) &
             result(cancel)
         type(c_ptr), value :: context, payload
@@ -205,8 +218,7 @@ contains
             finished = 0
             do run = 1, runs
                 d(run)%run = run
-                payload = tdw_values(values, d(run)%ghosts, offsets, d(run)%lagged, ports, &
-                                     buffered=.true.)
+                payload = tdw_in_place(8_c_int64_t, locate, lagged=d(run)%lagged)
                 if (packed) payload = tdw_packed(8_c_int64_t * longest, pack_port, unpack_port, &
                                                  lagged=d(run)%lagged_columns)
                 call ok(tdw_graph_start(graph, set, solve, c_loc(d(run)), payload, finish=compare, &

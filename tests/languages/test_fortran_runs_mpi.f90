@@ -183,6 +183,18 @@ contains
         call ok(tdw_graph_destroy(down%graph))
     end subroutine
 
+    ! Each rank has one node, between the faces rank and rank + 1.
+    subroutine faces_are_matched_in_arrays_of_one_length()
+        integer(c_int64_t) :: faces(2), nodes(2)
+        integer(c_int32_t) :: ports(2)
+        faces = [rank, rank + 1]
+        nodes = rank + 1
+        ports = [1, 2]
+        call ok(tdw_match_faces(runtime, faces, nodes, ports))
+        call expect(nodes(1) == max(rank, 1) .and. ports(1) == merge(2, -1, rank > 0), 'the far side')
+        call refused(tdw_match_faces(runtime, faces, nodes, ports(:min(rank + 1, 2))), 'differ')
+    end subroutine
+
 end module
 
 program test_fortran_runs_mpi
@@ -199,6 +211,7 @@ program test_fortran_runs_mpi
     call a_triangle_is_taken_from_checked_rows()
     call many_graphs_come_from_a_source()
     call runs_follow_reduce_and_cancel()
+    call faces_are_matched_in_arrays_of_one_length()
     call ok(tdw_runtime_destroy(runtime))
     call MPI_Finalize()
 end program

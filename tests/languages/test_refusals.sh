@@ -33,7 +33,8 @@ void calls(Runtime &r, Graph &g, long n, double d, std::vector<double> v, std::v
     g.carry_packed([&](int i) { return &v[i]; }, [](int, double *) {}); // refused
     g.carry_packed([&](int i) { return v[i]; }, [](int, long) {}); // refused
     Graph(r, k, v); // refused
-    g.carry(Payload(v).offsets(k));
+    g.carry(Payload<double>::in_place([&](tdw_port) -> auto & { return v; }));
+    g.carry(Payload<double>::in_place([&](tdw_port) { return v; })); // refused
     g.carry(Payload(std::vector<int>(9))); // refused
     g.carry(Payload(v).ghosts(k)); // refused
     g.carry(Payload(v).lagged(std::vector<double>(9))); // refused

@@ -117,6 +117,19 @@ static void expect_own_buffer(struct checked_run *run, int32_t buffer)
     EXPECT(run, !holder || holder == run);
 }
 
+static void *locate(void *context, const tdw_port *port, int64_t *length)
+{
+    struct checked_run *run = context;
+    const struct sample *sample = run->sample;
+    int32_t base = sample->spec.base, import = port->slot - base - sample->info.nodes;
+    struct value value = import < 0
+                             ? own_value(run, port->buffer, port->slot - base, port->port - base)
+                             : imported_value(run, import);
+    EXPECT(run, *length == 1 && port->id == value.id && (port->reader < base) == (import < 0));
+    *length = elements_of(run, value.id, value.port);
+    return *length > 0 ? value.bytes : NULL;
+}
+
 static int pack(void *context, const tdw_port *port, void *payload, int64_t *bytes)
 {
     struct checked_run *run = context;
@@ -194,7 +207,6 @@ static int body(void *context, const tdw_batch *batch)
 static int finish(void *context, int32_t buffer)
 {
     struct checked_run *run = context;
-    EXPECT(run, add(&run->set->finishers, 1) == 0);
     EXPECT(run, peek(&run->nodes_run) == run->sample->info.nodes);
     EXPECT(run, has_finished(run->set, run->finishes_after));
     expect_followed_runs_finished(run);
@@ -204,7 +216,6 @@ static int finish(void *context, int32_t buffer)
         memset(run->values + buffer * bytes, 0xee, (size_t)bytes);
     atomic_store_explicit(&run->set->holder[buffer], NULL, memory_order_relaxed);
     add(&run->finisher_calls, 1);
-    add(&run->set->finishers, -1);
     return 0;
 }
 
@@ -234,22 +245,21 @@ static void lay_out(struct checked_run *run)
     int64_t count = list_offsets(run);
     int64_t imported = run->offsets[count] - run->offsets[0] - run->own_elements;
     int64_t own = run->own_elements * (form.buffered ? run->set->most_open : 1);
-    bool apart = form.ghosts_apart || form.buffered;
+    bool apart = form.ghosts_apart;
     run->values = zeroed((own + imported) * form.size, 1);
     run->ghosts = run->values + own * form.size + apart;
     if (form.packed)
         run->payload = (tdw_payload){
             .size = form.size * (form.ragged ? LONGEST_VALUE : 1), .pack = pack, .unpack = unpack};
+    else if (form.ragged || form.buffered)
+        run->payload = (tdw_payload){.size = form.size, .locate = locate};
     else if (form.size > 0)
         run->payload = (tdw_payload){.size = form.size,
                                      .values = run->values,
                                      .length = apart ? own : own + imported,
                                      .ghosts = apart ? run->ghosts : NULL,
                                      .ghosts_length = apart ? imported : 0,
-                                     .offsets = form.ragged ? run->offsets : NULL,
-                                     .offsets_length = form.ragged ? count + 1 : 0,
-                                     .ports = run->sample->ports,
-                                     .buffered = form.buffered};
+                                     .ports = run->sample->ports};
     run->payload.lagged_apart = form.lagged_apart;
     if (form.lagged_apart)
         run->payload.lagged =

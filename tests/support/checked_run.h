@@ -7,6 +7,7 @@
 
 #include "support/sample.h"
 
+/* Ragged or buffered values that are not packed have a locator. */
 struct payload_form {
     int64_t size; /* of an element, or zero for no payload */
     bool ragged;  /* values have 0 to 3 elements */
@@ -20,7 +21,6 @@ struct checked_set {
     int32_t most_open, count;
     struct checked_run **runs;
     _Atomic(const struct checked_run *) holder[TDW_MAX_OPEN_RUNS]; /* of each buffer */
-    _Atomic int finishers;
 };
 
 enum { MOST_FOLLOWED = 3, NO_ROW = -1 };

@@ -147,7 +147,7 @@ void sample_create(struct sample *sample, tdw_runtime *runtime, uint64_t *seed, 
     int32_t ports = random_below(seed, 2) ? 1 : 3;
     sample_describe(sample, &model, layout, ports, random_next(seed));
     model_free(&model);
-    sample->spec.rows = (tdw_rows)random_below(seed, 3);
+    sample->spec.rows = (tdw_row_storage)random_below(seed, 3);
     sample->spec.clustering = random_below(seed, 5) == 0;
     sample->spec.priority = (tdw_priority)(random_below(seed, 8) % 5 % 3);
     sample->spec.expected_runs = random_below(seed, 4) == 0 ? 1000 : 0;
