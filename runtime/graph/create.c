@@ -3,9 +3,9 @@
 
 #include "base/memory.h"
 #include "topology/build.h"
+#include "topology/side_by_side.h"
 
 #include <inttypes.h>
-#include <tideway/loop.h>
 
 /* Graphs that discard their rows are built in at most this many batches, so that few hold rows at
  * once, unless a batch would have fewer nodes on a rank than this. */
@@ -24,7 +24,6 @@ struct creation {
     tdw_builder builder;
     tdw_draft *drafts; /* of one batch */
     tdw_executable **batch;
-    _Atomic tdw_status planning_failure;
 };
 
 static tdw_status check_choices(const tdw_graph_spec *spec)
@@ -96,29 +95,10 @@ static tdw_status start_draft(const struct creation *creation, int32_t index, td
     return tdw_draft_start(&creation->builder, &spec, topology, draft);
 }
 
-static int plan_graphs(void *context, const tdw_span *span)
+static tdw_status plan_graph(void *context, int32_t graph)
 {
-    struct creation *creation = context;
-    tdw_status status = TDW_OK;
-    for (int64_t k = span->first; k < span->first + span->count && status == TDW_OK; k++)
-        status = tdw_executable_start(creation->batch[k], creation->spec, creation->count);
-    if (status != TDW_OK)
-        atomic_store(&creation->planning_failure, status);
-    return status != TDW_OK;
-}
-
-static tdw_status plan_side_by_side(struct creation *creation, int32_t count)
-{
-    if (count == 1)
-        return tdw_executable_start(creation->batch[0], creation->spec, creation->count);
-    tdw_status status =
-        tdw_loop_run(creation->runtime, (tdw_range){0, count, 1}, NULL, plan_graphs, creation);
-    if (status != TDW_CANCELLED)
-        return status;
-    return tdw_fail(creation->planning_failure,
-                    creation->planning_failure == TDW_ERROR_MEMORY
-                        ? "out of memory while planning"
-                        : "a graph is too large to plan. Use more ranks");
+    const struct creation *creation = context;
+    return tdw_executable_start(creation->batch[graph], creation->spec, creation->count);
 }
 
 static tdw_status build_batch(struct creation *creation, int32_t first, int32_t count)
@@ -135,7 +115,8 @@ static tdw_status build_batch(struct creation *creation, int32_t first, int32_t 
         tdw_draft_free(&creation->drafts[k]);
     TRY(status);
     TRY(tdw_engine_connect(creation->engine, creation->batch, count));
-    return tdw_comm_agree(&creation->runtime->comm, plan_side_by_side(creation, count));
+    return tdw_comm_agree(&creation->runtime->comm,
+                          tdw_side_by_side(creation->runtime, count, plan_graph, creation));
 }
 
 static int32_t batch_size(const struct creation *creation)

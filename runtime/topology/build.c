@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "topology/priority.h"
 #include "topology/reverse.h"
+#include "topology/side_by_side.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -115,10 +116,17 @@ tdw_status tdw_draft_start_reversed(const tdw_builder *builder, const tdw_topolo
     return status == TDW_OK ? copy_weights(original, topology) : status;
 }
 
+static tdw_status order_nodes(void *drafts, int32_t graph)
+{
+    return tdw_draft_order_nodes(&((tdw_draft *)drafts)[graph]);
+}
+
 /* Build as far as knowing whether there are cycles. */
 static tdw_status link_and_walk(const tdw_builder *builder, tdw_status status, tdw_draft *drafts,
                                 int32_t count)
 {
+    if (status == TDW_OK)
+        status = tdw_side_by_side(builder->runtime, count, order_nodes, drafts);
     bool has_imports = builder->comm->ranks > 1;
     for (int32_t k = 0; k < count && status == TDW_OK; k++)
         has_imports |= tdw_topology_imports(drafts[k].topology) > 0;

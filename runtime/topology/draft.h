@@ -33,11 +33,13 @@ enum { TDW_FROM_LOWER = 1, TDW_FROM_HIGHER = 2, TDW_EITHER_WAY = 3 };
 typedef struct tdw_draft {
     tdw_topology *topology;
     int32_t lagged_edges;
+    int32_t backward_edges, forward_edges; /* between this rank's nodes: from a lower row, or not */
+    bool ids_ascend;
     unsigned slope;      /* of all its edges by id, or either way if the ids do not ascend */
     bool cyclic;         /* on this rank, and after the walk on any */
     bool keeps_levels;   /* it is built only for those */
-    bool is_ordered;     /* its boundary is, */
-    tdw_status ordering; /* or that failed */
+    bool is_ordered;     /* its boundary is */
+    tdw_status ordering; /* of a batch's first: how ordering their boundaries went */
 
     /* The entries whose slots are imports. Until linking, those are numbered as first seen. */
     int32_t foreign_entries, *foreign_entry;
@@ -63,8 +65,11 @@ static inline int32_t tdw_builder_find(const tdw_builder *builder, int64_t id)
 /* Refuse too many nodes or edges. */
 tdw_status tdw_check_graph_size(int64_t count, const char *what);
 
-/* Check a spec's rows, turn their ids into slots, list the imports, and order the nodes. */
+/* Check a spec's rows, turn their ids into slots, and list the imports. */
 tdw_status tdw_rows_read(const tdw_builder *builder, const tdw_graph_spec *spec, tdw_draft *draft);
+
+/* Order the nodes, unless they have a cycle on this rank. */
+tdw_status tdw_draft_order_nodes(tdw_draft *draft);
 
 /* Collective. Agree on `status`, and register this rank's ids. Fails if two ranks own one. */
 tdw_status tdw_directory_open(tdw_builder *builder, tdw_status status);
@@ -84,7 +89,7 @@ tdw_status tdw_draft_renumber_imports(tdw_draft *draft, const int32_t *old, int3
 tdw_status tdw_drafts_walk(const tdw_builder *builder, tdw_draft *drafts, int32_t count);
 
 /* Use the time in which ranks further downstream still walk. The next call reports any failure. */
-void tdw_drafts_order_early(tdw_draft *drafts, int32_t count);
+void tdw_drafts_order_early(const tdw_builder *builder, tdw_draft *drafts, int32_t count);
 
 /* Collective. Order the boundary nodes, and number the ghosts and exports to match. */
 tdw_status tdw_drafts_order_boundaries(const tdw_builder *builder, tdw_draft *drafts,

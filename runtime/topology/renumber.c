@@ -5,6 +5,7 @@
 #include "base/memory.h"
 #include "base/sort.h"
 #include "topology/boundary_order.h"
+#include "topology/side_by_side.h"
 
 /* A ghost's graph and its old number among its owner's, and when it is due. */
 enum { MOVED_GHOST, MOVED_DUE, MOVE_WORDS };
@@ -53,23 +54,43 @@ static bool takes_part(const tdw_draft *draft)
     return !draft->cyclic && !draft->keeps_levels && tdw_topology_is_connected(draft->topology);
 }
 
-static tdw_status order_boundary(tdw_draft *draft, const uint32_t *level)
+struct batch {
+    tdw_draft *drafts;
+    int32_t count, ranks;
+};
+
+static tdw_status order_boundary(void *context, int32_t graph)
 {
-    if (!draft->is_ordered)
-        draft->ordering = tdw_boundary_choose_order(draft->topology, level);
+    const struct batch *batch = context;
+    tdw_draft *draft = &batch->drafts[graph];
+    if (draft->is_ordered || !takes_part(draft))
+        return TDW_OK;
+    /* Where other graphs' runs fill the pipeline, getting values out early gains nothing. */
+    bool is_filled = batch->count / GRAPHS_PER_STAGE >=
+                     TDW_MAX(TDW_MIN(draft->topology->stages, batch->ranks), 1);
     draft->is_ordered = true;
-    return draft->ordering;
+    return tdw_boundary_choose_order(draft->topology, is_filled ? NULL : draft->level);
 }
 
-void tdw_drafts_order_early(tdw_draft *drafts, int32_t count)
+static tdw_status order_boundaries(const tdw_builder *builder, tdw_draft *drafts, int32_t count)
 {
-    for (int32_t k = 0; k < count && count < GRAPHS_PER_STAGE; k++)
-        if (takes_part(&drafts[k]))
-            (void)order_boundary(&drafts[k], drafts[k].level);
+    if (drafts->ordering == TDW_OK)
+        drafts->ordering = tdw_side_by_side(builder->runtime, count, order_boundary,
+                                            &(struct batch){drafts, count, builder->comm->ranks});
+    return drafts->ordering;
 }
 
-static tdw_status list_moves(tdw_draft *drafts, int32_t count, int32_t ranks, tdw_records *moves)
+/* With more graphs, the order depends on the stages, which are not known yet. */
+void tdw_drafts_order_early(const tdw_builder *builder, tdw_draft *drafts, int32_t count)
 {
+    if (count < GRAPHS_PER_STAGE)
+        (void)order_boundaries(builder, drafts, count);
+}
+
+static tdw_status list_moves(const tdw_builder *builder, tdw_draft *drafts, int32_t count,
+                             tdw_records *moves)
+{
+    TRY(order_boundaries(builder, drafts, count));
     int64_t exports = 0;
     for (int32_t k = 0; k < count; k++)
         exports += drafts[k].topology->export_count[TDW_DIRECT];
@@ -77,9 +98,6 @@ static tdw_status list_moves(tdw_draft *drafts, int32_t count, int32_t ranks, td
     for (int32_t k = 0; k < count; k++) {
         if (!takes_part(&drafts[k]))
             continue;
-        /* Where other graphs' runs fill the pipeline, getting values out early gains nothing. */
-        bool is_filled = count >= GRAPHS_PER_STAGE * TDW_MIN(drafts[k].topology->stages, ranks);
-        TRY(order_boundary(&drafts[k], is_filled ? NULL : drafts[k].level));
         struct sorter sorter = {0};
         tdw_status status = sort_exports(drafts[k].topology, k, moves, &sorter);
         tdw_free(sorter.place);
@@ -142,8 +160,8 @@ tdw_status tdw_drafts_order_boundaries(const tdw_builder *builder, tdw_draft *dr
     if (builder->comm->ranks == 1)
         return TDW_OK;
     tdw_records moves = {0};
-    tdw_status status = tdw_exchange(
-        builder->comm, list_moves(drafts, count, builder->comm->ranks, &moves), &moves);
+    tdw_status status =
+        tdw_exchange(builder->comm, list_moves(builder, drafts, count, &moves), &moves);
     if (status == TDW_OK)
         status = tdw_comm_agree(builder->comm, apply_moves(drafts, count, &moves));
     tdw_records_free(&moves);

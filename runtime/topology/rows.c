@@ -384,37 +384,6 @@ static tdw_status list_imports(const struct reader *reader, int32_t foreign, tdw
     return TDW_OK;
 }
 
-static bool has_loop(const tdw_dag *dag)
-{
-    bool found = false;
-    for (int32_t node = 0; node < dag->nodes; node++)
-        TDW_FOR_EACH_EDGE(edge, dag->row_start, node)
-            found |= dag->slots[edge] == node;
-    return found;
-}
-
-/* Of the edges between this rank's nodes, `backward` come from lower rows and `others` do not. */
-static tdw_status order_nodes(const tdw_builder *builder, int32_t backward, int32_t others,
-                              tdw_draft *draft)
-{
-    tdw_topology *topology = draft->topology;
-    int32_t nodes = topology->dag.nodes;
-    draft->slope |= (backward > 0 ? TDW_FROM_LOWER : 0U) | (others > 0 ? TDW_FROM_HIGHER : 0U);
-    topology->in_order = others == 0 && draft->slope != TDW_FROM_HIGHER;
-    if (!topology->in_order && backward == 0 && !has_loop(&topology->dag)) {
-        for (int32_t k = 0; k < nodes; k++)
-            topology->order[k] = nodes - 1 - k;
-    } else if (!topology->in_order) {
-        draft->slope = TDW_EITHER_WAY;
-        TRY(tdw_dag_order(&topology->dag, backward >= others, topology->order, &draft->cyclic));
-        if (draft->cyclic)
-            count_up(topology->order, 0, nodes);
-    }
-    if (builder->own_ids && !builder->id_map.ascending)
-        draft->slope = TDW_EITHER_WAY;
-    return TDW_OK;
-}
-
 /* Narrow weights, scaled to a mean of 1 unless all are zero. */
 static tdw_status copy_weights(const double *given, int32_t count, int32_t base, float **weights)
 {
@@ -463,8 +432,9 @@ static tdw_status read_rows(struct reader *reader, tdw_draft *draft, struct impo
     draft->lagged_edges = total.lagged;
     if (total.foreign > 0)
         TRY(list_imports(reader, total.foreign, draft, set));
-    TRY(order_nodes(reader->builder, total.backward,
-                    topology->edges - total.foreign - total.backward, draft));
+    draft->backward_edges = total.backward;
+    draft->forward_edges = topology->edges - total.foreign - total.backward;
+    draft->ids_ascend = !reader->builder->own_ids || reader->builder->id_map.ascending;
     if (spec->weights)
         TRY(copy_weights(spec->weights, topology->dag.nodes, spec->base, &topology->weights));
     return spec->cycles == TDW_CYCLES_LAG ? keep_for_lagging(spec, reader->entries, draft) : TDW_OK;
