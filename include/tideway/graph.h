@@ -286,10 +286,11 @@ TDW_API tdw_status tdw_graph_carry_packed(tdw_graph *graph, int64_t size, tdw_pa
 TDW_API tdw_status tdw_graph_run(tdw_graph *graph, tdw_graph_body *body, void *context);
 
 /**
- * Plan now, for nodes that take about @p seconds_per_node, and keep that plan.
+ * Plan now, for nodes that take about @p seconds_per_node, and plan no more.
  *
  * Local, on the creating thread, between runs. Zero means the cost that earlier runs measured, or
- * 20 ns before any run.
+ * 20 ns before any run. If the first runs show the serial loop to be faster, it is used instead,
+ * unless tdw_graph_order() has been called.
  */
 TDW_API tdw_status tdw_graph_plan(tdw_graph *graph, double seconds_per_node);
 

@@ -164,6 +164,7 @@ tdw_status tdw_graph_order(const tdw_graph *graph, int32_t *nodes)
     if (!nodes && count > 0)
         return tdw_fail(TDW_ERROR_ARGUMENT, "%s: the array is NULL", __func__);
     tdw_executable *executable = locked(graph);
+    tdw_tuner_keep_order(&executable->tuner);
     const int32_t *order = tdw_tuner_plan(&executable->tuner)->nodes;
     for (int32_t k = 0; k < count; k++)
         nodes[k] = order[k] + topology->base;

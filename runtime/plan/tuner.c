@@ -13,8 +13,8 @@ enum {
     SINGLE_EDGE_NS = 10,      /* and each of its edges */
     PLANNING_NS = 4,          /* per node or edge */
     SHORTEST_SHARED_NS = 4000,
-    INTERLEAVED_NODE_NS = 100, /* longer ones fill the processor by themselves */
-    SHIFT = 3,                 /* a factor in cost that makes a plan out of date */
+    LIGHT_NODE_NS = 100, /* heavier ones cost much the same in any order */
+    SHIFT = 3,           /* a factor in cost that makes a plan out of date */
     SHORTEST_TRIAL_NS = 200000,
     LONGEST_TRIAL = 8, /* runs */
     FIRST_RETRIAL = 16,
@@ -163,22 +163,42 @@ void tdw_tuner_free(tdw_tuner *tuner)
     tdw_free(tuner->measured_weights);
 }
 
+static void fix_current(tdw_tuner *tuner)
+{
+    keep_only(tuner, tuner->current);
+    tuner->fixed = true;
+    tuner->checks = false;
+}
+
 tdw_status tdw_tuner_fix(tdw_tuner *tuner, double node_ns)
 {
     stop_planner(tuner);
-    if (node_ns > 0 || !tdw_tuner_settled(tuner) || tuner->fixed) {
-        double measured_ns = tuner->node_ns > 0 ? tuner->node_ns : ASSUMED_NODE_NS;
+    bool plans = node_ns > 0 || !tdw_tuner_settled(tuner) || tuner->fixed || tuner->checks;
+    double measured_ns = tuner->node_ns > 0 ? tuner->node_ns : ASSUMED_NODE_NS;
+    if (plans)
         TRY(plan_now(tuner, node_ns > 0 ? node_ns : measured_ns, false));
-    }
-    keep_only(tuner, tuner->current);
-    tuner->fixed = true;
+    fix_current(tuner);
+    if (!plans || tuner->current == TDW_SERIAL || is_connected(tuner))
+        return TDW_OK;
+    tdw_timed_plan *serial = &tuner->held[TDW_SERIAL];
+    TRY(tdw_plan_serial(tuner->problem.topology, &serial->plan));
+    serial->due = tuner->runs + RECENT_RUNS;
+    tuner->held[tuner->current] = (tdw_timed_plan){.plan = tuner->held[tuner->current].plan};
+    tuner->fixed = tuner->wants_profile = false;
+    tuner->checks = true;
     return TDW_OK;
+}
+
+void tdw_tuner_keep_order(tdw_tuner *tuner)
+{
+    if (tuner->checks)
+        fix_current(tuner);
 }
 
 tdw_status tdw_tuner_force(tdw_tuner *tuner, tdw_way way, bool interleaved, double node_ns)
 {
     stop_planner(tuner);
-    tuner->fixed = true;
+    fix_current(tuner);
     if (way == TDW_WAY_SINGLES) {
         TRY(make_singles(tuner));
         keep_only(tuner, TDW_SINGLES);
@@ -232,7 +252,7 @@ static tdw_candidate next_to_run(const tdw_tuner *tuner)
 tdw_choice tdw_tuner_choose(tdw_tuner *tuner, int32_t runs)
 {
     tdw_choice choice = {.plan = tuner->held[next_to_run(tuner)].plan, .node_ns = tuner->node_ns};
-    if (tuner->fixed)
+    if (tuner->fixed || tuner->checks)
         return choice;
     /* With a run for each worker, none needs to be shared. */
     if (runs > 1 && !is_connected(tuner)) {
@@ -411,8 +431,7 @@ static void offer_simple_plans(tdw_tuner *tuner)
     double work_ns = tuner->node_ns * nodes_of(tuner), run_ns = tuner->held[tuner->current].ns;
     if (!serial->plan)
         (void)tdw_plan_serial(tuner->problem.topology, &serial->plan);
-    bool substantial = tuner->node_ns > INTERLEAVED_NODE_NS && work_ns > SHORTEST_SHARED_NS;
-    /* Nodes that are not light cost much the same in any order. */
+    bool substantial = tuner->node_ns > LIGHT_NODE_NS && work_ns > SHORTEST_SHARED_NS;
     if (substantial && tuner->current != TDW_SERIAL && serial->trial_runs == 0 &&
         1.1 * run_ns < work_ns)
         serial->due = TDW_MAX(serial->due, tuner->runs + 1);
@@ -461,7 +480,7 @@ static void take_profile(tdw_tuner *tuner, float *profile)
 
 static bool could_interleave(const tdw_tuner *tuner)
 {
-    return !tuner->has_tried_interleaving && tuner->node_ns < INTERLEAVED_NODE_NS &&
+    return !tuner->has_tried_interleaving && tuner->node_ns < LIGHT_NODE_NS &&
            nodes_of(tuner) > FEW_NODES && tdw_tuner_plan(tuner)->way != TDW_WAY_SINGLES;
 }
 
@@ -491,18 +510,30 @@ static void plan_ahead(tdw_tuner *tuner, const tdw_measurement *run)
     tuner->was_uneven = uneven;
 }
 
+static void check_against_serial(tdw_tuner *tuner, const tdw_plan *plan, double node_ns, double ns)
+{
+    const tdw_timed_plan *serial = &tuner->held[TDW_SERIAL];
+    tuner->runs++;
+    if (ns > 0)
+        judge(tuner, plan == serial->plan ? TDW_SERIAL : tuner->current, ns);
+    if (ns == 0 || node_ns > LIGHT_NODE_NS || tuner->current == TDW_SERIAL || serial->interval > 0)
+        fix_current(tuner);
+}
+
 void tdw_tuner_record(tdw_tuner *tuner, tdw_choice *choice, const tdw_measurement *measurement)
 {
     float *profile = choice->profile;
     choice->profile = NULL;
     double node_ns = fmax(measurement->node_ns, 0.1), work_ns = node_ns * nodes_of(tuner);
     double ns = is_connected(tuner) ? work_ns : measurement->run_ns;
-    if (tuner->fixed || tuner->planner) {
+    if (tuner->fixed || tuner->checks || tuner->planner) {
         tdw_free(profile);
         profile = NULL;
     }
-    if (tuner->fixed) {
+    if (tuner->fixed || tuner->checks) {
         tuner->node_ns = follow(tuner->node_ns, node_ns);
+        if (tuner->checks)
+            check_against_serial(tuner, choice->plan, tuner->node_ns, ns);
         return;
     }
     tuner->runs++;
@@ -528,7 +559,7 @@ void tdw_tuner_record(tdw_tuner *tuner, tdw_choice *choice, const tdw_measuremen
 
 bool tdw_tuner_settled(const tdw_tuner *tuner)
 {
-    if (tuner->fixed)
+    if (tuner->fixed || tuner->checks)
         return true;
     bool settled = tuner->runs > 0 && !tuner->planner && !tuner->wants_profile &&
                    !tuner->was_uneven && !tuner->has_grown && !could_interleave(tuner) &&

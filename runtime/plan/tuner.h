@@ -35,6 +35,7 @@ typedef struct tdw_tuner {
     tdw_problem problem; /* with the cost that the latest clusters were planned for */
     int64_t expected_runs;
     bool fixed;
+    bool checks; /* it will be, once the plan that the user asked for has met the serial loop */
 
     tdw_timed_plan held[TDW_CANDIDATES];
     tdw_candidate current;
@@ -77,9 +78,13 @@ tdw_status tdw_tuner_start(tdw_tuner *tuner, const tdw_problem *problem, const t
                            int32_t graphs);
 void tdw_tuner_free(tdw_tuner *tuner);
 
-/* Plan now, for this cost or else the measured one, and keep that plan. No planner may be at work.
- */
+/* Plan now, for this cost or else the measured one, and plan no more. The cost may be a wrong
+ * guess, so light nodes go back to the serial loop if that proves faster. No planner may be at
+ * work. */
 tdw_status tdw_tuner_fix(tdw_tuner *tuner, double node_ns);
+
+/* The user relies on the order of such a plan, so keep it in any case. */
+void tdw_tuner_keep_order(tdw_tuner *tuner);
 
 /* Likewise keep one way of running, whatever it costs. The serial one may not be possible. */
 tdw_status tdw_tuner_force(tdw_tuner *tuner, tdw_way way, bool interleaved, double node_ns);

@@ -112,6 +112,29 @@ static void plan_that_loses_to_the_serial_loop_is_dropped(void **state)
     assert_int_equal(way_of(graph), TDW_WAY_SERIAL);
 }
 
+static void requested_plan_stays_unless_the_serial_loop_is_faster(void **state)
+{
+    struct graph *graph = *state;
+    assert_ok(tdw_tuner_fix(&graph->tuner, 20));
+    run(graph, &light, ENOUGH_RUNS);
+    assert_int_equal(way_of(graph), TDW_WAY_CLUSTERS);
+    run(graph, &scattered, ENOUGH_RUNS);
+    assert_int_equal(graph->trials + graph->searches, 0);
+    assert_ok(tdw_tuner_fix(&graph->tuner, 20));
+    run(graph, &scattered, ENOUGH_RUNS);
+    assert_int_equal(way_of(graph), TDW_WAY_SERIAL);
+}
+
+static void requested_plan_stays_once_its_order_is_known(void **state)
+{
+    struct graph *graph = *state;
+    assert_ok(tdw_tuner_fix(&graph->tuner, 20));
+    tdw_tuner_keep_order(&graph->tuner);
+    run(graph, &scattered, ENOUGH_RUNS);
+    assert_int_equal(way_of(graph), TDW_WAY_CLUSTERS);
+    assert_int_equal(graph->trials, 0);
+}
+
 static void heavy_nodes_leave_the_serial_loop_however_often_costs_have_shifted(void **state)
 {
     struct graph *graph = *state;
@@ -171,6 +194,8 @@ int main(void)
         ALONE(light_nodes_start_serially_and_settle_on_clusters),
         ALONE(stale_plan_is_replaced_when_costs_shift),
         ALONE(plan_that_loses_to_the_serial_loop_is_dropped),
+        ALONE(requested_plan_stays_unless_the_serial_loop_is_faster),
+        ALONE(requested_plan_stays_once_its_order_is_known),
         ALONE(heavy_nodes_leave_the_serial_loop_however_often_costs_have_shifted),
         ALONE(serial_run_is_left_when_its_nodes_turn_heavy),
         ALONE(interleaving_is_kept_where_it_is_faster),
