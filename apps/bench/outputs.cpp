@@ -4,6 +4,7 @@
 #include "level_exchange.h"
 #include "shapes.h"
 #include "step_exchange.h"
+#include "two_step_graph.h"
 
 #include <numeric>
 
@@ -122,6 +123,7 @@ void compare_single_runs(Harness &harness, const std::string &name, const Dag &d
     const tdw_graph_spec spec = lent_rows(rows, input.ids);
     LevelExchange by_levels(dag, partition, words);
     StepExchange by_nodes(dag, partition, width);
+    const TwoStepGraph reusing(dag, partition, width);
     Outputs outputs(dag, partition, words);
     Outputs two_steps(dag, partition, words, by_nodes.slots(),
                       [&](int32_t, int32_t node) { return by_nodes.slot_of(node); });
@@ -129,7 +131,10 @@ void compare_single_runs(Harness &harness, const std::string &name, const Dag &d
         outputs.body.steps = two_steps.body.steps = steps;
         Comparison comparison(harness, name, dag.nodes());
         check_either(comparison, outputs, two_steps);
-        if (searching("tideway"))
+        // As the manual advises: an array for small outputs, and a locator for large ones.
+        if (searching("tideway") && words > OutputBody::stride)
+            comparison.ours([&] { reusing.run_fresh(harness, two_steps.body); });
+        else if (searching("tideway"))
             comparison.ours([&] { run_fresh(harness, spec, outputs.body, 1); });
         if (searching("mpi/non-blocking"))
             comparison.peer("mpi/non-blocking", caller_team, [&] { by_nodes.run(two_steps.body); });
