@@ -17,8 +17,10 @@ AM_CXXFLAGS = -std=c++17 -pthread $(MPI_CXX_CPPFLAGS) $(WARNING_CXXFLAGS)
 AM_FCFLAGS = $(WARNING_FCFLAGS)
 AM_LDFLAGS = -pthread
 
-# libtool's current:revision:age, which is apart from the release's version.
-ABI_VERSION = 0:0:0
+# libtool's current:revision:age for each library, which is apart from the release's version.
+ABI_VERSION = 1:0:1
+FORTRAN_ABI_VERSION = 1:0:0
+PETSC_ABI_VERSION = 0:0:0
 
 bin_PROGRAMS =
 noinst_PROGRAMS =

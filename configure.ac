@@ -1,5 +1,5 @@
 AC_PREREQ([2.69])
-AC_INIT([Tideway], [0.1.0], [], [tideway])
+AC_INIT([Tideway], [0.2.0], [], [tideway])
 AC_CONFIG_SRCDIR([include/tideway.h])
 AC_CONFIG_AUX_DIR([build-aux])
 AC_CONFIG_MACRO_DIR([m4])

@@ -6,7 +6,7 @@ project(TidewayExamples NONE)
 
 set(LANGUAGES C CXX Fortran CACHE STRING "The languages whose examples are built")
 enable_language(${LANGUAGES})
-find_package(Tideway 0.1 REQUIRED)
+find_package(Tideway 0.2 REQUIRED)
 
 if(C IN_LIST LANGUAGES)
   add_executable(trisolve_c trisolve.c)

@@ -1,7 +1,7 @@
 ! The enumerators and limits of the C headers.
 
 integer(c_int), parameter, public :: &
-    TDW_VERSION_MAJOR = 0, TDW_VERSION_MINOR = 1, TDW_VERSION_PATCH = 0
+    TDW_VERSION_MAJOR = 0, TDW_VERSION_MINOR = 2, TDW_VERSION_PATCH = 0
 
 integer(c_int), parameter, public :: &
     TDW_OK = 0, TDW_CANCELLED = 1, TDW_ERROR_ARGUMENT = 2, TDW_ERROR_CYCLE = 3, &

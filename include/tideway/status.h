@@ -5,7 +5,7 @@
 #define TIDEWAY_STATUS_H
 
 #define TDW_VERSION_MAJOR 0 /**< The headers' version. tdw_version() gives the library's. */
-#define TDW_VERSION_MINOR 1 /**< See TDW_VERSION_MAJOR. */
+#define TDW_VERSION_MINOR 2 /**< See TDW_VERSION_MAJOR. */
 #define TDW_VERSION_PATCH 0 /**< See TDW_VERSION_MAJOR. */
 
 /** Marks what the shared library exports. */
@@ -40,7 +40,7 @@ TDW_API const char *tdw_last_error(void);
 /** The enumerator's name, such as "TDW_ERROR_CYCLE". Local, on any thread. */
 TDW_API const char *tdw_status_name(tdw_status status);
 
-/** The library's version, such as "0.1.0". Local, on any thread. */
+/** The library's version, such as "0.2.0". Local, on any thread. */
 TDW_API const char *tdw_version(void);
 
 #ifdef __cplusplus
