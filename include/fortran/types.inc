@@ -117,7 +117,7 @@ type, bind(c), public :: tdw_payload
 end type
 
 type, bind(c), public :: tdw_run_set_options
-    integer(c_int32_t) :: most_open = 0, reserved_word = 0
+    integer(c_int32_t) :: most_open = 0, never_cancels = 0
     integer(c_int64_t) :: reserved(7) = 0
 end type
 

@@ -26,8 +26,12 @@ typedef struct tdw_run_set_options {
      * number below this one that no other open run of the set has. Default: TDW_MAX_OPEN_RUNS.
      */
     int32_t most_open;
-    int32_t reserved_word; /**< Zero. */
-    int64_t reserved[7];   /**< Zero. */
+    /**
+     * Non-zero to ignore what bodies return. As they then cannot cancel, a rank joins the wait's
+     * agreement once its values have all come and gone, and runs its last nodes meanwhile.
+     */
+    int32_t never_cancels;
+    int64_t reserved[7]; /**< Zero. */
 } tdw_run_set_options;
 
 /** Use a run's results on this rank, before its buffer is reused. Return non-zero to cancel. */

@@ -251,6 +251,8 @@ static void run_tasks(tdw_engine *engine, tdw_lane *lane, struct task first)
                 }
             }
         }
+        if (run->set->never_cancels && worker == 0 && task >= 0)
+            tdw_set_agree_ahead(run->set, lane);
         if (task < 0 && count > 0) {
             await_reply(engine, run, lane);
             task = take_kept(lane).number;

@@ -10,6 +10,9 @@ enum { IDLE_AGREEMENT_NS = 1000000, BUSY_AGREEMENT_NS = 20000000 };
 /* One that stays open this long may lack a rank that only tests, and that waits for this one. */
 enum { UNANSWERED_NS = 500000000 };
 
+/* About a message's latency: an allreduce takes one step for each time that it is tested. */
+enum { AGREEMENT_STEP_NS = 2000 };
+
 static void enter(tdw_engine *engine, tdw_lane *lane)
 {
     engine->holder = lane;
@@ -152,7 +155,8 @@ void tdw_engine_tend_agreement(tdw_engine *engine, int64_t idle_ns)
     tdw_waiting *waiting = &engine->waiting;
     tdw_comm *comm = &engine->runtime->comm;
     tdw_agreement *agreement = &engine->runtime->run_agreement;
-    if (comm->ranks == 1 || !waiting->set || waiting->has_failed || waiting->concluding)
+    if (comm->ranks == 1 || !waiting->set || waiting->has_failed || waiting->has_passed ||
+        waiting->concluding)
         return;
     bool was_open = agreement->open;
     tdw_status status = tdw_agreement_test(comm, NULL);
@@ -172,6 +176,53 @@ void tdw_engine_tend_agreement(tdw_engine *engine, int64_t idle_ns)
         tdw_set_question(waiting->set);
     if (status != TDW_OK || waiting->has_failed)
         tdw_set_stop(waiting->set, NULL, status);
+}
+
+/* An open run needs no more memory, so only its messages and its finisher can still fail. */
+static bool cannot_fail(tdw_run_set *set, tdw_lane *lane)
+{
+    tdw_engine *engine = set->engine;
+    tdw_engine_progress(engine, lane, TDW_DRAIN);
+    tdw_engine_lock(engine, lane);
+    bool is_safe = !tdw_set_stopped(set) && !tdw_router_has_output(&engine->router);
+    for (int32_t k = set->count - 1; k >= 0 && is_safe; k--) {
+        const tdw_run *run = set->runs[k];
+        const tdw_halo *halo = &run->halo;
+        is_safe = tdw_run_state_of(run) >= (run->finish ? TDW_RUN_FINISHED : TDW_RUN_OPEN) &&
+                  halo->unsent == 0 && halo->transfers == 0 && halo->unreceived[TDW_DIRECT] == 0 &&
+                  halo->unreceived[TDW_LAGGED] == 0;
+    }
+    tdw_engine_unlock(engine);
+    return is_safe;
+}
+
+void tdw_set_agree_ahead(tdw_run_set *set, tdw_lane *lane)
+{
+    tdw_engine *engine = set->engine;
+    tdw_waiting *waiting = &engine->waiting;
+    tdw_comm *comm = &engine->runtime->comm;
+    tdw_agreement *agreement = &engine->runtime->run_agreement;
+    /* Before it has passed, an open agreement is one in which this rank is busy. */
+    if (comm->ranks == 1 || waiting->set != set || set->reductions || waiting->has_failed ||
+        agreement->open != waiting->has_passed ||
+        tdw_run_state_of(set->runs[set->count - 1]) < TDW_RUN_OPEN)
+        return;
+    int64_t now = tdw_roughly_now();
+    if (now - waiting->tested_ns < AGREEMENT_STEP_NS)
+        return;
+    waiting->tested_ns = now;
+    lane->takes_tasks = false;
+    tdw_status status = TDW_OK;
+    if (waiting->has_passed) {
+        status = tdw_agreement_test(comm, agreement);
+    } else if (cannot_fail(set, lane)) {
+        status = tdw_agreement_start(comm, agreement, TDW_OK, waiting->call, waiting->argument_hash,
+                                     false);
+        waiting->has_passed = status == TDW_OK;
+    }
+    lane->takes_tasks = true;
+    if (status != TDW_OK)
+        tdw_set_stop(set, NULL, status);
 }
 
 void tdw_engine_tick(tdw_engine *engine, tdw_lane *lane)

@@ -105,6 +105,7 @@ typedef struct tdw_link {
 struct tdw_run_set {
     tdw_engine *engine;
     int32_t most_open;
+    bool never_cancels;
 
     /* Under the lock. Runs are kept from one wait to the next. */
     tdw_run **runs;
@@ -167,7 +168,9 @@ typedef struct tdw_waiting {
     tdw_call call;
     uint64_t argument_hash;
     int64_t agreed_ns; /* when it last started an early agreement */
+    int64_t tested_ns; /* when it last tried to agree ahead */
     bool has_failed;   /* such an agreement has found a failure */
+    bool has_passed;   /* it has given its own status, with nodes still to run */
     bool concluding;   /* no more of them may start */
     tdw_wait wait;     /* of a driven run */
 } tdw_waiting;
@@ -349,6 +352,9 @@ void tdw_set_question(tdw_run_set *set);
 
 /* On worker 0, now and then: test an early agreement, or start one if it is time. */
 void tdw_engine_tend_agreement(tdw_engine *engine, int64_t idle_ns);
+
+/* Worker 0, between the tasks of a set that never cancels. */
+void tdw_set_agree_ahead(tdw_run_set *set, tdw_lane *lane);
 
 /* On worker 0: flush puts. */
 void tdw_engine_flush(tdw_engine *engine);

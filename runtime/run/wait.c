@@ -182,19 +182,22 @@ static tdw_status agree_on_outcome(tdw_run_set *set)
     tdw_comm *comm = &engine->runtime->comm;
     tdw_agreement *agreement = &engine->runtime->run_agreement;
     waiting->concluding = true;
-    for (bool decided = waiting->has_failed; !decided;) {
+    for (bool decided = waiting->has_failed; !decided; waiting->has_passed = false) {
         tdw_status failure = tdw_set_failure(set);
-        if (!agreement->open && failure == TDW_OK && tdw_set_stopped(set))
+        bool starts = !agreement->open && !waiting->has_passed;
+        if (starts && failure == TDW_OK && tdw_set_stopped(set))
             TRY(tdw_agreement_start(comm, agreement, TDW_OK, waiting->call, waiting->argument_hash,
                                     true));
-        else if (!agreement->open)
+        else if (starts)
             TRY(tdw_run_reductions_start_agreement(set->reductions, comm, agreement, failure,
                                                    waiting->call, waiting->argument_hash));
         TRY(await_agreement(engine, agreement));
         decided = tdw_agreement_failed(agreement) || !tdw_agreement_busy(agreement);
     }
     if (!tdw_agreement_failed(agreement))
-        return TDW_OK;
+        return set->never_cancels && tdw_set_stopped(set)
+                   ? tdw_fail(TDW_ERROR_SYSTEM, "MPI failed on a rank that had reported success")
+                   : TDW_OK;
     /* Other ranks may have large messages for this one to take while they agree once more. */
     engine->serving = false;
     tdw_set_failure(set);

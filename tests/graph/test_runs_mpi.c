@@ -4,6 +4,7 @@
 #include "support/trial.h"
 
 #include <stdlib.h>
+#include <unistd.h>
 
 enum { SAMPLES = 3, SETS = 2, MOST_RUNS = 2 * TDW_MAX_OPEN_RUNS + 30 };
 
@@ -240,6 +241,48 @@ static void runs_follow_each_other_with_no_global_step(void **state)
     model_free(&chain);
 }
 
+/* Rank 0's nodes dawdle until it hears that the last rank's wait has returned. */
+static int dawdle(void *context, const tdw_batch *batch)
+{
+    MPI_Request *told = context;
+    int done = 0;
+    (void)batch;
+    MPI_Test(told, &done, MPI_STATUS_IGNORE);
+    if (!done)
+        usleep(1000);
+    return 1;
+}
+
+static void a_set_that_never_cancels_agrees_while_its_last_nodes_run(void **state)
+{
+    tdw_runtime_info info;
+    assert_ok(tdw_runtime_describe(*state, &info));
+    const int last = world_size() - 1;
+    tdw_runtime *runtime = new_runtime(1, info.transport_on);
+    tdw_graph *graph;
+    tdw_run_set *set;
+    enum { NODES = 20000 };
+    int64_t *row_start = zeroed(NODES + 1, sizeof *row_start), after = NODES * (int64_t)last;
+    for (int32_t node = 0; node < NODES; node++)
+        row_start[node + 1] = world_rank() < last;
+    tdw_graph_spec spec = {
+        .nodes = NODES, .row_start = row_start, .after = &after, .clustering = TDW_CLUSTERING_NONE};
+    assert_ok(tdw_graph_create(runtime, &spec, &graph));
+    assert_ok(tdw_run_set_create(runtime, &(tdw_run_set_options){.never_cancels = 1}, &set));
+    MPI_Request told = MPI_REQUEST_NULL;
+    if (world_rank() == 0 && last > 0)
+        MPI_Irecv(NULL, 0, MPI_BYTE, last, 0, MPI_COMM_WORLD, &told);
+    assert_ok(tdw_graph_start(graph, set, &(tdw_run_spec){.body = dawdle, .context = &told}, NULL));
+    assert_ok(tdw_run_set_wait(set));
+    assert_true(told == MPI_REQUEST_NULL);
+    if (is_last_rank() && last > 0)
+        MPI_Send(NULL, 0, MPI_BYTE, 0, 0, MPI_COMM_WORLD);
+    assert_ok(tdw_run_set_destroy(&set));
+    assert_ok(tdw_graph_destroy(&graph));
+    assert_ok(tdw_runtime_destroy(&runtime));
+    free(row_start);
+}
+
 int main(void)
 {
     start_mpi();
@@ -247,6 +290,7 @@ int main(void)
         cmocka_unit_test(random_runs_in_flight_keep_every_promise),
         cmocka_unit_test(opposite_sweeps_finish_under_any_bound),
         cmocka_unit_test(runs_follow_each_other_with_no_global_step),
+        cmocka_unit_test(a_set_that_never_cancels_agrees_while_its_last_nodes_run),
     };
     return stop_mpi(run_on_each_transport(tests, (tdw_runtime_options){.threads = 2}));
 }
