@@ -88,7 +88,8 @@ static tdw_status link_ranks(struct factors *factors, const struct tiling *tilin
             tdw_sparse_place_payloads(&factors->sweep[k], NULL, NULL, &factors->sweep[k].unknowns);
     }
     tdw_sparse_defer(structure->runtime, status);
-    return tdw_run_set_create(structure->runtime, NULL, &factors->runs);
+    return tdw_run_set_create(structure->runtime, &(tdw_run_set_options){.never_cancels = 1},
+                              &factors->runs);
 }
 
 static void free_intermediates(struct structure *structure)

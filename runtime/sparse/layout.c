@@ -1,16 +1,16 @@
 /* A tile whose rows mostly repeat the shape before them keeps its order, and needs next to no
- * indices. Other short rows are sorted so that independent ones of one length lie side by side: the
- * processor then overlaps them, and seldom mispredicts where a row ends. Long rows gain nothing by
- * that. */
+ * indices. So does one that is mostly blocks. Other short rows are sorted so that independent ones
+ * of one length lie side by side: the processor then overlaps them, and seldom mispredicts where a
+ * row ends. Long rows gain nothing by that. */
 #include "sparse/layout.h"
 
 #include "sparse/parallel.h"
 
 #include <stdlib.h>
 
-enum { SHORTEST_MEAN_STENCIL = 4, LONGEST_MEAN_SORTED = 12 };
+enum { SHORTEST_MEAN_STENCIL = 4, SMALLEST_MEAN_BLOCK = 2 };
 
-enum form { STENCILS, SORTED, RAGGED };
+enum form { STENCILS, BLOCKS, SORTED, RAGGED };
 
 /* Rows that may share a segment are of one class: their length, or one of the two after that. */
 enum {
@@ -29,23 +29,64 @@ struct laying {
     int32_t *turn;      /* per row of a sorted tile: a round, above the row's class */
 };
 
+static int32_t step_of(const int32_t *rows, int32_t count)
+{
+    return count > 1 && rows[1] < rows[0] ? -1 : 1;
+}
+
 /* How many of `count` rows make a stencil, which is at least one. */
 static int32_t stencil_rows(const struct laying *laying, const int32_t *rows, int32_t count)
 {
-    int32_t step = count > 1 && rows[1] < rows[0] ? -1 : 1, alike = 1;
+    int32_t step = step_of(rows, count), alike = 1;
     while (alike < count && rows[alike] == rows[0] + alike * step &&
            laying->shape[rows[alike]] == laying->shape[rows[0]])
         alike++;
     return alike;
 }
 
+/* Whether `next` reads what `row` does, and then `row`. */
+static bool extends_block(const struct laying *laying, int32_t row, int32_t next)
+{
+    const struct shape *shape = laying->shape[row], *longer = laying->shape[next];
+    const int32_t *offsets = offsets_of(shape, laying->side);
+    const int32_t *others = offsets_of(longer, laying->side), length = shape->length[laying->side];
+    if (longer->length[laying->side] != length + 1 || length >= LONGEST_PLAIN_SUM ||
+        longer->has_ghosts[laying->side])
+        return false;
+    int32_t same = 0;
+    while (same < length && next + others[same] == row + offsets[same])
+        same++;
+    return same == length && next + others[length] == row;
+}
+
+/* How many of `count` rows make a block, which is at least one. */
+static int32_t block_rows(const struct laying *laying, const int32_t *rows, int32_t count)
+{
+    int32_t step = step_of(rows, count), size = 1;
+    while (size < TDW_MIN(count, LARGEST_BLOCK) && rows[size] == rows[0] + size * step &&
+           extends_block(laying, rows[size - 1], rows[size]))
+        size++;
+    return size;
+}
+
+typedef int32_t run_length(const struct laying *laying, const int32_t *rows, int32_t count);
+
+/* Whether the rows are in runs that have about this mean length, or more. */
+static bool has_runs(const struct laying *laying, const int32_t *rows, int32_t count,
+                     run_length *length, int32_t mean)
+{
+    int32_t allowed = count / mean + count / (8 * mean) + 1;
+    for (int32_t k = 0; k < count && allowed >= 0; allowed--)
+        k += length(laying, rows + k, count - k);
+    return allowed >= 0;
+}
+
 static enum form form_of(const struct laying *laying, const int32_t *rows, int32_t count)
 {
-    int32_t allowed = (count + SHORTEST_MEAN_STENCIL - 1) / SHORTEST_MEAN_STENCIL;
-    for (int32_t k = 0; k < count && allowed >= 0; allowed--)
-        k += stencil_rows(laying, rows + k, count - k);
-    if (allowed >= 0)
+    if (has_runs(laying, rows, count, stencil_rows, SHORTEST_MEAN_STENCIL))
         return STENCILS;
+    if (has_runs(laying, rows, count, block_rows, SMALLEST_MEAN_BLOCK))
+        return BLOCKS;
     int64_t entries = 0;
     for (int32_t k = 0; k < count; k++)
         entries += laying->shape[rows[k]]->length[laying->side];
@@ -112,6 +153,21 @@ static struct segment ragged_segment(const struct laying *laying, const int32_t 
     return segment;
 }
 
+static struct segment block_segment(const struct laying *laying, const int32_t *rows, int32_t count,
+                                    int32_t size)
+{
+    int32_t step = step_of(rows, count), alike = size;
+    while (alike < count && rows[alike] == rows[0] + alike * step &&
+           laying->shape[rows[alike]] == laying->shape[rows[alike - size]])
+        alike++;
+    return (struct segment){.kind = BLOCK,
+                            .block_rows = (uint8_t)size,
+                            .step = (int16_t)step,
+                            .length = laying->shape[rows[0]]->length[laying->side],
+                            .rows = alike - alike % size,
+                            .first_row = rows[0]};
+}
+
 /* The longest segment that starts at the first of `count` rows. */
 static struct segment first_segment(const struct laying *laying, const int32_t *rows, int32_t count,
                                     enum form form)
@@ -123,22 +179,26 @@ static struct segment first_segment(const struct laying *laying, const int32_t *
         return ragged_segment(laying, rows, count);
     if (form == STENCILS && (segment.length <= LONGEST_UNROLLED || kind != GHOSTED)) {
         segment.rows = stencil_rows(laying, rows, count);
-        segment.step = segment.rows > 1 && rows[1] < rows[0] ? -1 : 1;
+        segment.step = (int16_t)step_of(rows, segment.rows);
         bool is_chain = segment.length > 0 && segment.length <= LONGEST_UNROLLED &&
                         offsets_of(shape, laying->side)[segment.length - 1] == -segment.step;
         segment.kind = is_chain ? CHAIN : STENCIL;
         return segment;
     }
+    int32_t size = form == BLOCKS ? block_rows(laying, rows, count) : 1;
+    if (size > 1)
+        return block_segment(laying, rows, count, size);
     for (segment.rows = 1; segment.rows < count; segment.rows++) {
         int32_t row = rows[segment.rows];
         enum segment_kind next = listed_kind(laying, row);
         if (laying->shape[row]->length[laying->side] != segment.length ||
-            (next == GHOSTED) != (kind == GHOSTED))
+            (next == GHOSTED) != (kind == GHOSTED) ||
+            (form == BLOCKS && block_rows(laying, rows + segment.rows, count - segment.rows) > 1))
             break;
         if (kind == NARROW && (next == WIDE || abs(row - rows[0]) > INT16_MAX))
             kind = WIDE;
     }
-    segment.kind = (uint16_t)kind;
+    segment.kind = (uint8_t)kind;
     return segment;
 }
 
@@ -156,7 +216,7 @@ static void write_indices(const struct laying *laying, const int32_t *rows, stru
 {
     enum segment_kind kind = segment->kind;
     char *to = (char *)(segment + 1);
-    for (int32_t k = 0; k < (is_stencil(kind) ? 1 : segment->rows); k++) {
+    for (int32_t k = 0; k < (has_one_list(kind) ? 1 : segment->rows); k++) {
         const struct shape *shape = laying->shape[rows[k]];
         const int32_t head[] = {rows[k] - rows[0], shape->length[laying->side]};
         to = write_list(to, kind, head, head_length(kind));
@@ -213,7 +273,7 @@ static tdw_status lay_out_tile(void *context, int32_t number, int32_t worker)
     int32_t *rows = &laying->tiling->rows[first[0]], count = first[1] - first[0];
     enum form form = form_of(laying, rows, count);
     (void)worker;
-    if (form != STENCILS)
+    if (form > BLOCKS)
         TRY(list_lines(laying, rows, count, &triangle->tile[number]));
     if (form == SORTED)
         TRY(sort_by_turn(laying, number, rows, count));

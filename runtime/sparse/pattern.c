@@ -5,16 +5,17 @@
 
 #include <stdlib.h>
 
-enum { CHUNK_ROWS = 4096, FIRST_PAGE_BYTES = 4096, SHORT_ROW = 48 };
+enum { CHUNK_ROWS = 4096, FIRST_PAGE_BYTES = 4096, SHORT_ROW = 48, KNOWN_SHAPES = 256 };
 
 struct pattern_part {
     alignas(TDW_LINE) LIST_OF(char *) pages; /* shapes never move, so they fill page after page */
     char *unused;
     size_t room, total;
-    int64_t entries[SIDES];
+    int64_t entries[SIDES], shapes;
     int32_t bandwidth;
-    int32_t *slots; /* of the row in hand */
-    uint64_t *keys; /* likewise: the place above the slot */
+    int32_t *slots;                          /* of the row in hand */
+    uint64_t *keys;                          /* likewise: the place above the slot */
+    const struct shape *known[KNOWN_SHAPES]; /* the latest without ghosts, by a hash */
 };
 
 struct search {
@@ -111,9 +112,18 @@ static bool are_alike(const struct shape *a, const struct shape *b)
     return true;
 }
 
-/* `previous` is the shape that this row may share, and then the one that the next may. */
+static uint64_t hash_of(const struct shape *shape)
+{
+    uint64_t hash = (uint64_t)shape->length[LOWER];
+    for (int32_t k = 0; k < shape->length[LOWER] + shape->length[UPPER]; k++)
+        hash = 3 * hash + (uint64_t)shape->offsets[k];
+    return tdw_mix(hash);
+}
+
+/* `ghosted` is the shape with ghosts that this row may share, and then the one that the next may.
+ */
 static tdw_status find_shape(const struct search *search, struct pattern_part *part, int32_t row,
-                             const struct shape **previous)
+                             const struct shape **ghosted)
 {
     const bool *keeps = search->pattern->keeps;
     uint64_t *keys = part->keys;
@@ -133,15 +143,19 @@ static tdw_status find_shape(const struct search *search, struct pattern_part *p
     bool may_be_shared = fill_side(shape, LOWER, row, keys, keeps[LOWER] ? below : 0, 1, part);
     may_be_shared &= fill_side(shape, UPPER, row, keys + TDW_MAX(count - 1, 0),
                                keeps[UPPER] ? above : 0, -1, part);
-    if (!*previous || !are_alike(shape, *previous)) {
+    const struct shape **twin = shape->has_ghosts[LOWER] || shape->has_ghosts[UPPER]
+                                    ? ghosted
+                                    : &part->known[hash_of(shape) % KNOWN_SHAPES];
+    if (!*twin || !are_alike(shape, *twin)) {
         size_t bytes = shape_bytes(shape->length[LOWER] + shape->length[UPPER]);
         part->unused += bytes;
         part->room -= bytes;
-        *previous = shape;
+        part->shapes++;
+        *twin = shape;
     }
-    search->pattern->shape[row] = *previous;
-    if (!may_be_shared)
-        *previous = NULL;
+    search->pattern->shape[row] = *twin;
+    if (!may_be_shared || twin != ghosted)
+        *ghosted = NULL;
     return TDW_OK;
 }
 
@@ -149,14 +163,14 @@ static tdw_status find_shapes(void *context, int32_t chunk, int32_t worker)
 {
     const struct search *search = context;
     struct pattern_part *part = &search->pattern->part[worker];
-    const struct shape *previous = NULL;
+    const struct shape *ghosted = NULL;
     if (!part->slots)
         TRY(TDW_NEW(part->slots, search->matrix->longest_row));
     if (!part->keys)
         TRY(TDW_NEW(part->keys, search->matrix->longest_row));
     int32_t first = chunk * CHUNK_ROWS, end = TDW_MIN(first + CHUNK_ROWS, search->matrix->rows);
     for (int32_t row = first; row < end; row++)
-        TRY(find_shape(search, part, row, &previous));
+        TRY(find_shape(search, part, row, &ghosted));
     return TDW_OK;
 }
 
@@ -174,6 +188,7 @@ tdw_status tdw_sparse_find_pattern(tdw_runtime *runtime, const struct matrix *ma
         const struct pattern_part *part = &pattern->part[worker];
         pattern->entries[LOWER] += part->entries[LOWER];
         pattern->entries[UPPER] += part->entries[UPPER];
+        pattern->shapes += part->shapes;
         pattern->bandwidth = TDW_MAX(pattern->bandwidth, part->bandwidth);
         tdw_free(part->slots);
         tdw_free(part->keys);

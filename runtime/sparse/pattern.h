@@ -23,6 +23,7 @@ struct pattern {
     const struct shape *
         *shape; /* per row. Two rows that share one have ghosts in the same places */
     int64_t entries[SIDES];
+    int64_t shapes;    /* that are stored */
     int32_t bandwidth; /* the largest offset to another row, of either sign */
     int32_t workers;
     struct pattern_part *part; /* per worker: the shapes' memory */

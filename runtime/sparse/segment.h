@@ -10,12 +10,20 @@
 /* Rows up to this long have a kernel for their length. */
 enum { LONGEST_UNROLLED = 16 };
 
+/* Successive rows overlap in the processor, unless they are longer than this. */
+enum { LONGEST_PLAIN_SUM = 96 };
+
+/* A block is some rows that read the same unknowns, and each the block's rows before it, as those
+ * of a point with several unknowns do. */
+enum { LARGEST_BLOCK = 6 };
+
 enum { LINE_BYTES = 64 }; /* of the cache */
 
 /* What follows a segment's header. */
 enum segment_kind {
     STENCIL,       /* one list of offsets, for rows that are `step` apart */
-    CHAIN,         /* the same, where the last offset leads to the row before */
+    BLOCK,         /* the same, for the first row of each of some blocks */
+    CHAIN,         /* a stencil whose last offset leads to the row before */
     NARROW,        /* for each row, its distance from the first and then its offsets, in 16 bits */
     WIDE,          /* the same in 32 bits */
     GHOSTED,       /* the same, where some may lead to ghosts */
@@ -25,9 +33,10 @@ enum segment_kind {
 };
 
 struct segment {
-    uint16_t kind;
+    uint8_t kind;
+    uint8_t block_rows;
     int16_t step;
-    int32_t length; /* of each row or, if they are ragged, of all together */
+    int32_t length; /* of each row, a block's first, or all together if they are ragged */
     int32_t rows, first_row;
 };
 
@@ -48,7 +57,7 @@ struct triangle {
     int64_t *first_value; /* per row, where other rows need it to be factored */
 };
 
-static inline bool is_stencil(enum segment_kind kind)
+static inline bool has_one_list(enum segment_kind kind)
 {
     return kind <= CHAIN;
 }
@@ -61,7 +70,7 @@ static inline bool is_ragged(enum segment_kind kind)
 /* The indices that come before each row's offsets. */
 static inline int32_t head_length(enum segment_kind kind)
 {
-    return is_stencil(kind) ? 0 : is_ragged(kind) ? 2 : 1;
+    return has_one_list(kind) ? 0 : is_ragged(kind) ? 2 : 1;
 }
 
 static inline size_t index_bytes(enum segment_kind kind)
@@ -79,9 +88,9 @@ static inline int32_t index_in(const void *list, enum segment_kind kind, ptrdiff
 static inline size_t segment_bytes(const struct segment *segment)
 {
     size_t rows = (size_t)segment->rows, length = (size_t)segment->length;
-    size_t indices = is_stencil(segment->kind)  ? length
-                     : is_ragged(segment->kind) ? 2 * rows + length
-                                                : rows * (length + 1);
+    size_t indices = has_one_list(segment->kind) ? length
+                     : is_ragged(segment->kind)  ? 2 * rows + length
+                                                 : rows * (length + 1);
     return sizeof *segment + tdw_round_up(indices * index_bytes(segment->kind), sizeof(int32_t));
 }
 
@@ -99,7 +108,7 @@ static inline const struct segment *next_segment(const struct segment *segment)
 /* The segment's next row. `at` is its place in the list: zero at first, and then moved on. */
 static inline int32_t next_row(const struct segment *segment, ptrdiff_t *at)
 {
-    if (is_stencil(segment->kind))
+    if (has_one_list(segment->kind))
         return segment->first_row + (int32_t)(*at)++ * segment->step;
     int32_t row = segment->first_row + index_in(segment + 1, segment->kind, *at);
     *at += 1 + (is_ragged(segment->kind) ? 1 + index_in(segment + 1, segment->kind, *at + 1)

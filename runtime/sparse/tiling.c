@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 enum { LEAST_TILE_WORK = 2048, MOST_TILE_WORK = 32768, TILES_PER_WORKER = 64 };
-enum { SERIES_TILE_WORK = 131072, LEAST_SHARED_WORK = 32768 };
+enum { LEAST_SORTED_TILE_WORK = 16384, SERIES_TILE_WORK = 131072, LEAST_SHARED_WORK = 32768 };
 enum { FEWEST_BANDS = 8, MOST_BANDS = 512, BANDS_PER_WORKER = 4 };
 
 /* A level rises by one from a row to its neighbour in memory, so a band's border seldom parts rows
@@ -123,10 +123,18 @@ static void choose_sizes(struct cutting *cutting)
         (structure->numbering.ghosts > 0 || structure->coupling.exports.count > 0);
     cutting->tiling->in_series =
         (workers == 1 || work < LEAST_SHARED_WORK) && !cutting->tiling->is_pipelined;
+    /* The ranks agree on a solve's status during its last sweep, by a step after each tile. */
+    int64_t pauses = cutting->side == UPPER || !structure->pattern.keeps[UPPER]
+                         ? 1 + 3 * ilogb(tdw_runtime_ranks(structure->runtime)) / 2
+                         : 1;
     int64_t share = cutting->tiling->in_series
-                        ? SERIES_TILE_WORK
+                        ? TDW_MIN(work / pauses, SERIES_TILE_WORK)
                         : TDW_MIN(work / workers / TILES_PER_WORKER, MOST_TILE_WORK);
-    cutting->tile_work = TDW_MAX(share, LEAST_TILE_WORK);
+    /* Short rows that are all unlike get sorted, and a small tile has few to put side by side. */
+    int64_t rows = structure->numbering.rows;
+    bool sorts = !cutting->tiling->is_pipelined && 2 * structure->pattern.shapes > rows &&
+                 work <= (ROW_WORK + LONGEST_MEAN_SORTED) * rows;
+    cutting->tile_work = TDW_MAX(share, sorts ? LEAST_SORTED_TILE_WORK : LEAST_TILE_WORK);
     int64_t square = (int64_t)sqrt((double)work / (double)cutting->tile_work);
     int64_t bands =
         TDW_MIN(TDW_MIN((int64_t)BANDS_PER_WORKER * workers, 2 * square), MOST_BANDS / 2);

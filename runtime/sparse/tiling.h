@@ -11,6 +11,9 @@
 /* Work is counted in entries, and a row's vectors and diagonal count as this many more. */
 enum { ROW_WORK = 3 };
 
+/* Rows gain nothing by being sorted within a tile if their mean length is more than this. */
+enum { LONGEST_MEAN_SORTED = 12 };
+
 struct tiling {
     bool in_series;    /* nothing would run beside a tile, so each is a whole window */
     bool is_pipelined; /* other ranks wait for this one, or it for them, for much of the solve */

@@ -48,6 +48,11 @@ static int64_t list_columns(enum family family, int64_t rows, int64_t side, int6
         column[count++] = k;
     for (int64_t k = row % (rows / 4 + 1); family == CLIQUES && k < rows; k += rows / 4 + 1)
         column[count++] = k;
+    for (int64_t k = 0, size = 2 + (rows + side) % 6; family == POINTS && k < 5 * size; k++) {
+        const int64_t steps[] = {-side, -1, 0, 1, side};
+        if (row % 97 != k)
+            column[count++] = (row / size + steps[k / size]) * size + k % size;
+    }
     return count;
 }
 

@@ -15,6 +15,7 @@ enum family {
     RAGGED_BAND,  /* the same with gaps, an antidiagonal and a few far longer rows */
     ARROW,        /* the first and last rows and columns are full */
     CLIQUES,      /* dense blocks whose rows are far apart. ILU(0) is exact in any order */
+    POINTS,       /* a plane grid with 2 to 7 unknowns at each point, and a few gaps */
     FAMILIES
 };
 

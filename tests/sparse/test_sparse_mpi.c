@@ -96,7 +96,7 @@ static void natural_order_gives_the_serial_bits_for_every_method(void **state)
 static void natural_order_gives_the_serial_bits_for_large_matrices(void **state)
 {
     uint64_t seed = (uint64_t)setting("TEST_SEED", 2);
-    const int64_t rows[FAMILIES] = {40000, 12000, 5000, 2100, 2100, 36000, 3000};
+    const int64_t rows[FAMILIES] = {40000, 12000, 5000, 2100, 2100, 36000, 3000, 4000};
     (void)state;
     for (enum family family = 0; family < FAMILIES; family++)
         try_natural(family, rows[family], TDW_SPARSE_ILU, &seed);

@@ -6,8 +6,7 @@
 #include "sparse/kernels.h"
 #include "sparse/template/scalar.h"
 
-/* Successive rows overlap in the processor, unless they are longer than this. */
-enum { LONGEST_PLAIN_SUM = 96, LANES = 4 };
+enum { LANES = 4 };
 
 INLINE const scalar *address_of(const struct operands *operands, ptrdiff_t slot)
 {
@@ -32,7 +31,7 @@ INLINE const scalar *solve_rows(const struct segment *segment, const scalar *val
     const ptrdiff_t first_row = segment->first_row;
     for (ptrdiff_t k = 0, rows = segment->rows; k < rows; k++) {
         ptrdiff_t row =
-            first_row + (is_stencil(kind) ? k * segment->step : index_in(offsets, kind, 0));
+            first_row + (has_one_list(kind) ? k * segment->step : index_in(offsets, kind, 0));
         if (is_ragged(kind))
             length = index_in(offsets, kind, 1);
         offsets += (size_t)head_length(kind) * index_bytes(kind);
@@ -65,7 +64,7 @@ INLINE const scalar *solve_rows(const struct segment *segment, const scalar *val
         }
         ((scalar *)operands.x)[row] = sum;
         value += length;
-        offsets += is_stencil(kind) ? 0 : (size_t)length * index_bytes(kind);
+        offsets += has_one_list(kind) ? 0 : (size_t)length * index_bytes(kind);
     }
     return value;
 }
@@ -98,6 +97,65 @@ INLINE const scalar *solve_stencil(const struct segment *segment, const scalar *
     return value;
 }
 
+/* A block's rows share the load of each unknown, and their sums overlap. */
+INLINE const scalar *solve_block(const struct segment *segment, const scalar *value,
+                                 const scalar *b, scalar *x, bool is_scaled, int32_t size)
+{
+    const int32_t *offsets = (const void *)(segment + 1);
+    const ptrdiff_t step = segment->step, length = segment->length;
+    const scalar *row[LARGEST_BLOCK];
+    scalar sum[LARGEST_BLOCK];
+#pragma GCC unroll 6
+    for (ptrdiff_t k = 0; k < size; k++) {
+        sum[k] = is_scaled ? times(*value++, b[k * step]) : b[k * step];
+        row[k] = value;
+        value += length + k;
+    }
+    for (ptrdiff_t entry = 0; entry < length; entry++) {
+        const scalar known = x[offsets[entry]];
+        prefetch_values(row[0] + entry * size, 0);
+#pragma GCC unroll 6
+        for (ptrdiff_t k = 0; k < size; k++)
+            sum[k] -= times(row[k][entry], known);
+    }
+#pragma GCC unroll 6
+    for (ptrdiff_t k = 0; k < size; k++) {
+#pragma GCC unroll 6
+        for (ptrdiff_t earlier = 0; earlier < k; earlier++)
+            sum[k] -= times(row[k][length + earlier], sum[earlier]);
+        x[k * step] = sum[k];
+    }
+    return value;
+}
+
+INLINE const scalar *solve_blocks(const struct segment *segment, const scalar *value,
+                                  struct operands operands, int32_t size)
+{
+    for (ptrdiff_t k = 0; k < segment->rows; k += size) {
+        const ptrdiff_t row = segment->first_row + k * segment->step;
+        value = solve_block(segment, value, (const scalar *)operands.b + row,
+                            (scalar *)operands.x + row, operands.is_scaled, size);
+    }
+    return value;
+}
+
+static const scalar *block_of_any(const struct segment *segment, const scalar *value,
+                                  const struct operands *operands)
+{
+    switch (segment->block_rows) {
+    case 2:
+        return solve_blocks(segment, value, *operands, 2);
+    case 3:
+        return solve_blocks(segment, value, *operands, 3);
+    case 4:
+        return solve_blocks(segment, value, *operands, 4);
+    case 5:
+        return solve_blocks(segment, value, *operands, 5);
+    default:
+        return solve_blocks(segment, value, *operands, LARGEST_BLOCK);
+    }
+}
+
 /* It returns the next segment's values. */
 typedef const scalar *segment_kernel(const struct segment *segment, const scalar *value,
                                      const struct operands *operands);
@@ -115,7 +173,8 @@ DEFINE_KERNEL(wide_of_any, solve_rows, WIDE, segment->length)
 DEFINE_KERNEL(ghosted_of_any, solve_rows, GHOSTED, segment->length)
 DEFINE_KERNEL(ragged_narrow, solve_rows, RAGGED_NARROW, segment->length)
 DEFINE_KERNEL(ragged_wide, solve_rows, RAGGED_WIDE, segment->length)
-#define NEVER_UNROLLED ghosted_of_any, ragged_narrow, ragged_wide
+#define LISTED_OF(length)                                                                          \
+    narrow_of_##length, wide_of_##length, ghosted_of_##length, ragged_narrow, ragged_wide
 
 /* clang-format off */
 #define FOR_EACH_LENGTH(apply)                                                                     \
@@ -126,21 +185,21 @@ DEFINE_KERNEL(ragged_wide, solve_rows, RAGGED_WIDE, segment->length)
 #if IS_COMPLEX
 /* A complex entry is enough work to hide its loop. */
 DEFINE_KERNEL(stencil_of_few, solve_rows, CHAIN, segment->length)
-#define KERNELS_OF(length)                                                                         \
-    {stencil_of_few, stencil_of_few, narrow_of_any, wide_of_any, NEVER_UNROLLED},
+#define KERNELS_OF(length) {stencil_of_few, block_of_any, stencil_of_few, LISTED_OF(any)},
 #else
 #define DEFINE_KERNELS(length)                                                                     \
     DEFINE_KERNEL(stencil_of_##length, solve_stencil, STENCIL, length)                             \
     DEFINE_KERNEL(chain_of_##length, solve_stencil, CHAIN, length)                                 \
     DEFINE_KERNEL(narrow_of_##length, solve_rows, NARROW, length)                                  \
-    DEFINE_KERNEL(wide_of_##length, solve_rows, WIDE, length)
+    DEFINE_KERNEL(wide_of_##length, solve_rows, WIDE, length)                                      \
+    DEFINE_KERNEL(ghosted_of_##length, solve_rows, GHOSTED, length)
 FOR_EACH_LENGTH(DEFINE_KERNELS)
 #define KERNELS_OF(length)                                                                         \
-    {stencil_of_##length, chain_of_##length, narrow_of_##length, wide_of_##length, NEVER_UNROLLED},
+    {stencil_of_##length, block_of_any, chain_of_##length, LISTED_OF(length)},
 #endif
 
 static segment_kernel *const segment_kernels[LONGEST_UNROLLED + 2][SEGMENT_KINDS] = {
-    FOR_EACH_LENGTH(KERNELS_OF){stencil_of_any, NULL, narrow_of_any, wide_of_any, NEVER_UNROLLED}};
+    FOR_EACH_LENGTH(KERNELS_OF){stencil_of_any, block_of_any, NULL, LISTED_OF(any)}};
 
 static void solve_tile(const struct triangle *triangle, int32_t tile,
                        const struct operands *operands)
