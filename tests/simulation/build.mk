@@ -35,6 +35,10 @@ endef
 $(OUT)/sweep: $(call objects,$(HERE)/sweep/*.c) $(BASE)
 	$(link)
 
+$(OUT)/sparse: WRAPPED += tdw_sparse_double_kernels
+$(OUT)/sparse: $(call objects,$(HERE)/sparse/*.c $(HERE)/sweep/sweep.c) $(BASE)
+	$(link)
+
 $(OUT)/libtideway.a: $(LIBRARY)
 $(OUT)/libapps.a: $(APPS)
 $(OUT)/%.a:
