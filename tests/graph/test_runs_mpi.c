@@ -258,7 +258,7 @@ static void a_set_that_never_cancels_agrees_while_its_last_nodes_run(void **stat
     tdw_runtime_info info;
     assert_ok(tdw_runtime_describe(*state, &info));
     const int last = world_size() - 1;
-    tdw_runtime *runtime = new_runtime(1, info.transport_on);
+    tdw_runtime *runtime = new_runtime(1, info.transport_on_host);
     tdw_graph *graph;
     tdw_run_set *set;
     enum { NODES = 20000 };
