@@ -37,13 +37,16 @@ recursive type(tdw_payload) function tdw_in_place(size, locate, context, lagged)
 end function
 
 ! The payload of two callbacks, whose values have at most `size` bytes.
-recursive type(tdw_payload) function tdw_packed(size, pack, unpack, context, lagged) result(payload)
+recursive type(tdw_payload) function tdw_packed(size, pack, unpack, context, lagged, &
+        concurrent) result(payload)
     integer(c_int64_t), intent(in) :: size
     procedure(tdw_port_packer) :: pack
     procedure(tdw_port_unpacker) :: unpack
     type(c_ptr), intent(in), optional :: context
     real(c_double), pointer, contiguous, intent(in), optional :: lagged(:, :)
+    logical, intent(in), optional :: concurrent
     payload = tdw_payload(size=size, context=or_null(context))
+    if (present(concurrent)) payload%concurrent = merge(1, 0, concurrent)
     payload%pack = c_funloc(pack)
     payload%unpack = c_funloc(unpack)
     if (present(lagged)) call set_lagged_values(payload, tdw_columns(lagged))

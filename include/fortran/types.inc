@@ -112,8 +112,8 @@ type, bind(c), public :: tdw_payload
     type(c_funptr) :: locate = c_null_funptr, pack = c_null_funptr, unpack = c_null_funptr
     type(c_ptr) :: context = c_null_ptr, lagged = c_null_ptr
     integer(c_int64_t) :: lagged_length = 0
-    integer(c_int32_t) :: lagged_apart = 0, ports = 0
-    integer(c_int64_t) :: reserved(6) = 0
+    integer(c_int32_t) :: lagged_apart = 0, ports = 0, concurrent = 0, reserved_word = 0
+    integer(c_int64_t) :: reserved(5) = 0
 end type
 
 type, bind(c), public :: tdw_run_set_options

@@ -70,7 +70,8 @@ typedef struct tdw_payload {
 
     tdw_port_locator *locate; /**< In place of the arrays. */
 
-    /** In place of either. They run one at a time, on any worker and while bodies run. */
+    /** In place of either. They run on any worker, while bodies run, and by default one at a time.
+     */
     tdw_port_packer *pack;
     tdw_port_unpacker *unpack; /**< See pack. Both get memory that is aligned to 8 bytes. */
     void *context;             /**< For these three callbacks. Default: the run's. */
@@ -84,8 +85,14 @@ typedef struct tdw_payload {
     int64_t lagged_length; /**< Of lagged. */
     int32_t lagged_apart;  /**< Non-zero to keep lagged values there. The same on every rank. */
 
-    int32_t ports;       /**< The values that each node has in the array. Default: 1. */
-    int64_t reserved[6]; /**< Zero. */
+    int32_t ports; /**< The values that each node has in the array. Default: 1. */
+    /**
+     * Non-zero to let packers and unpackers run on several workers at once. A value is then packed
+     * by the worker that made it and unpacked by the first that needs it, through one more copy.
+     */
+    int32_t concurrent;
+    int32_t reserved_word; /**< Zero. */
+    int64_t reserved[5];   /**< Zero. */
 } tdw_payload;
 
 #ifdef __cplusplus

@@ -206,6 +206,13 @@ public:
         return *this;
     }
 
+    /** The packer and the unpacker may run on several workers at once. */
+    Payload &concurrent()
+    {
+        fields.concurrent = 1;
+        return *this;
+    }
+
 private:
     friend class Graph;
     friend class RunOptions;

@@ -1,6 +1,7 @@
 /* Checking a payload, and packing and unpacking its values. */
 #include "halo/binding.h"
 
+#include "base/backoff.h"
 #include "base/memory.h"
 
 #include <inttypes.h>
@@ -116,6 +117,7 @@ static tdw_status check_fields(const tdw_carried *carried)
         return tdw_fail(TDW_ERROR_ARGUMENT, "the payload has %d ports", payload->ports);
     if (payload->lagged && !payload->lagged_apart)
         return tdw_fail(TDW_ERROR_ARGUMENT, "the payload has lagged values, but not lagged_apart");
+    TRY(tdw_check_reserved(&(int64_t){payload->reserved_word}, 1, "tdw_payload"));
     return tdw_check_reserved(payload->reserved, TDW_COUNT(payload->reserved), "tdw_payload");
 }
 
@@ -201,8 +203,37 @@ tdw_status tdw_binding_create(tdw_binding *binding, const tdw_topology *topology
                                                                      : TDW_OK;
 }
 
+static tdw_status make_packed_values(const tdw_binding *binding, int32_t count,
+                                     tdw_packed_values *packed)
+{
+    TRY(TDW_NEW_RAW(packed->bytes, count));
+    packed->values = tdw_allocate_raw((size_t)count, tdw_padded(binding->size));
+    return packed->values ? TDW_OK : TDW_ERROR_MEMORY;
+}
+
+tdw_status tdw_binding_make_concurrent(tdw_binding *binding)
+{
+    const tdw_topology *topology = binding->topology;
+    const tdw_payload *payload = &binding->carried.payload;
+    if (!payload->pack || !payload->concurrent || !tdw_topology_is_connected(topology))
+        return TDW_OK;
+    binding->concurrent = true;
+    TRY(make_packed_values(binding, topology->export_count[TDW_DIRECT], &binding->outgoing));
+    return make_packed_values(binding, topology->dag.ghosts, &binding->incoming);
+}
+
+static char *packed_value(const tdw_binding *binding, const tdw_packed_values *packed,
+                          int32_t number)
+{
+    return packed->values + (size_t)number * tdw_padded(binding->size);
+}
+
 void tdw_binding_free(tdw_binding *binding)
 {
+    const void *const packed[] = {binding->outgoing.values, (void *)binding->outgoing.bytes,
+                                  binding->incoming.values, (void *)binding->incoming.bytes};
+    for (size_t k = 0; k < TDW_COUNT(packed) && binding->concurrent; k++)
+        tdw_free(packed[k]);
     tdw_free(binding->staged.bytes);
     tdw_free(binding->staged_offsets);
     tdw_free(binding->staged_bytes);
@@ -231,6 +262,11 @@ static bool is_sent_from_apart(const tdw_binding *binding, int32_t export)
 static tdw_status find_source(const tdw_binding *binding, int32_t export, struct place *place)
 {
     const tdw_topology *topology = binding->topology;
+    if (binding->concurrent && export < topology->export_count[TDW_DIRECT]) {
+        *place = (struct place){packed_value(binding, &binding->outgoing, export),
+                                (size_t)binding->outgoing.bytes[export]};
+        return TDW_OK;
+    }
     if (!is_sent_from_apart(binding, export))
         return find_own(binding, export, place);
     *place = place_of(&binding->apart, binding->size,
@@ -286,6 +322,19 @@ tdw_status tdw_binding_pack(const tdw_binding *binding, int32_t export, char *to
     if (source.value)
         memcpy(to, source.value, source.bytes);
     return source.value || !binding->packs ? TDW_OK : call_packer(binding, export, to, bytes);
+}
+
+/* Relaxed: the halo gets the exports through the engine's lock or its stack of ranges. */
+tdw_status tdw_binding_pack_ahead(const tdw_binding *binding, int32_t first_export, int32_t count)
+{
+    for (int32_t export = first_export; export < first_export + count; export ++) {
+        size_t bytes;
+        TRY(call_packer(binding, export, packed_value(binding, &binding->outgoing, export),
+                        &bytes));
+        atomic_store_explicit(&binding->outgoing.bytes[export], (int32_t)bytes,
+                              memory_order_relaxed);
+    }
+    return TDW_OK;
 }
 
 /* Inlined for a known size, this needs no call per value. */
@@ -351,6 +400,25 @@ static tdw_status call_unpacker(const tdw_binding *binding, int32_t import, size
     return cancels ? tdw_fail(TDW_CANCELLED, "an unpack callback cancelled the run") : TDW_OK;
 }
 
+enum { UNPACKING = -1, UNPACKED = -2, NOT_UNPACKED = -3 };
+
+tdw_status tdw_binding_unpack_late(const tdw_binding *binding, int32_t ghost, bool *is_first)
+{
+    _Atomic int32_t *state = &binding->incoming.bytes[ghost];
+    int32_t seen = atomic_load(state);
+    if ((*is_first = seen >= 0 && atomic_compare_exchange_strong(state, &seen, UNPACKING))) {
+        tdw_status status = call_unpacker(binding, ghost, (size_t)seen,
+                                          packed_value(binding, &binding->incoming, ghost));
+        /* Release: pairs with the loads here, so that other readers see what the unpacker wrote. */
+        atomic_store_explicit(state, status == TDW_OK ? UNPACKED : NOT_UNPACKED,
+                              memory_order_release);
+        return status;
+    }
+    for (tdw_backoff backoff = {0}; seen == UNPACKING; seen = atomic_load(state))
+        tdw_backoff_pause(&backoff, false);
+    return seen == UNPACKED ? TDW_OK : TDW_CANCELLED;
+}
+
 static tdw_status unpack_one(const tdw_binding *binding, int32_t import, size_t bytes,
                              const char *from)
 {
@@ -362,6 +430,13 @@ static tdw_status unpack_one(const tdw_binding *binding, int32_t import, size_t 
                         "the ranks disagree on the payload size: rank %d sends %zu bytes for node "
                         "%" PRId64 ", and its reader has room for %zu",
                         origin->owner, bytes, origin->id, room.bytes);
+    if (binding->concurrent && import < binding->topology->dag.ghosts) {
+        memcpy(packed_value(binding, &binding->incoming, import), from, bytes);
+        /* Relaxed: the counters of the ghost's readers publish it. */
+        atomic_store_explicit(&binding->incoming.bytes[import], (int32_t)bytes,
+                              memory_order_relaxed);
+        return TDW_OK;
+    }
     if (binding->packs && !is_staged(binding, import))
         return call_unpacker(binding, import, bytes, from);
     if (binding->packs)

@@ -17,6 +17,12 @@ typedef struct tdw_values {
     const int64_t *offsets; /* NULL if each is one element */
 } tdw_values;
 
+/* Values as a packer wrote them, each in a place of the payload's padded size. */
+typedef struct tdw_packed_values {
+    char *values;
+    _Atomic int32_t *bytes; /* of each. A ghost's gives way to a state once it is being unpacked. */
+} tdw_packed_values;
+
 typedef struct tdw_binding {
     const tdw_topology *topology;
     tdw_carried carried;
@@ -24,6 +30,10 @@ typedef struct tdw_binding {
     bool packs;
     int32_t ports, buffer;
     char *own, *imports; /* the arrays: by node and port, and by import */
+
+    /* If the callbacks run concurrently, direct values wait here between a worker and the halo. */
+    bool concurrent;
+    tdw_packed_values outgoing, incoming;
 
     /* Lagged values wait here for a successful wait: the lagged slots', or if they are kept apart
      * then those of this rank's nodes. */
@@ -38,6 +48,16 @@ typedef struct tdw_binding {
 tdw_status tdw_binding_create(tdw_binding *binding, const tdw_topology *topology,
                               const tdw_carried *carried, void *context);
 void tdw_binding_free(tdw_binding *binding);
+
+/* Leave the packing and unpacking of direct values to the next two calls, if the payload allows. */
+tdw_status tdw_binding_make_concurrent(tdw_binding *binding);
+
+/* Any worker: pack consecutive exports, before they are queued. */
+tdw_status tdw_binding_pack_ahead(const tdw_binding *binding, int32_t first_export, int32_t count);
+
+/* Any worker: unpack a ghost that has come, or wait for the worker that does. If that fails, every
+ * caller gets a failure, and the first one also its message. */
+tdw_status tdw_binding_unpack_late(const tdw_binding *binding, int32_t ghost, bool *is_first);
 
 /* Where the run keeps its lagged values, as far as that can be told, or NULL if it has none. */
 const void *tdw_binding_lagged_storage(const tdw_binding *binding);

@@ -220,11 +220,14 @@ static void run_tasks(tdw_engine *engine, tdw_lane *lane, struct task first)
     tdw_schedule *schedule = first.schedule;
     const tdw_plan *plan = schedule->plan;
     int32_t sinks = 0, task = first.number, worker = lane->worker->index;
+    bool packs = run->halo.binding.concurrent;
     if (lane->paced_run != run->opening)
         start_pace(run, lane);
     while (task >= 0 && !tdw_set_stopped(run->set)) {
         bool tick = --lane->countdown <= 0;
-        if (!tdw_run_task(run, schedule, task, lane, tick))
+        if ((packs && !tdw_run_unpack_for(run, schedule, task)) ||
+            !tdw_run_task(run, schedule, task, lane, tick) ||
+            (packs && !tdw_run_pack_for(run, plan, task)))
             break;
         /* Once the task is released, others may finish the run and change its choice. */
         bool times_all = tick && times_every_task(run, plan);
@@ -233,7 +236,6 @@ static void run_tasks(tdw_engine *engine, tdw_lane *lane, struct task first)
         int32_t count = tdw_run_release(run, schedule, task, 1, lane, &ranges);
         task = lane->kept >= 0 ? lane->kept : tdw_schedule_pop(schedule, worker);
         lane->kept = TDW_NO_TASK;
-        /* Single nodes share a notice where sending one costs a call to MPI. */
         if (count > 0)
             tdw_engine_send(run, schedule, lane, ranges, count,
                             task < 0 || tick || !shares_notices(run, plan));

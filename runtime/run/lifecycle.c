@@ -115,7 +115,7 @@ static tdw_status choose_plan(tdw_run *run, int32_t runs)
     run->halo.ranges = schedule->plan->ranges;
     run->halo.next_range = schedule->next_range;
     atomic_store_explicit(&run->schedule, schedule, memory_order_release);
-    return TDW_OK;
+    return run->halo.binding.concurrent ? tdw_schedule_list_reads(schedule) : TDW_OK;
 }
 
 /* A connected run needs its counters as soon as values come. Another can choose when it opens. */

@@ -373,6 +373,11 @@ bool tdw_engine_step_planner(tdw_engine *engine, tdw_lane *lane);
 bool tdw_run_task(tdw_run *run, const tdw_schedule *schedule, int32_t task, tdw_lane *lane,
                   bool tick);
 
+/* packing.c, for a concurrent binding. False if the run is stopping. */
+
+bool tdw_run_unpack_for(tdw_run *run, const tdw_schedule *schedule, int32_t task);
+bool tdw_run_pack_for(tdw_run *run, const tdw_plan *plan, int32_t task);
+
 /* execute.c */
 
 /* The pool's source of work. */

@@ -26,6 +26,26 @@ tdw_status tdw_schedule_create(tdw_plan *plan, int32_t workers, tdw_schedule **s
     return status;
 }
 
+tdw_status tdw_schedule_list_reads(tdw_schedule *schedule)
+{
+    const tdw_plan *plan = schedule->plan;
+    const int32_t *start = &plan->successors.start[plan->tasks], *reader = plan->successors.list;
+    if (!schedule->read)
+        TRY(TDW_NEW_RAW(schedule->read, start[plan->ghosts] - start[0]));
+    if (schedule->first_read)
+        return TDW_OK;
+    TRY(TDW_NEW(schedule->first_read, plan->tasks + 1));
+    int32_t *end = schedule->first_read;
+    for (int32_t edge = start[0]; edge < start[plan->ghosts]; edge++)
+        end[reader[edge]]++;
+    for (int32_t task = 0; task < plan->tasks; task++)
+        end[task + 1] += end[task];
+    for (int32_t ghost = plan->ghosts - 1; ghost >= 0; ghost--)
+        TDW_FOR_EACH_EDGE(edge, start, ghost)
+            schedule->read[--end[reader[edge]]] = ghost;
+    return TDW_OK;
+}
+
 static void free_homes(tdw_schedule *schedule)
 {
     for (int32_t home = 0; schedule->at_home && home < schedule->homes; home++)
@@ -44,6 +64,8 @@ void tdw_schedule_destroy(tdw_schedule **schedule)
     tdw_plan_release(&gone->plan);
     tdw_free((void *)gone->counters);
     tdw_free(gone->next_range);
+    tdw_free(gone->first_read);
+    tdw_free(gone->read);
     tdw_free(gone);
     *schedule = NULL;
 }
@@ -54,7 +76,8 @@ int64_t tdw_schedule_bytes(const tdw_schedule *schedule)
     if (schedule->at_home)
         words += (int64_t)schedule->homes * schedule->at_home->words;
     return tdw_allocated(schedule) + tdw_allocated((void *)schedule->counters) +
-           tdw_allocated(schedule->next_range) + words * (int64_t)sizeof(uint64_t);
+           tdw_allocated(schedule->next_range) + tdw_allocated(schedule->first_read) +
+           tdw_allocated(schedule->read) + words * (int64_t)sizeof(uint64_t);
 }
 
 /* Relaxed: whoever hands out the run's first work publishes these. */

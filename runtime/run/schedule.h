@@ -14,6 +14,8 @@ typedef struct tdw_schedule {
     int32_t spacing;           /* of those, so that large clusters have a cache line each */
     int32_t *next_range;       /* links the plan's ranges of exports */
 
+    int32_t *first_read, *read; /* each task's ghosts, once a run has asked for them */
+
     /* Ready tasks wait in the common queue, or once they are spread, in a queue for each worker. */
     bool spread;
     int32_t homes;
@@ -32,6 +34,9 @@ enum { TDW_NO_TASK = -1, TDW_NO_RANGE = -1 };
 tdw_status tdw_schedule_create(tdw_plan *plan, int32_t workers, tdw_schedule **schedule);
 void tdw_schedule_destroy(tdw_schedule **schedule);
 int64_t tdw_schedule_bytes(const tdw_schedule *schedule);
+
+/* Make sure of `first_read` and `read`. */
+tdw_status tdw_schedule_list_reads(tdw_schedule *schedule);
 
 /* Get an idle schedule ready for a run. */
 void tdw_schedule_start(tdw_schedule *schedule);

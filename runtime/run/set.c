@@ -137,6 +137,8 @@ static tdw_status bind(tdw_run *run, const tdw_start *start)
     tdw_run_set *set = run->set;
     TRY(tdw_binding_create(&run->halo.binding, &run->graph->topology, start->carried,
                            spec->context));
+    if (set->engine->pool->workers > 1 && !run->driven)
+        TRY(tdw_binding_make_concurrent(&run->halo.binding));
     TRY(check_lagged_storage(run));
     if (spec->fold)
         TRY(tdw_run_reduction_create(set->engine->runtime, spec->monoid, spec->initial,

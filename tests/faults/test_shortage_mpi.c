@@ -249,9 +249,9 @@ static void chain_runs_with_payloads(tdw_runtime *runtime)
 {
     static const struct payload_form forms[CHAINED_RUNS] = {
         {8, .ragged = true, .lagged_apart = true},
-        {40000, .packed = true},
+        {40000, .packed = true, .concurrent = true},
         {40000, .buffered = true},
-        {8, .packed = true, .lagged_apart = true}};
+        {8, .packed = true, .concurrent = true, .lagged_apart = true}};
     struct sample sample;
     struct checked_set set;
     struct checked_run runs[CHAINED_RUNS];

@@ -158,6 +158,36 @@ static void failure_on_one_rank_stops_every_rank(void **state)
     trial_end(&trial);
 }
 
+static int refuse_port(void *context, const tdw_port *port, void *payload, int64_t *bytes)
+{
+    *bytes = 0;
+    return refuse_to_pack(context, port->slot, payload);
+}
+
+static int refuse_ghost(void *context, const tdw_port *port, const void *payload, int64_t bytes)
+{
+    return bytes > 0 || refuse_to_unpack(context, port->slot, payload);
+}
+
+static void concurrent_packers_can_cancel(void **state)
+{
+    if (world_size() == 1)
+        skip();
+    struct trial trial;
+    start_chain(&trial, *state);
+    for (int packing = 0; packing < 2; packing++) {
+        tdw_payload payload = {.size = 16,
+                               .pack = refuse_port,
+                               .unpack = refuse_ghost,
+                               .context = packing ? &trial : NULL,
+                               .concurrent = 1};
+        assert_ok(tdw_graph_carry_payload(trial.graph, &payload));
+        assert_fails(tdw_graph_run(trial.graph, do_nothing, NULL), TDW_CANCELLED,
+                     packing ? "a pack callback" : "an unpack callback");
+    }
+    trial_end(&trial);
+}
+
 static int dawdle_or_cancel(void *context, const tdw_batch *batch)
 {
     *(_Atomic int32_t *)context += batch->count;
@@ -271,6 +301,7 @@ int main(void)
         cmocka_unit_test(ranks_must_agree_on_the_kind_of_graph),
         cmocka_unit_test(ranks_that_disagree_on_a_run_are_told_so),
         cmocka_unit_test(failure_on_one_rank_stops_every_rank),
+        cmocka_unit_test(concurrent_packers_can_cancel),
         cmocka_unit_test(cancellation_reaches_ranks_that_are_busy_elsewhere),
         cmocka_unit_test(rank_still_in_a_stopped_run_gets_nothing_from_the_next),
         cmocka_unit_test(misuse_is_an_error_that_leaves_everything_usable),

@@ -5,11 +5,12 @@
 
 #include <stdlib.h>
 
-enum { FORMS = 32 };
+enum { FORMS = 64 };
 
 static struct payload_form form_of(int bits, int64_t size)
 {
-    return (struct payload_form){size, bits & 1, bits & 2, bits & 4, bits & 8, bits & 16};
+    return (struct payload_form){size,     bits & 1,  bits & 2, bits & 4,
+                                 bits & 8, bits & 16, bits & 32};
 }
 
 /* A grid with three ports, in which a few edges are lagged. */
@@ -51,7 +52,8 @@ static void every_form_carries_ports_and_lagged_values(void **state)
     struct sample sample;
     build_lagged_grid(&sample, *state, 7);
     for (int bits = 0; bits < FORMS; bits++)
-        carry(*state, &sample, form_of(bits, bits % 3 ? 12 : 8), 3);
+        if (form_of(bits, 0).packed || !form_of(bits, 0).concurrent)
+            carry(*state, &sample, form_of(bits, bits % 3 ? 12 : 8), 3);
     sample_free(&sample);
 }
 

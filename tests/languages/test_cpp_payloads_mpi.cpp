@@ -154,7 +154,7 @@ struct Direction {
             std::copy_n(arrived.begin(), std::min(to.size(), arrived.size()), to.begin());
         };
         if (packed)
-            return Payload<int>(longest, pack, unpack).lagged(lagged);
+            return Payload<int>(longest, pack, unpack).lagged(lagged).concurrent();
         auto locate = [this](const tdw_port &at) { return value(at.slot, at.port, at.buffer); };
         return Payload<int>::in_place(locate).lagged(lagged);
     }

@@ -220,7 +220,7 @@ contains
                 d(run)%run = run
                 payload = tdw_in_place(8_c_int64_t, locate, lagged=d(run)%lagged)
                 if (packed) payload = tdw_packed(8_c_int64_t * longest, pack_port, unpack_port, &
-                                                 lagged=d(run)%lagged_columns)
+                                                 lagged=d(run)%lagged_columns, concurrent=run > 1)
                 call ok(tdw_graph_start(graph, set, solve, c_loc(d(run)), payload, finish=compare, &
                                         finishes_after=run - 1))
             end do

@@ -29,7 +29,8 @@ struct payload_form payload_form_random(uint64_t *seed)
     int64_t size = sizes[random_below(seed, TDW_COUNT(sizes))];
     if (size == 0)
         return (struct payload_form){0};
-    return (struct payload_form){size, bits & 1, bits & 2, bits & 4, (bits & 24) == 0, bits & 32};
+    return (struct payload_form){size,      bits & 1, bits & 2, bits & 4, (bits & 24) == 0,
+                                 bits & 32, bits & 64};
 }
 
 /* One value, and where it is. Its port counts from 0. */
@@ -135,7 +136,7 @@ static int pack(void *context, const tdw_port *port, void *payload, int64_t *byt
     struct checked_run *run = context;
     int32_t base = run->sample->spec.base;
     struct value value = own_value(run, port->buffer, port->slot - base, port->port - base);
-    EXPECT(run, add(&run->packers, 1) == 0);
+    EXPECT(run, add(&run->packers, 1) == 0 || run->form.concurrent);
     EXPECT(run, (uintptr_t)payload % 8 == 0 && *bytes == run->payload.size);
     EXPECT(run, port->id == value.id && port->buffer == peek(&run->buffer));
     *bytes = bytes_of(run, value);
@@ -151,7 +152,7 @@ static int unpack(void *context, const tdw_port *port, const void *payload, int6
     int32_t import = port->slot - sample->spec.base - sample->info.nodes;
     struct value value = imported_value(run, import);
     bool was_apart = run->form.lagged_apart && import >= sample->info.ghosts;
-    EXPECT(run, add(&run->packers, 1) == 0);
+    EXPECT(run, add(&run->packers, 1) == 0 || run->form.concurrent);
     EXPECT(run, (uintptr_t)payload % 8 == 0);
     EXPECT(run, memcmp(port, &sample->described[import], offsetof(tdw_port, buffer)) == 0);
     EXPECT(run, bytes == (was_apart ? run->payload.size : bytes_of(run, value)));
@@ -261,6 +262,7 @@ static void lay_out(struct checked_run *run)
                                      .ghosts_length = apart ? imported : 0,
                                      .ports = run->sample->ports};
     run->payload.lagged_apart = form.lagged_apart;
+    run->payload.concurrent = form.concurrent;
     if (form.lagged_apart)
         run->payload.lagged =
             zeroed(run->sample->info.lagged_values * LONGEST_VALUE * form.size, 1);

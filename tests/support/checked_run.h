@@ -11,7 +11,7 @@
 struct payload_form {
     int64_t size; /* of an element, or zero for no payload */
     bool ragged;  /* values have 0 to 3 elements */
-    bool packed, ghosts_apart, buffered, lagged_apart;
+    bool packed, ghosts_apart, buffered, lagged_apart, concurrent;
 };
 
 struct payload_form payload_form_random(uint64_t *seed);
