@@ -178,7 +178,7 @@ void tdw_engine_tend_agreement(tdw_engine *engine, int64_t idle_ns)
         tdw_set_stop(waiting->set, NULL, status);
 }
 
-/* An open run needs no more memory, so only its messages and its finisher can still fail. */
+/* An open run needs no more memory, so only its messages and its other callbacks can still fail. */
 static bool cannot_fail(tdw_run_set *set, tdw_lane *lane)
 {
     tdw_engine *engine = set->engine;
@@ -188,7 +188,8 @@ static bool cannot_fail(tdw_run_set *set, tdw_lane *lane)
     for (int32_t k = set->count - 1; k >= 0 && is_safe; k--) {
         const tdw_run *run = set->runs[k];
         const tdw_halo *halo = &run->halo;
-        is_safe = tdw_run_state_of(run) >= (run->finish ? TDW_RUN_FINISHED : TDW_RUN_OPEN) &&
+        bool has_callbacks = run->finish || halo->binding.concurrent;
+        is_safe = tdw_run_state_of(run) >= (has_callbacks ? TDW_RUN_FINISHED : TDW_RUN_OPEN) &&
                   halo->unsent == 0 && halo->transfers == 0 && halo->unreceived[TDW_DIRECT] == 0 &&
                   halo->unreceived[TDW_LAGGED] == 0;
     }

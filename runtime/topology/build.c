@@ -223,6 +223,7 @@ static tdw_status rank_by_rule(const tdw_builder *builder, tdw_topology *topolog
 static tdw_status copy_from_one(int32_t **copy, const int32_t *values, int32_t count)
 {
     TRY(TDW_NEW_RAW(*copy, count));
+    tdw_prefault(*copy, (size_t)count * sizeof **copy);
     tdw_add_one(values, count, *copy);
     return TDW_OK;
 }
