@@ -5,7 +5,7 @@
 #include <string.h>
 
 /* The status of a rank that leaves, which is graver than any error. */
-#define NOTICE ((tdw_status)(TDW_ERROR_SYSTEM + 1))
+#define NOTICE ((tdw_status)(TDW_ERROR_PIVOT + 1))
 
 tdw_status tdw_agreement_use_shared_memory(tdw_comm *comm, void *memory)
 {

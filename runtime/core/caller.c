@@ -89,7 +89,7 @@ tdw_status tdw_runtime_defer_error(tdw_runtime *runtime, tdw_status status, cons
     if (!runtime || !runtime->in_row_source ||
         tdw_pool_current(runtime->pool) != runtime->pool->worker)
         TRY(tdw_runtime_check_creator(runtime, __func__));
-    if (status == TDW_OK || (unsigned)status > TDW_ERROR_SYSTEM || !message)
+    if (status == TDW_OK || (unsigned)status > TDW_ERROR_PIVOT || !message)
         return tdw_fail(TDW_ERROR_ARGUMENT, "%s takes the status of a failure, and a message",
                         __func__);
     tdw_set_message("%s", message);

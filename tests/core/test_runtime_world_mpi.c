@@ -34,12 +34,12 @@ static void deferred_error_of_one_rank_fails_the_next_call_of_all(void **state)
     trial_of_grid(&trial, runtime, 10, 10, CYCLIC);
     assert_fails(tdw_runtime_defer_error(runtime, TDW_OK, ""), TDW_ERROR_ARGUMENT, "a failure");
     if (is_last_rank()) {
-        assert_fails(tdw_runtime_defer_error(runtime, TDW_ERROR_LIMIT, "100%s"), TDW_ERROR_LIMIT,
+        assert_fails(tdw_runtime_defer_error(runtime, TDW_ERROR_PIVOT, "100%s"), TDW_ERROR_PIVOT,
                      "100%s");
         tdw_runtime_defer_error(runtime, TDW_ERROR_SYSTEM, "second");
     }
     assert_ok(tdw_sum(runtime, TDW_SCOPE_THREADS, &one, 1, &sum));
-    assert_fails(trial_run(&trial), TDW_ERROR_LIMIT, "100%s");
+    assert_fails(trial_run(&trial), TDW_ERROR_PIVOT, "100%s");
     assert_ok(trial_run(&trial));
     assert_ok(tdw_sum(runtime, TDW_SCOPE_RANKS, &one, 1, &sum));
     assert_int_equal(sum, world_size());
