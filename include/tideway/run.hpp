@@ -140,6 +140,7 @@ public:
         : state_(std::make_unique<State>(runtime))
     {
         check(tdw_run_set_create(runtime.get(), &options, &state_->handle));
+        state_->never_cancels = options.never_cancels != 0;
     }
 
     /** The same, with at most @p most_open runs open at once on a rank. */
@@ -151,6 +152,11 @@ public:
     /** tdw_graph_start(), of a run that calls `body(node)`. Collective. */
     template <class Body> Run start(const Graph &graph, Body body, const RunOptions &options = {})
     {
+        /* An exception would be lost, and its node's successors would run. */
+        if (state().never_cancels && !std::is_nothrow_invocable_v<const Body &, int32_t> &&
+            !std::is_nothrow_invocable_v<const Body &, int32_t, Worker>)
+            state_->runtime.defer_error(TDW_ERROR_ARGUMENT,
+                                        "under never_cancels, a body must be noexcept");
         tdw_run_spec spec{};
         auto run = std::make_unique<detail::BodyInFlight<Body>>(spec, std::move(body));
         return launch(graph, options, spec, std::move(run));
@@ -193,6 +199,7 @@ private:
         tdw_run_set *handle = nullptr;
         Runs runs;
         uint64_t waits = 0;
+        bool never_cancels = false;
 
         explicit State(Runtime owner) : runtime(std::move(owner)) {}
         ~State() { tdw_run_set_destroy(&handle); }

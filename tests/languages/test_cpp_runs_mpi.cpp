@@ -226,6 +226,22 @@ void an_exception_comes_out_of_the_wait_and_names_its_node(void ** /*state*/)
     other.wait();
 }
 
+void a_set_that_never_cancels_takes_only_bodies_that_cannot_throw(void ** /*state*/)
+{
+    const Runtime runtime = threaded_runtime();
+    const Graph graph = chain(runtime);
+    tdw_run_set_options options{};
+    options.never_cancels = 1;
+    RunSet set(runtime, options);
+    set.start(graph, [](int) {});
+    assert_int_equal(thrown_by([&] { set.wait(); }, "noexcept"), TDW_ERROR_ARGUMENT);
+    std::atomic<int> nodes{0};
+    set.start(graph, [&](int) noexcept { nodes++; });
+    set.start(graph, [&](auto, Worker) noexcept { nodes++; });
+    set.wait();
+    assert_int_equal(nodes, 2 * length);
+}
+
 void a_driven_run_can_name_its_node(void ** /*state*/)
 {
     const Runtime runtime = threaded_runtime();
@@ -291,6 +307,7 @@ int main()
         cmocka_unit_test(many_graphs_come_from_local_arrays),
         cmocka_unit_test(a_set_keeps_its_graphs_and_bodies_until_the_wait),
         cmocka_unit_test(an_exception_comes_out_of_the_wait_and_names_its_node),
+        cmocka_unit_test(a_set_that_never_cancels_takes_only_bodies_that_cannot_throw),
         cmocka_unit_test(a_driven_run_can_name_its_node),
         cmocka_unit_test(a_set_that_dies_before_its_wait_stops_its_runs),
         cmocka_unit_test(unwinding_abandons_runs_without_the_other_ranks),
