@@ -70,8 +70,7 @@ typedef struct tdw_payload {
 
     tdw_port_locator *locate; /**< In place of the arrays. */
 
-    /** In place of either. They run on any worker, while bodies run, and by default one at a time.
-     */
+    /** In place of either. They run on any worker, beside bodies, and by default one at a time. */
     tdw_port_packer *pack;
     tdw_port_unpacker *unpack; /**< See pack. Both get memory that is aligned to 8 bytes. */
     void *context;             /**< For these three callbacks. Default: the run's. */

@@ -10,7 +10,7 @@
 static char *value_at(const tdw_values *values, size_t size, int64_t number)
 {
     int64_t element = values->offsets ? values->offsets[number] : number;
-    return values->bytes ? values->bytes + (size_t)element * size : NULL;
+    return element > 0 ? values->bytes + (size_t)element * size : values->bytes;
 }
 
 static size_t bytes_at(const tdw_values *values, size_t size, int64_t number)
@@ -48,14 +48,16 @@ static tdw_port export_port(const tdw_binding *binding, int32_t export)
     return port;
 }
 
-static struct place in_array(const tdw_binding *binding, char *array, int64_t number)
-{
-    return (struct place){array ? array + (size_t)number * binding->size : NULL, binding->size};
-}
-
 static struct place place_of(const tdw_values *values, size_t size, int64_t number)
 {
     return (struct place){value_at(values, size, number), bytes_at(values, size, number)};
+}
+
+static struct place in_array(const tdw_binding *binding, char *array, int64_t number)
+{
+    return binding->packs || binding->size == 0
+               ? (struct place){NULL, binding->size}
+               : place_of(&(tdw_values){array, NULL}, binding->size, number);
 }
 
 static tdw_status find_own(const tdw_binding *binding, int32_t export, struct place *place)
@@ -541,7 +543,7 @@ tdw_status tdw_binding_commit_lagged(const tdw_binding *binding)
         elements(binding->staged.offsets, apart ? topology->lagged_values : topology->lagged_slots);
     if (count > 0)
         memcpy(apart ? binding->apart.bytes
-                     : in_array(binding, binding->imports, topology->dag.ghosts).value,
+                     : binding->imports + (size_t)topology->dag.ghosts * binding->size,
                binding->staged.bytes, (size_t)count * binding->size);
     return TDW_OK;
 }

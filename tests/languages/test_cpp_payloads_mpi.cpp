@@ -253,12 +253,12 @@ void faces_are_matched_in_containers_of_one_length(void ** /*state*/)
     const Runtime runtime = threaded_runtime();
     const std::vector<int64_t> faces{world_rank(), world_rank() + 1};
     std::vector<int64_t> nodes(2, world_rank());
-    std::vector<int32_t> ports{0, 1};
-    match_faces(runtime, faces, nodes, ports);
+    std::vector<int32_t> sides{0, 1};
+    match_faces(runtime, faces, nodes, sides);
     assert_int_equal(nodes[0], std::max(world_rank() - 1, 0));
-    assert_int_equal(ports[0], world_rank() > 0 ? 1 : -1);
-    ports.resize(is_last_rank() ? 1 : 2);
-    assert_int_equal(thrown_by([&] { match_faces(runtime, faces, nodes, ports); }, "differ"),
+    assert_int_equal(sides[0], world_rank() > 0 ? 1 : -1);
+    sides.resize(is_last_rank() ? 1 : 2);
+    assert_int_equal(thrown_by([&] { match_faces(runtime, faces, nodes, sides); }, "differ"),
                      TDW_ERROR_ARGUMENT);
 }
 

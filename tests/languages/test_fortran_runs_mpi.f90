@@ -191,7 +191,8 @@ contains
         nodes = rank + 1
         ports = [1, 2]
         call ok(tdw_match_faces(runtime, faces, nodes, ports))
-        call expect(nodes(1) == max(rank, 1) .and. ports(1) == merge(2, -1, rank > 0), 'the far side')
+        call expect(nodes(1) == max(rank, 1) .and. ports(1) == merge(2, -1, rank > 0), &
+                    'the far side')
         call refused(tdw_match_faces(runtime, faces, nodes, ports(:min(rank + 1, 2))), 'differ')
     end subroutine
 
