@@ -328,7 +328,9 @@ bool sweeper_create(const struct sweep_spec *spec, struct sweeper *sweeper)
     MPI_Allreduce(&sweeper->lagged.count, &sweeper->lagged_edges, 1, MPI_INT64_T, MPI_SUM,
                   MPI_COMM_WORLD);
     return succeeded(tdw_run_set_create(
-        spec->runtime, &(tdw_run_set_options){.most_open = spec->most_open}, &sweeper->set));
+        spec->runtime,
+        &(tdw_run_set_options){.most_open = spec->most_open, .concurrent_finishers = 1},
+        &sweeper->set));
 }
 
 void sweeper_destroy(struct sweeper *sweeper)

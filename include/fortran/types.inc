@@ -117,8 +117,9 @@ type, bind(c), public :: tdw_payload
 end type
 
 type, bind(c), public :: tdw_run_set_options
-    integer(c_int32_t) :: most_open = 0, never_cancels = 0
-    integer(c_int64_t) :: reserved(7) = 0
+    integer(c_int32_t) :: most_open = 0, concurrent_finishers = 0, never_cancels = 0
+    integer(c_int32_t) :: reserved_word = 0
+    integer(c_int64_t) :: reserved(6) = 0
 end type
 
 ! tdw_graph_start() also takes these as optional arguments.

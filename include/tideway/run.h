@@ -26,12 +26,16 @@ typedef struct tdw_run_set_options {
      * number below this one that no other open run of the set has. Default: TDW_MAX_OPEN_RUNS.
      */
     int32_t most_open;
+    /** Non-zero to let finishers run on several workers at once. Default: one at a time. */
+    int32_t concurrent_finishers;
     /**
-     * Non-zero to ignore what bodies return. As they then cannot cancel, a rank joins the wait's
-     * agreement once its values have all come and gone, and runs its last nodes meanwhile.
+     * Non-zero to promise that no body cancels. A rank then joins the wait's agreement once its
+     * values have all come and gone, and runs its last nodes meanwhile. If a body does cancel after
+     * that, the wait fails on its rank, and the next collective call on every rank.
      */
     int32_t never_cancels;
-    int64_t reserved[7]; /**< Zero. */
+    int32_t reserved_word; /**< Zero. */
+    int64_t reserved[6];   /**< Zero. */
 } tdw_run_set_options;
 
 /** Use a run's results on this rank, before its buffer is reused. Return non-zero to cancel. */

@@ -144,7 +144,7 @@ public:
     }
 
     /** The same, with at most @p most_open runs open at once on a rank. */
-    RunSet(const Runtime &runtime, int32_t most_open) : RunSet(runtime, {most_open, 0, {}}) {}
+    RunSet(const Runtime &runtime, int32_t most_open) : RunSet(runtime, {most_open, 0, 0, 0, {}}) {}
 
     /** The handle, for C calls. Wait through wait(). */
     tdw_run_set *get() const noexcept { return state_ ? state_->handle : nullptr; }

@@ -46,6 +46,7 @@ static tdw_status check_options(const tdw_run_set_options *options, tdw_run_set 
     if (options->most_open < 0)
         return tdw_fail(TDW_ERROR_ARGUMENT, "most_open is %d: give 1 or more, or 0 for the default",
                         options->most_open);
+    TRY(tdw_check_reserved(&(int64_t){options->reserved_word}, 1, "tdw_run_set_options"));
     return tdw_check_reserved(options->reserved, TDW_COUNT(options->reserved),
                               "tdw_run_set_options");
 }
@@ -69,6 +70,7 @@ tdw_status tdw_run_set_create(tdw_runtime *runtime, const tdw_run_set_options *o
         tdw_set_free(made);
         return status;
     }
+    made->concurrent_finishers = options && options->concurrent_finishers;
     made->never_cancels = options && options->never_cancels;
     runtime->run_sets_alive++;
     *set = made;

@@ -14,7 +14,7 @@ enum { LONGEST_PIECE = 8192, LONGEST_FIRST_PIECE = 256, PROFILED_PIECE_NS = 200 
 
 static inline int call_body(const tdw_run *run, const tdw_batch *batch)
 {
-    return run->body ? run->body(run->context, batch) && !run->set->never_cancels
+    return run->body ? run->body(run->context, batch)
                      : run->fold(run->context, batch,
                                  tdw_run_reduction_accumulator(run->reduction, batch->worker));
 }

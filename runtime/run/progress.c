@@ -204,8 +204,8 @@ void tdw_set_agree_ahead(tdw_run_set *set, tdw_lane *lane)
     tdw_comm *comm = &engine->runtime->comm;
     tdw_agreement *agreement = &engine->runtime->run_agreement;
     /* Before it has passed, an open agreement is one in which this rank is busy. */
-    if (comm->ranks == 1 || waiting->set != set || set->reductions || waiting->has_failed ||
-        agreement->open != waiting->has_passed ||
+    if (comm->ranks == 1 || waiting->set != set || set->reductions || set->commits_lagged ||
+        waiting->has_failed || agreement->open != waiting->has_passed ||
         tdw_run_state_of(set->runs[set->count - 1]) < TDW_RUN_OPEN)
         return;
     int64_t now = tdw_roughly_now();
@@ -263,18 +263,30 @@ void tdw_engine_idle(tdw_engine *engine, tdw_wait *wait)
     }
 }
 
+/* Take the first finishing run whose set allows it off the list. */
+static tdw_run *claim_finisher(tdw_engine *engine)
+{
+    tdw_run **link = &engine->first_finishing, *before = NULL;
+    while (*link && (*link)->set->in_finisher)
+        link = &(before = *link)->next;
+    tdw_run *run = *link;
+    atomic_store(&engine->has_finisher, run && run->next);
+    if (!run)
+        return NULL;
+    if (!(*link = run->next))
+        engine->last_finishing = before;
+    run->set->in_finisher = !run->set->concurrent_finishers;
+    return run;
+}
+
 bool tdw_engine_run_finisher(tdw_engine *engine, tdw_lane *lane)
 {
     if (!atomic_load_explicit(&engine->has_finisher, memory_order_relaxed) ||
         !tdw_engine_try_lock(engine))
         return false;
-    tdw_run *run = engine->first_finishing;
-    atomic_store(&engine->has_finisher, run && run->next);
-    if (run) {
-        engine->first_finishing = run->next;
-        atomic_store_explicit(&lane->visiting, run,
-                              memory_order_relaxed); /* the lock publishes it */
-    }
+    tdw_run *run = claim_finisher(engine);
+    if (run) /* Relaxed: the lock publishes it. */
+        atomic_store_explicit(&lane->visiting, run, memory_order_relaxed);
     tdw_engine_unlock(engine);
     if (!run)
         return false;
@@ -290,6 +302,9 @@ bool tdw_engine_run_finisher(tdw_engine *engine, tdw_lane *lane)
     tdw_worker_set_idle(worker);
 
     tdw_engine_lock(engine, lane);
+    run->set->in_finisher = false;
+    if (engine->first_finishing)
+        atomic_store(&engine->has_finisher, true);
     if (!tdw_set_stopped(run->set))
         tdw_run_finish(run);
     atomic_store_explicit(&lane->visiting, NULL, memory_order_release);

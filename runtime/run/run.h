@@ -105,7 +105,7 @@ typedef struct tdw_link {
 struct tdw_run_set {
     tdw_engine *engine;
     int32_t most_open;
-    bool never_cancels;
+    bool concurrent_finishers, never_cancels;
 
     /* Under the lock. Runs are kept from one wait to the next. */
     tdw_run **runs;
@@ -117,6 +117,7 @@ struct tdw_run_set {
     tdw_run *first_waiting, *last_waiting; /* by key */
     int32_t waiting, open;
     uint64_t buffers_taken;
+    bool in_finisher;    /* which keeps its others from starting */
     bool active, halted; /* it is in the engine's list; its stop has been dealt with */
     tdw_run_set *next;
 

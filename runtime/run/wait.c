@@ -195,9 +195,7 @@ static tdw_status agree_on_outcome(tdw_run_set *set)
         decided = tdw_agreement_failed(agreement) || !tdw_agreement_busy(agreement);
     }
     if (!tdw_agreement_failed(agreement))
-        return set->never_cancels && tdw_set_stopped(set)
-                   ? tdw_fail(TDW_ERROR_SYSTEM, "MPI failed on a rank that had reported success")
-                   : TDW_OK;
+        return TDW_OK;
     /* Other ranks may have large messages for this one to take while they agree once more. */
     engine->serving = false;
     tdw_set_failure(set);
@@ -258,6 +256,16 @@ static void count_success(const tdw_run_set *set)
     }
 }
 
+/* The ranks have agreed on success, so the others can only be told in the next call. One that was
+ * stopped by a neighbour's notice has left nodes out too. */
+static tdw_status fail_after_agreeing(tdw_run_set *set)
+{
+    tdw_status status = tdw_set_failure(set);
+    if (status == TDW_OK || status == TDW_CANCELLED)
+        status = tdw_fail(TDW_ERROR_USAGE, "a body cancelled a run of a set that never_cancels");
+    return tdw_runtime_defer_error(set->engine->runtime, status, tdw_last_error());
+}
+
 static tdw_status conclude(tdw_run_set *set)
 {
     tdw_engine *engine = set->engine;
@@ -270,6 +278,8 @@ static tdw_status conclude(tdw_run_set *set)
             return share_cancellation(engine, set->cancellation);
     }
     TRY(status);
+    if (set->never_cancels && tdw_set_stopped(set))
+        return fail_after_agreeing(set);
     TRY(commit_lagged(set));
     if (set->reductions)
         TRY(tdw_run_reductions_deliver(set->reductions, alone ? NULL : agreement));

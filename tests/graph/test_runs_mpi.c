@@ -241,19 +241,24 @@ static void runs_follow_each_other_with_no_global_step(void **state)
     model_free(&chain);
 }
 
+struct dawdler {
+    MPI_Request told;
+    bool then_cancels;
+};
+
 /* Rank 0's nodes dawdle until it hears that the last rank's wait has returned. */
 static int dawdle(void *context, const tdw_batch *batch)
 {
-    MPI_Request *told = context;
+    struct dawdler *dawdler = context;
     int done = 0;
     (void)batch;
-    MPI_Test(told, &done, MPI_STATUS_IGNORE);
+    MPI_Test(&dawdler->told, &done, MPI_STATUS_IGNORE);
     if (!done)
         usleep(1000);
-    return 1;
+    return done && dawdler->then_cancels;
 }
 
-static void a_set_that_never_cancels_agrees_while_its_last_nodes_run(void **state)
+static void agree_ahead(void **state, bool breaks_promise)
 {
     tdw_runtime_info info;
     assert_ok(tdw_runtime_describe(*state, &info));
@@ -269,18 +274,33 @@ static void a_set_that_never_cancels_agrees_while_its_last_nodes_run(void **stat
         .nodes = NODES, .row_start = row_start, .after = &after, .clustering = TDW_CLUSTERING_NONE};
     assert_ok(tdw_graph_create(runtime, &spec, &graph));
     assert_ok(tdw_run_set_create(runtime, &(tdw_run_set_options){.never_cancels = 1}, &set));
-    MPI_Request told = MPI_REQUEST_NULL;
+    struct dawdler dawdler = {MPI_REQUEST_NULL, breaks_promise && world_rank() == 0};
     if (world_rank() == 0 && last > 0)
-        MPI_Irecv(NULL, 0, MPI_BYTE, last, 0, MPI_COMM_WORLD, &told);
-    assert_ok(tdw_graph_start(graph, set, &(tdw_run_spec){.body = dawdle, .context = &told}, NULL));
-    assert_ok(tdw_run_set_wait(set));
-    assert_true(told == MPI_REQUEST_NULL);
+        MPI_Irecv(NULL, 0, MPI_BYTE, last, 0, MPI_COMM_WORLD, &dawdler.told);
+    assert_ok(
+        tdw_graph_start(graph, set, &(tdw_run_spec){.body = dawdle, .context = &dawdler}, NULL));
+    assert_fails(tdw_run_set_wait(set), dawdler.then_cancels ? TDW_ERROR_USAGE : TDW_OK, "");
+    assert_true(dawdler.told == MPI_REQUEST_NULL);
     if (is_last_rank() && last > 0)
         MPI_Send(NULL, 0, MPI_BYTE, 0, 0, MPI_COMM_WORLD);
+    if (breaks_promise)
+        assert_fails(tdw_run_set_wait(set), TDW_ERROR_USAGE, "never_cancels");
     assert_ok(tdw_run_set_destroy(&set));
     assert_ok(tdw_graph_destroy(&graph));
     assert_ok(tdw_runtime_destroy(&runtime));
     free(row_start);
+}
+
+static void a_set_that_never_cancels_agrees_while_its_last_nodes_run(void **state)
+{
+    agree_ahead(state, false);
+}
+
+static void a_late_cancellation_in_such_a_set_reaches_every_rank(void **state)
+{
+    if (world_size() == 1)
+        skip();
+    agree_ahead(state, true);
 }
 
 int main(void)
@@ -291,6 +311,7 @@ int main(void)
         cmocka_unit_test(opposite_sweeps_finish_under_any_bound),
         cmocka_unit_test(runs_follow_each_other_with_no_global_step),
         cmocka_unit_test(a_set_that_never_cancels_agrees_while_its_last_nodes_run),
+        cmocka_unit_test(a_late_cancellation_in_such_a_set_reaches_every_rank),
     };
     return stop_mpi(run_on_each_transport(tests, (tdw_runtime_options){.threads = 2}));
 }

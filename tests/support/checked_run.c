@@ -208,6 +208,7 @@ static int body(void *context, const tdw_batch *batch)
 static int finish(void *context, int32_t buffer)
 {
     struct checked_run *run = context;
+    EXPECT(run, add(&run->set->finishers, 1) == 0 || run->set->concurrent_finishers);
     EXPECT(run, peek(&run->nodes_run) == run->sample->info.nodes);
     EXPECT(run, has_finished(run->set, run->finishes_after));
     expect_followed_runs_finished(run);
@@ -217,6 +218,7 @@ static int finish(void *context, int32_t buffer)
         memset(run->values + buffer * bytes, 0xee, (size_t)bytes);
     atomic_store_explicit(&run->set->holder[buffer], NULL, memory_order_relaxed);
     add(&run->finisher_calls, 1);
+    add(&run->set->finishers, -1);
     return 0;
 }
 
@@ -325,9 +327,13 @@ void checked_set_create(struct checked_set *set, tdw_runtime *runtime, int32_t m
                         int32_t most_runs)
 {
     *set = (struct checked_set){.most_open = most_open ? most_open : TDW_MAX_OPEN_RUNS,
+                                .concurrent_finishers = most_open % 2,
                                 .runs = zeroed(most_runs, sizeof(struct checked_run *))};
-    assert_ok(
-        tdw_run_set_create(runtime, &(tdw_run_set_options){.most_open = most_open}, &set->set));
+    assert_ok(tdw_run_set_create(
+        runtime,
+        &(tdw_run_set_options){.most_open = most_open,
+                               .concurrent_finishers = set->concurrent_finishers},
+        &set->set));
 }
 
 void checked_set_free(struct checked_set *set)

@@ -19,6 +19,8 @@ struct payload_form payload_form_random(uint64_t *seed);
 struct checked_set {
     tdw_run_set *set;
     int32_t most_open, count;
+    bool concurrent_finishers; /* where the bound is odd */
+    _Atomic int32_t finishers; /* under way */
     struct checked_run **runs;
     _Atomic(const struct checked_run *) holder[TDW_MAX_OPEN_RUNS]; /* of each buffer */
 };
