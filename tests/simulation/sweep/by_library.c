@@ -10,7 +10,6 @@ static int give_rows(void *context, int32_t index, tdw_graph_spec *spec)
     const struct sweep *sweep = context;
     spec->row_start = sweep->patterns[index].row_start;
     spec->after = sweep->patterns[index].after;
-    spec->weights = sweep->weights;
     return 0;
 }
 

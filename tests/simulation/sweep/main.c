@@ -57,8 +57,8 @@ static bool time_grid_by_hand(struct comparison *comparison)
 {
     const struct workload *grid = &comparison->settings.grid;
     struct cuts cuts = comparison->settings.cuts;
-    CHECK(cuts.count[0] > 0 ? time_bricks(&comparison->sweep, grid, cuts, &comparison->hand)
-                            : find_best_cuts(&comparison->sweep, grid, &cuts, &comparison->hand));
+    CHECK(cuts.count[0] > 0 || find_best_cuts(&comparison->sweep, grid, &cuts));
+    CHECK(time_bricks(&comparison->sweep, grid, cuts, &comparison->hand));
     (void)snprintf(comparison->hand_options, sizeof comparison->hand_options,
                    "--bricks %dx%dx%dx%d%s", cuts.count[0], cuts.count[1], cuts.count[2],
                    cuts.count[AXES], cuts.by_rows ? " --by-rows" : "");
@@ -69,8 +69,8 @@ static bool time_mesh_by_hand(struct comparison *comparison)
 {
     struct sweep *sweep = &comparison->sweep;
     struct pacing pacing = comparison->settings.pacing;
-    CHECK(pacing.step > 0 ? time_by_priority(sweep, &comparison->mesh, pacing, &comparison->hand)
-                          : find_best_pacing(sweep, &comparison->mesh, &pacing, &comparison->hand));
+    CHECK(pacing.step > 0 || find_best_pacing(sweep, &comparison->mesh, &pacing));
+    CHECK(time_by_priority(sweep, &comparison->mesh, pacing, &comparison->hand));
     (void)snprintf(comparison->hand_options, sizeof comparison->hand_options, "--step %d%s",
                    pacing.step, pacing.rule == DFDS ? " --dfds" : "");
     return true;

@@ -18,7 +18,7 @@ struct search {
     struct sweep *sweep;
     const struct workload *grid;
     struct cuts *best;
-    struct timing *timing;
+    double best_ns;
     struct cuts tried[MOST_TRIED];
     int32_t count;
 };
@@ -37,8 +37,8 @@ static bool consider(struct search *search, struct cuts cuts)
     CHECK(search->count < MOST_TRIED || failure("the search for a hand schedule does not end"));
     search->tried[search->count++] = cuts;
     CHECK(time_bricks(search->sweep, search->grid, cuts, &timing));
-    if (timing.ns < search->timing->ns) {
-        *search->timing = timing;
+    if (timing.ns < search->best_ns) {
+        search->best_ns = timing.ns;
         *search->best = cuts;
     }
     return true;
@@ -69,18 +69,18 @@ static bool try_neighbours(struct search *search, struct cuts from, double facto
     return consider(search, from);
 }
 
-bool find_best_cuts(struct sweep *sweep, const struct workload *grid, struct cuts *best,
-                    struct timing *timing)
+bool find_best_cuts(struct sweep *sweep, const struct workload *grid, struct cuts *best)
 {
-    struct search search = {.sweep = sweep, .grid = grid, .best = best, .timing = timing};
+    struct search search = {.sweep = sweep, .grid = grid, .best = best, .best_ns = INFINITY};
     struct cuts from = {.count = {1, 1, 1, directions_in(grid, 0)}};
-    timing->ns = INFINITY;
+    sweep->skips_values = true;
     CHECK(consider(&search, from));
     for (size_t k = 0; k < COUNT_OF(factors); k++)
         do {
             from = *best;
             CHECK(try_neighbours(&search, from, factors[k]));
         } while (!are_same(best, &from));
+    sweep->skips_values = false;
     return true;
 }
 
@@ -101,20 +101,21 @@ static bool climb(struct sweep *sweep, const struct tetrahedra *mesh, double fac
     return true;
 }
 
-bool find_best_pacing(struct sweep *sweep, const struct tetrahedra *mesh, struct pacing *best,
-                      struct timing *timing)
+bool find_best_pacing(struct sweep *sweep, const struct tetrahedra *mesh, struct pacing *best)
 {
     struct pacing pacing = {.step = FIRST_STEP};
-    timing->ns = INFINITY;
+    double best_ns = INFINITY;
+    sweep->skips_values = true;
     for (; pacing.rule < RULES; pacing.rule++) {
         struct timing by_rule;
         CHECK(time_by_priority(sweep, mesh, pacing, &by_rule));
         for (size_t k = 0; k < COUNT_OF(factors); k++)
             CHECK(climb(sweep, mesh, factors[k], &pacing, &by_rule));
-        if (by_rule.ns < timing->ns) {
-            *timing = by_rule;
+        if (by_rule.ns < best_ns) {
+            best_ns = by_rule.ns;
             *best = pacing;
         }
     }
+    sweep->skips_values = false;
     return true;
 }

@@ -5,10 +5,8 @@
 #include "simulation/sweep/by_bricks.h"
 #include "simulation/sweep/by_priority.h"
 
-bool find_best_cuts(struct sweep *sweep, const struct workload *grid, struct cuts *best,
-                    struct timing *timing);
+bool find_best_cuts(struct sweep *sweep, const struct workload *grid, struct cuts *best);
 
-bool find_best_pacing(struct sweep *sweep, const struct tetrahedra *mesh, struct pacing *best,
-                      struct timing *timing);
+bool find_best_pacing(struct sweep *sweep, const struct tetrahedra *mesh, struct pacing *best);
 
 #endif

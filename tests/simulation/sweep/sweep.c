@@ -77,32 +77,30 @@ void sweep_compute(struct sweep *sweep, int32_t direction, const int32_t *cells,
     uint64_t *values = sweep_values(sweep, direction);
     uint64_t stamp = sweep->repeat << REPEAT_SHIFT | (uint64_t)direction << ID_BITS;
     int64_t wrong = 0;
-    double weight = 0;
-    for (int32_t k = 0; k < count; k++) {
+    for (int32_t k = 0; k < count && !sweep->skips_values; k++) {
         int32_t cell = cells[k];
         for (int64_t edge = pattern->row_start[cell]; edge < pattern->row_start[cell + 1]; edge++)
             wrong += values[pattern->slots[edge]] != (stamp | (uint64_t)pattern->after[edge]);
         uint64_t token = stamp | (uint64_t)(pattern->ids[0] + cell);
         wrong += values[cell] == token; /* it ran twice */
         values[cell] = token;
-        weight += sweep->weights ? sweep->weights[cell] : 1;
     }
     sweep->wrong += wrong;
     sweep->computed += count;
-    clock_charge(weight * sweep->node_ns);
+    clock_charge(count * sweep->node_ns);
 }
 
 void sweep_pack(const struct sweep *sweep, int32_t direction, const int32_t *cells, int32_t count,
                 char *buffer, size_t stride)
 {
-    for (int32_t k = 0; k < count; k++)
+    for (int32_t k = 0; k < count && !sweep->skips_values; k++)
         memcpy(buffer + (size_t)k * stride, sweep_values(sweep, direction) + cells[k], 8);
     clock_charge(BLOCK_NS * count);
 }
 
 void sweep_unpack(struct sweep *sweep, const char *buffer, size_t count, size_t stride)
 {
-    for (size_t k = 0; k < count; k++) {
+    for (size_t k = 0; k < count && !sweep->skips_values; k++) {
         uint64_t token;
         memcpy(&token, buffer + k * stride, sizeof token);
         int32_t direction = (int32_t)(token >> ID_BITS) % MOST_DIRECTIONS;

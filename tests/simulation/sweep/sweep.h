@@ -25,11 +25,11 @@ struct sweep {
     int32_t cells, directions, pattern_count;
     int32_t bytes; /* of a value, of which the token is the first 8 */
     double node_ns;
-    const double *weights; /* per cell, by which node_ns is multiplied, or NULL */
     struct pattern *patterns;
 
     uint64_t *values; /* per direction and slot */
     int32_t most_slots;
+    bool skips_values; /* so that a search for a peer's settings takes the host less time */
     uint64_t repeat;
     int64_t computed, wrong;
 };
