@@ -37,12 +37,16 @@ static int32_t *list_cells(const struct schedule *schedule, int32_t octant, cons
                            const int32_t side[AXES], int32_t *list)
 {
     const int32_t *cells = schedule->grid->cells;
-    for (int32_t k = 0; k < volume(side); k++, list++)
-        for (int32_t axis = 0; axis < AXES; axis++) {
-            int32_t along = low[axis] + coordinate(side, k, axis);
-            *list +=
-                (octant >> axis & 1 ? cells[axis] - 1 - along : along) * stride_along(cells, axis);
-        }
+    int32_t first = 0, step[AXES];
+    for (int32_t axis = 0; axis < AXES; axis++) {
+        bool descends = octant >> axis & 1;
+        first += (descends ? cells[axis] - 1 - low[axis] : low[axis]) * stride_along(cells, axis);
+        step[axis] = (descends ? -1 : 1) * stride_along(cells, axis);
+    }
+    for (int32_t z = 0; z < side[2]; z++)
+        for (int32_t y = 0; y < side[1]; y++)
+            for (int32_t x = 0; x < side[0]; x++)
+                *list++ = first + x * step[0] + y * step[1] + z * step[2];
     return list;
 }
 

@@ -2,6 +2,7 @@
 #include "simulation/sweep/grid.h"
 
 #include "common/program.h"
+#include "topology/boundary_order.h"
 
 static void make_pattern(const struct workload *grid, int32_t octant, struct pattern *pattern)
 {
@@ -23,6 +24,7 @@ static void make_pattern(const struct workload *grid, int32_t octant, struct pat
 bool grid_make_rows(const struct workload *grid, struct sweep *sweep)
 {
     sweep->cells = volume(grid->cells);
+    sweep->break_ns = tdw_break_ns(&(tdw_dag){.nodes = sweep->cells * grid->directions});
     CHECK(sweep_allocate(sweep, TDW_MIN(grid->directions, OCTANTS), AXES));
     for (int32_t octant = 0; octant < sweep->pattern_count; octant++)
         make_pattern(grid, octant, &sweep->patterns[octant]);

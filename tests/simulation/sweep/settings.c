@@ -8,7 +8,7 @@
 #include <getopt.h>
 #include <string.h>
 
-enum { MOST_CELLS_PER_RANK = 1 << 21, MOST_RANKS = 1 << 16, MOST_BYTES = 1 << 20 };
+enum { MOST_CELLS_PER_RANK = (1 << 21) - 1, MOST_RANKS = 1 << 16, MOST_BYTES = 1 << 20 };
 
 /* Up to `lowest` counts, such as 4x4x2. Those that are left out are 1. */
 static bool parse_counts(const struct option_spec *option, const char *argument)

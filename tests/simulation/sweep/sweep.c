@@ -23,7 +23,7 @@ bool sweep_allocate(struct sweep *sweep, int32_t pattern_count, int32_t longest_
     CHECK(require_memory((double)program_ranks() * sweep->cells *
                              (8.0 * sweep->directions + (32.0 + 16 * longest_row) * pattern_count),
                          "the simulation"));
-    CHECK(ALLOCATE(sweep->patterns, pattern_count));
+    CHECK(ALLOCATE(sweep->patterns, pattern_count) && ALLOCATE(sweep->batch_of, sweep->cells));
     sweep->pattern_count = pattern_count;
     for (int32_t k = 0; k < pattern_count; k++)
         CHECK(ALLOCATE(sweep->patterns[k].row_start, sweep->cells + 1) &&
@@ -64,11 +64,23 @@ void sweep_free(struct sweep *sweep)
     }
     free(sweep->patterns);
     free(sweep->values);
+    free(sweep->batch_of);
 }
 
 uint64_t *sweep_values(const struct sweep *sweep, int32_t direction)
 {
     return sweep->values + (int64_t)direction * sweep->most_slots;
+}
+
+static int32_t count_breaks(struct sweep *sweep, const int32_t *cells, int32_t count)
+{
+    const uint32_t batch = ++sweep->batches;
+    int32_t breaks = 0;
+    for (int32_t k = 0; k < count; k++)
+        sweep->batch_of[cells[k]] = batch;
+    for (int32_t k = 0; k < count; k++)
+        breaks += cells[k] == 0 || sweep->batch_of[cells[k] - 1] != batch;
+    return breaks;
 }
 
 void sweep_compute(struct sweep *sweep, int32_t direction, const int32_t *cells, int32_t count)
@@ -88,6 +100,8 @@ void sweep_compute(struct sweep *sweep, int32_t direction, const int32_t *cells,
     sweep->wrong += wrong;
     sweep->computed += count;
     clock_charge(count * sweep->node_ns);
+    if (sweep->break_ns > 0)
+        clock_charge(count_breaks(sweep, cells, count) * sweep->break_ns);
 }
 
 void sweep_pack(const struct sweep *sweep, int32_t direction, const int32_t *cells, int32_t count,

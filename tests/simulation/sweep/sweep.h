@@ -25,10 +25,12 @@ struct sweep {
     int32_t cells, directions, pattern_count;
     int32_t bytes; /* of a value, of which the token is the first 8 */
     double node_ns;
+    double break_ns; /* for a cell whose batch lacks the one numbered before it */
     struct pattern *patterns;
 
     uint64_t *values; /* per direction and slot */
     int32_t most_slots;
+    uint32_t batches, *batch_of; /* so far, and per cell the latest that had it */
     bool skips_values; /* so that a search for a peer's settings takes the host less time */
     uint64_t repeat;
     int64_t computed, wrong;
