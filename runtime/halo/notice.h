@@ -1,8 +1,8 @@
 /* The form of a notice, and what sending and receiving them share.
  *
- * A notice is one frame, for one run. Its values follow the header as records, or come in a message
- * of their own. A record names consecutive values of the neighbour's, direct ones before lagged,
- * and is followed by them, each padded to whole words. */
+ * A notice is for one run. A frame has one notice, or several that all have values. Values follow
+ * the header as records, or come in a message of their own. A record names consecutive values of
+ * the neighbour's, direct ones before lagged. They follow it, each padded to whole words. */
 #ifndef TDW_HALO_NOTICE_H
 #define TDW_HALO_NOTICE_H
 
@@ -21,9 +21,9 @@ typedef enum tdw_notice_kind {
 typedef struct tdw_notice {
     uint64_t number;
     uint32_t signature;
-    uint8_t kind;
-    bool may_be_held;
-    uint16_t credit; /* in lines */
+    uint32_t kind : 3, may_be_held : 1;
+    uint32_t credit : 13; /* in lines */
+    uint32_t words : 15;  /* its length with this header if another notice follows, or else zero */
 } tdw_notice;
 
 /* A record with this in place of its first value gives the bytes of each of those that follow. */
@@ -41,17 +41,24 @@ typedef struct tdw_announcement {
 
 enum { TDW_LINE_BYTES = 64, TDW_HELD_LINES = 4096 };
 
+_Static_assert(TDW_HELD_LINES < 1 << 13 && TDW_USUAL_FRAME / 8 < 1 << 15, "they fit the header");
+
 static inline int32_t tdw_lines_of(size_t bytes)
 {
     return (int32_t)((bytes + TDW_LINE_BYTES - 1) / TDW_LINE_BYTES);
+}
+
+/* The length of a notice with one value. */
+static inline size_t tdw_notice_least_bytes(size_t bytes)
+{
+    return sizeof(tdw_notice) + 2 * sizeof(tdw_value_record) + tdw_padded(bytes);
 }
 
 /* The room for a notice whose first value has `bytes`: a usual frame's, unless that is too small.
  */
 static inline size_t tdw_notice_room(const tdw_channels *channels, size_t bytes)
 {
-    return TDW_MAX(sizeof(tdw_notice) + 2 * sizeof(tdw_value_record) + tdw_padded(bytes),
-                   channels->frame_bytes);
+    return TDW_MAX(tdw_notice_least_bytes(bytes), channels->frame_bytes);
 }
 
 /* Whether a value would not fit a usual frame, or so many would be slow to pass through a ring. */

@@ -293,7 +293,13 @@ static bool read_frame(void *context, tdw_channel *channel, const void *frame, s
     tdw_peer *peer = &router->peer[channel->index];
     const tdw_notice *notice = frame;
     int64_t start = tdw_record_start(router->recorder, TDW_ACTIVITY_RECEIVE);
-    bool taken = tdw_notice_dispatch(router, channel, notice, bytes);
+    const tdw_notice *last = notice;
+    size_t left = bytes;
+    for (size_t length; (length = last->words * sizeof(uint64_t)) > 0; left -= length) {
+        tdw_notice_dispatch(router, channel, last, length);
+        last = (const tdw_notice *)((const char *)last + length);
+    }
+    bool taken = tdw_notice_dispatch(router, channel, last, left);
     if (router->recorder)
         tdw_record_end(
             router->recorder, TDW_ACTIVITY_RECEIVE, start, taken ? (int64_t)bytes : 0,

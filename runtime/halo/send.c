@@ -163,28 +163,74 @@ static inline tdw_status send(tdw_router *router, const struct draft *draft, tdw
 {
     tdw_channel *channel = draft->channel;
     tdw_peer *peer = &router->peer[channel->index];
-    header.credit = (uint16_t)peer->lines_freed;
+    header.credit = (uint32_t)peer->lines_freed;
     peer->lines_freed = 0;
-    peer->lines_sent += header.may_be_held ? tdw_lines_of(bytes) : 0;
     *draft->notice = header;
     return tdw_methods_of(channel->transport)->send(router->channels, channel, bytes);
 }
 
 static tdw_notice header_for(const tdw_halo *halo, tdw_notice_kind kind)
 {
-    return (tdw_notice){halo->number, halo->signature, (uint8_t)kind, false, 0};
+    return (tdw_notice){.number = halo->number, .signature = halo->signature, .kind = kind};
+}
+
+/* Whether the neighbour would hold a notice of this size, were its run not to accept it yet. */
+static inline bool has_credit(const tdw_peer *peer, size_t bytes)
+{
+    return peer->lines_sent + tdw_lines_of(bytes) <= TDW_HELD_LINES;
+}
+
+/* Write a notice with the values that fit in `*bytes`, and lower that to its length. */
+static inline tdw_status write_notice(tdw_peer *peer, tdw_halo *halo, int32_t neighbour,
+                                      tdw_notice *notice, size_t *bytes)
+{
+    struct writer writer = {(char *)(notice + 1), (char *)notice + *bytes, .size = SIZE_MAX};
+    TRY(write_records(halo, neighbour, &writer));
+    *bytes = (size_t)(writer.at - (char *)notice);
+    *notice = header_for(halo, TDW_NOTICE_VALUES);
+    notice->may_be_held = !halo->outbox[neighbour].granted;
+    peer->lines_sent += notice->may_be_held ? tdw_lines_of(*bytes) : 0;
+    return TDW_OK;
+}
+
+/* Runs further on in the router's list add their values to the frame, while it is at most half
+ * full. Many runs with a few values each then pay for one message. Return the frame's length. */
+static size_t add_other_runs(tdw_router *router, tdw_halo *halo, const struct draft *draft,
+                             size_t bytes)
+{
+    const size_t most = router->channels->frame_bytes;
+    tdw_peer *peer = &router->peer[draft->channel->index];
+    char *frame = (char *)draft->notice;
+    for (size_t last = 0; (halo = halo->next_sending) && bytes <= most / 2;) {
+        int32_t k = tdw_topology_find_neighbour(halo->binding.topology, draft->channel->rank);
+        size_t length = most - bytes;
+        if (k < 0 || halo->outbox[k].pending == 0 ||
+            tdw_notice_least_bytes(halo->binding.size) > length ||
+            !(halo->outbox[k].granted || has_credit(peer, length)))
+            continue;
+        tdw_status status = write_notice(peer, halo, k, (tdw_notice *)(frame + bytes), &length);
+        if (status != TDW_OK) {
+            router->events->failed(halo, status);
+            continue;
+        }
+        ((tdw_notice *)(frame + last))->words = (uint32_t)((bytes - last) / sizeof(uint64_t));
+        last = bytes;
+        bytes += length;
+        halo->notices++;
+        if (halo->unsent == 0)
+            router->events->drained(halo);
+    }
+    return bytes;
 }
 
 static tdw_status send_values(tdw_router *router, tdw_halo *halo, int32_t neighbour,
                               const struct draft *draft, size_t *bytes)
 {
-    char *frame = (char *)draft->notice;
-    struct writer writer = {frame + sizeof(tdw_notice),
-                            frame + tdw_notice_room(router->channels, *bytes), .size = SIZE_MAX};
-    TRY(write_records(halo, neighbour, &writer));
-    tdw_notice header = header_for(halo, TDW_NOTICE_VALUES);
-    header.may_be_held = !halo->outbox[neighbour].granted;
-    return send(router, draft, header, *bytes = (size_t)(writer.at - frame));
+    *bytes = tdw_notice_room(router->channels, *bytes);
+    TRY(write_notice(&router->peer[draft->channel->index], halo, neighbour, draft->notice, bytes));
+    if (halo->next_sending)
+        *bytes = add_other_runs(router, halo, draft, *bytes);
+    return send(router, draft, *draft->notice, *bytes);
 }
 
 /* Synchronous, so that once it completes the receiver has taken it, whatever became of the run. */
@@ -260,7 +306,7 @@ static inline sender *choose_sender(tdw_router *router, tdw_halo *halo, int32_t 
     size_t room = tdw_notice_room(channels, *bytes);
     bool large = room > channels->frame_bytes;
     bool suits_message = tdw_suits_message(channels, outbox->pending, *bytes);
-    bool may_be_held = peer->lines_sent + tdw_lines_of(room) <= TDW_HELD_LINES;
+    bool may_be_held = has_credit(peer, room);
     if (!outbox->granted && !outbox->asked && (suits_message || !may_be_held)) {
         outbox->asked = true;
         outbox->owed |= 1U << TDW_NOTICE_ASK;
