@@ -44,7 +44,9 @@ static inline tdw_status tdw_graph_check_rows(const tdw_graph *graph, const char
 }
 
 /* For tests: run in one way from now on. A connected rank has clusters in place of the serial loop,
- * and a rank whose clusters would gain nothing has another way. */
+ * and a rank whose clusters would gain nothing has another way. Single nodes cannot be
+ * interleaved, so asking for that has them gathered, if the rank is connected and has one worker.
+ */
 tdw_status tdw_graph_force_way(tdw_graph *graph, tdw_way way, bool interleaved, double node_ns);
 
 /* The way of the current plan. */

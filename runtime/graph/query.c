@@ -164,12 +164,12 @@ tdw_status tdw_graph_order(const tdw_graph *graph, int32_t *nodes)
     if (!nodes && count > 0)
         return tdw_fail(TDW_ERROR_ARGUMENT, "%s: the array is NULL", __func__);
     tdw_executable *executable = locked(graph);
-    tdw_tuner_keep_order(&executable->tuner);
+    tdw_status status = tdw_tuner_keep_order(&executable->tuner);
     const int32_t *order = tdw_tuner_plan(&executable->tuner)->nodes;
     for (int32_t k = 0; k < count; k++)
         nodes[k] = order[k] + topology->base;
     tdw_executable_unlock(executable);
-    return TDW_OK;
+    return status;
 }
 
 tdw_status tdw_graph_force_way(tdw_graph *graph, tdw_way way, bool interleaved, double node_ns)

@@ -30,6 +30,10 @@ enum { PLANNED_NODE_BYTES = 27, PLANNED_EDGE_BYTES = 16, NEGLIGIBLE_BYTES = 1 <<
 /* Nodes that cost this many times their scheduling may run singly, or need no clusters. */
 enum { WORTH_SINGLES = 4, NEED_NO_CLUSTERS = 64 };
 
+/* A gathered node costs about 15 ns more than one in a cluster. Clusters cost about 4% of the work
+ * for each stage that a ragged wavefront takes to reach the last rank. */
+enum { GATHERING_BREAK_EVEN_NS = 400 };
+
 static double nodes_of(const tdw_tuner *tuner)
 {
     return tuner->problem.topology->dag.nodes;
@@ -53,6 +57,19 @@ static double planning_ns(const tdw_tuner *tuner)
 static bool differ(double a, double b)
 {
     return a > SHIFT * b || b > SHIFT * a;
+}
+
+/* A cluster waits for all its ghosts, and where boundaries are ragged, each has some from several
+ * ranks. The wavefront then crosses the ranks far more slowly than it does node by node. */
+static bool suits_gathering(const tdw_tuner *tuner, double node_ns)
+{
+    return tuner->may_gather &&
+           node_ns * tuner->problem.topology->ragged_stages > GATHERING_BREAK_EVEN_NS;
+}
+
+static bool suits_clusters(const tdw_tuner *tuner, double node_ns)
+{
+    return node_ns < NEED_NO_CLUSTERS * single_ns(tuner) && !suits_gathering(tuner, node_ns);
 }
 
 static void drop(tdw_tuner *tuner, tdw_candidate candidate)
@@ -83,13 +100,13 @@ static tdw_status plan_now(tdw_tuner *tuner, double node_ns, bool hasty)
     tdw_planner *planner;
     tuner->problem.node_ns = node_ns;
     bool is_parallel = tuner->problem.workers > 1 || is_connected(tuner);
-    if (is_parallel && node_ns < NEED_NO_CLUSTERS * single_ns(tuner)) {
+    if (is_parallel && suits_clusters(tuner, node_ns)) {
         TRY(tdw_planner_for_clusters(&tuner->problem, &planner));
         TRY(tdw_planner_finish(&planner, hasty, &plan));
     }
-    tdw_candidate chosen = plan ? TDW_CLUSTERS
-                           : is_parallel && node_ns > WORTH_SINGLES * single_ns(tuner) ? TDW_SINGLES
-                                                                                       : TDW_SERIAL;
+    bool runs_singly =
+        is_connected(tuner) || (is_parallel && node_ns > WORTH_SINGLES * single_ns(tuner));
+    tdw_candidate chosen = plan ? TDW_CLUSTERS : runs_singly ? TDW_SINGLES : TDW_SERIAL;
     if (chosen == TDW_SINGLES)
         TRY(make_singles(tuner));
     else if (chosen == TDW_SERIAL)
@@ -128,6 +145,8 @@ tdw_status tdw_tuner_start(tdw_tuner *tuner, const tdw_problem *problem, const t
     tuner->problem.weights = topology->weights;
     tuner->problem.node_ns = 0;
     tuner->fixed = discards || spec->clustering == TDW_CLUSTERING_NONE || topology->dag.nodes == 0;
+    tuner->may_gather = !tuner->fixed && problem->workers == 1 && is_connected(tuner) &&
+                        topology->ragged_stages > 0 && !topology->weights;
     bool is_parallel = problem->workers > 1 || is_connected(tuner);
     if (spec->clustering == TDW_CLUSTERING_NONE ||
         (is_parallel && topology->dag.nodes <= FEW_NODES * problem->workers)) {
@@ -189,16 +208,22 @@ tdw_status tdw_tuner_fix(tdw_tuner *tuner, double node_ns)
     return TDW_OK;
 }
 
-void tdw_tuner_keep_order(tdw_tuner *tuner)
+tdw_status tdw_tuner_keep_order(tdw_tuner *tuner)
 {
     if (tuner->checks)
         fix_current(tuner);
+    if (!tuner->fixed || !tuner->may_gather || tuner->current != TDW_SINGLES)
+        return TDW_OK;
+    tuner->may_gather = false;
+    return plan_now(tuner, tuner->node_ns > 0 ? tuner->node_ns : ASSUMED_NODE_NS, false);
 }
 
 tdw_status tdw_tuner_force(tdw_tuner *tuner, tdw_way way, bool interleaved, double node_ns)
 {
     stop_planner(tuner);
     fix_current(tuner);
+    tuner->may_gather =
+        way == TDW_WAY_SINGLES && interleaved && tuner->problem.workers == 1 && is_connected(tuner);
     if (way == TDW_WAY_SINGLES) {
         TRY(make_singles(tuner));
         keep_only(tuner, TDW_SINGLES);
@@ -252,6 +277,7 @@ static tdw_candidate next_to_run(const tdw_tuner *tuner)
 tdw_choice tdw_tuner_choose(tdw_tuner *tuner, int32_t runs)
 {
     tdw_choice choice = {.plan = tuner->held[next_to_run(tuner)].plan, .node_ns = tuner->node_ns};
+    choice.gathers = choice.plan->way == TDW_WAY_SINGLES && tuner->may_gather;
     if (tuner->fixed || tuner->checks)
         return choice;
     /* With a run for each worker, none needs to be shared. */
@@ -298,7 +324,7 @@ static void start_clustering(tdw_tuner *tuner, double node_ns)
     bool could_gain = is_connected(tuner) || (tuner->problem.workers > 1 &&
                                               node_ns * nodes_of(tuner) > SHORTEST_SHARED_NS);
     /* Lack of memory just leaves the present plan in place, here and below. */
-    if (could_gain && (node_ns < NEED_NO_CLUSTERS * single_ns(tuner)))
+    if (could_gain && suits_clusters(tuner, node_ns))
         (void)tdw_planner_for_clusters(&tuner->problem, &tuner->planner);
 }
 
@@ -421,9 +447,9 @@ static void judge(tdw_tuner *tuner, tdw_candidate candidate, double ns)
  */
 static void offer_simple_plans(tdw_tuner *tuner)
 {
-    bool heavy = tuner->node_ns > NEED_NO_CLUSTERS * single_ns(tuner);
     if (is_connected(tuner)) {
-        if (heavy && !tuner->planner && make_singles(tuner) == TDW_OK)
+        if (!suits_clusters(tuner, tuner->node_ns) && !tuner->planner &&
+            make_singles(tuner) == TDW_OK)
             keep_only(tuner, TDW_SINGLES);
         return;
     }

@@ -34,7 +34,7 @@ typedef struct tdw_timed_plan {
 typedef struct tdw_tuner {
     tdw_problem problem; /* with the cost that the latest clusters were planned for */
     int64_t expected_runs;
-    bool fixed;
+    bool fixed, may_gather;
     bool checks; /* it will be, once the plan that the user asked for has met the serial loop */
 
     tdw_timed_plan held[TDW_CANDIDATES];
@@ -62,6 +62,7 @@ typedef struct tdw_choice {
     bool measured;    /* time every cluster */
     bool probes;      /* a serial run should report its pace to tdw_tuner_escape() */
     bool awaits_plan; /* even if that is as expected, as a plan is on its way */
+    bool gathers;     /* single nodes go in batches, as they become ready */
     double node_ns;   /* expected, or zero */
     float *profile;   /* if not NULL, write each node's time here. The run frees it, if it fails. */
 } tdw_choice;
@@ -83,8 +84,9 @@ void tdw_tuner_free(tdw_tuner *tuner);
  * work. */
 tdw_status tdw_tuner_fix(tdw_tuner *tuner, double node_ns);
 
-/* The user relies on the order of such a plan, so keep it in any case. */
-void tdw_tuner_keep_order(tdw_tuner *tuner);
+/* The user relies on the order of such a plan, so keep it in any case. Gathered nodes have no
+ * order, so they are planned again. */
+tdw_status tdw_tuner_keep_order(tdw_tuner *tuner);
 
 /* Likewise keep one way of running, whatever it costs. The serial one may not be possible. */
 tdw_status tdw_tuner_force(tdw_tuner *tuner, tdw_way way, bool interleaved, double node_ns);

@@ -214,15 +214,15 @@ static bool run_in_pieces(tdw_run *run, const tdw_schedule *schedule, int32_t ta
 }
 
 /* Reading the clock takes about as long as a light node, so that is taken off. */
-static bool time_single(tdw_run *run, int32_t node, tdw_lane *lane)
+bool tdw_run_timed_nodes(tdw_run *run, tdw_lane *lane, const int32_t *nodes, int32_t count)
 {
     int64_t before = tdw_roughly_now(), start = tdw_roughly_now();
-    bool going = run_batch(run, lane->worker, &node, 1, false);
+    bool going = run_batch(run, lane->worker, nodes, count, false);
     int64_t ns = TDW_MAX(tdw_roughly_now() - start - (start - before), 0);
     lane->sampled_ns += ns * lane->interval;
-    lane->sampled_nodes += lane->interval;
-    if (run->choice.profile)
-        run->choice.profile[node] = (float)ns;
+    lane->sampled_nodes += (int64_t)count * lane->interval;
+    for (int32_t k = 0; run->choice.profile && k < count; k++)
+        run->choice.profile[nodes[k]] = (float)ns / (float)count;
     return going;
 }
 
@@ -231,7 +231,8 @@ bool tdw_run_task(tdw_run *run, const tdw_schedule *schedule, int32_t task, tdw_
 {
     const tdw_plan *plan = schedule->plan;
     if (plan->way == TDW_WAY_SINGLES)
-        return tick ? time_single(run, task, lane) : run_batch(run, lane->worker, &task, 1, false);
+        return tick ? tdw_run_timed_nodes(run, lane, &task, 1)
+                    : run_batch(run, lane->worker, &task, 1, false);
     if (schedule->spacing > 1)
         fetch_counters(schedule, task);
     if (tick || plan->way == TDW_WAY_SERIAL)

@@ -9,6 +9,7 @@ enum {
     PLANNING_DELAY_NS = 4000, /* of idleness, so that planning does not get between two tasks */
     FIRST_PIECE = 32,
     EAGER_POLLS = 1000,
+    GATHERING_NS = 2 * TDW_TICK_NS,
     NO_LISTENER = 0
 };
 
@@ -266,6 +267,25 @@ static void run_tasks(tdw_engine *engine, tdw_lane *lane, struct task first)
     tdw_run_count_sinks(run, schedule, sinks);
 }
 
+/* The same for a run whose nodes are gathered. Its values are few for each neighbour, so they wait
+ * for those of other runs until this worker is idle, or next sees to the channels. */
+static void run_gathered(tdw_engine *engine, tdw_lane *lane, struct task first)
+{
+    tdw_run *run = atomic_load_explicit(&lane->visiting, memory_order_relaxed);
+    lane->interval = 1;
+    lane->takes_tasks = false;
+    if (!tdw_set_stopped(run->set)) {
+        int32_t sinks = tdw_run_gathered(run, first.schedule, first.number, lane);
+        report_samples(run, lane);
+        tdw_run_count_sinks(run, first.schedule, sinks);
+    }
+    int64_t now = tdw_roughly_now();
+    if (now - lane->served_ns > GATHERING_NS) {
+        tdw_engine_tick(engine, lane);
+        lane->served_ns = tdw_roughly_now();
+    }
+}
+
 /* One idle worker polls at a time, so that the rest leave the lock alone. Worker 0 always does. */
 static bool listens(tdw_engine *engine, int32_t worker)
 {
@@ -339,6 +359,8 @@ static bool run_available(tdw_engine *engine, tdw_lane *lane, int64_t idle_ns)
         return true;
     lane->takes_tasks = true;
     struct task task = find_task(engine, lane, idle_ns, &moved);
+    bool gathers = task.number >= 0 &&
+                   atomic_load_explicit(&lane->visiting, memory_order_relaxed)->choice.gathers;
     if (task.number >= 0) {
         tdw_worker_set_busy(worker);
         stop_listening(engine, worker);
@@ -346,14 +368,18 @@ static bool run_available(tdw_engine *engine, tdw_lane *lane, int64_t idle_ns)
             tdw_pool_wake_sleepers(worker, 2);
         worker->depth++;
         int64_t start = tdw_record_start(worker->recorder, TDW_ACTIVITY_WORK);
-        run_tasks(engine, lane, task);
+        if (gathers)
+            run_gathered(engine, lane, task);
+        else
+            run_tasks(engine, lane, task);
         tdw_record_end(worker->recorder, TDW_ACTIVITY_WORK, start, 0, 0);
         worker->depth--;
         tdw_worker_set_idle(worker);
     }
     lane->takes_tasks = false;
     leave_run(lane);
-    if (task.number >= 0 && (atomic_load(&engine->noted) || atomic_load(&engine->has_stop)))
+    if (task.number >= 0 &&
+        ((!gathers && atomic_load(&engine->noted)) || atomic_load(&engine->has_stop)))
         tdw_engine_progress(engine, lane, 0);
     return moved || task.number >= 0;
 }

@@ -374,6 +374,15 @@ bool tdw_engine_step_planner(tdw_engine *engine, tdw_lane *lane);
 bool tdw_run_task(tdw_run *run, const tdw_schedule *schedule, int32_t task, tdw_lane *lane,
                   bool tick);
 
+/* The same for single nodes, in this order and always under the clock. */
+bool tdw_run_timed_nodes(tdw_run *run, tdw_lane *lane, const int32_t *nodes, int32_t count);
+
+/* gather.c */
+
+/* Run a ready node and more that are or become ready, for about a tick. Post their ranges, and
+ * return how many were sinks. */
+int32_t tdw_run_gathered(tdw_run *run, tdw_schedule *schedule, int32_t node, tdw_lane *lane);
+
 /* packing.c, for a concurrent binding. False if the run is stopping. */
 
 bool tdw_run_unpack_for(tdw_run *run, const tdw_schedule *schedule, int32_t task);

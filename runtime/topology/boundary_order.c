@@ -273,10 +273,6 @@ tdw_status tdw_boundary_choose_order(tdw_topology *topology, const uint32_t *lev
 {
     struct chooser chooser = {.topology = topology};
     tdw_status status = choose(&chooser, level);
-    int32_t first_stage = INT32_MAX;
-    for (int32_t node = 0; node < topology->dag.nodes && first_stage > 0; node++)
-        first_stage = TDW_MIN(first_stage, topology->stage[node]);
-    topology->first_stage = first_stage;
     tdw_free(chooser.deadline);
     tdw_free(chooser.keys);
     tdw_free(chooser.in_rows.nodes);

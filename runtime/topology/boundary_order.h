@@ -4,8 +4,8 @@
 
 #include "topology/topology.h"
 
-/* Fill in `boundary` and `first_stage`, given each node's level over all ranks, or NULL to keep to
- * the order of the rows. */
+/* Fill in `boundary`, given each node's level over all ranks, or NULL to keep to the order of the
+ * rows. */
 tdw_status tdw_boundary_choose_order(tdw_topology *topology, const uint32_t *level);
 
 /* A node's deadline is the place of the first boundary node that needs it, or their count if none

@@ -185,7 +185,7 @@ static tdw_status walk_all_ranks(struct walker *walker)
 
 /* What the ranks combine for each graph: sums before the walk, and maxima after it. */
 enum { EDGES, LAGGED_EDGES, FROM_LOWER, FROM_HIGHER, MUTUAL, FACTS };
-enum { BLOCKED, LEVELS, STAGES };
+enum { BLOCKED, LEVELS, STAGES, RAGGED_STAGES };
 
 static bool has_mutual_neighbour(const tdw_topology *topology)
 {
@@ -214,14 +214,26 @@ static tdw_status count_edges(struct walker *walker, int64_t (*facts)[FACTS])
         walk->draft->topology->global_edges = facts[k][EDGES];
         walk->draft->topology->global_lagged_edges = facts[k][LAGGED_EDGES];
         walk->waits = !facts[k][FROM_LOWER] || !facts[k][FROM_HIGHER] || !facts[k][MUTUAL];
+        walk->is_ragged = 2 * facts[k][MUTUAL] > walker->comm->ranks;
     }
     return TDW_OK;
+}
+
+static int32_t find_first_stage(const tdw_topology *topology)
+{
+    int32_t first = topology->dag.nodes > 0 ? INT32_MAX : 0;
+    for (int32_t node = 0; node < topology->dag.nodes && first > 0; node++)
+        first = TDW_MIN(first, topology->stage[node]);
+    return first;
 }
 
 static tdw_status keep_results(struct walker *walker, int64_t (*facts)[FACTS])
 {
     for (int32_t k = 0; k < walker->count; k++) {
         const tdw_walk *walk = &walker->walks[k];
+        tdw_topology *topology = walk->draft->topology;
+        topology->first_stage = is_finished(walk) ? find_first_stage(topology) : 0;
+        facts[k][RAGGED_STAGES] = walk->is_ragged ? topology->first_stage : 0;
         facts[k][BLOCKED] = !is_finished(walk);
         facts[k][LEVELS] = walk->deepest;
         facts[k][STAGES] = walk->last_stage + 1;
@@ -235,6 +247,7 @@ static tdw_status keep_results(struct walker *walker, int64_t (*facts)[FACTS])
         walk->draft->cyclic = facts[k][BLOCKED];
         topology->levels = facts[k][LEVELS];
         topology->stages = (int32_t)facts[k][STAGES];
+        topology->ragged_stages = (int32_t)facts[k][RAGGED_STAGES];
     }
     return TDW_OK;
 }

@@ -78,6 +78,7 @@ typedef struct tdw_topology {
     int32_t *arrival; /* per ghost: its place in the expected order of arrival */
     tdw_boundary boundary;
     int32_t first_stage, stages; /* the least here, and how many the job has */
+    int32_t ragged_stages; /* the greatest first stage, if most ranks read one that reads them */
 
     int32_t *based_row_start, *based_slots; /* copies that count from 1, if the user does */
     int32_t *reversed_entries;

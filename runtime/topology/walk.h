@@ -25,6 +25,7 @@ typedef struct tdw_walk {
     int32_t graph;
     bool waits;     /* for each ghost, and defers no node */
     bool is_active; /* it may be able to take steps */
+    bool is_ragged; /* most ranks read one that reads them */
     int32_t cursor, visited;
     uint32_t *first_waiter; /* per node and ghost */
     uint32_t *next_waiter;

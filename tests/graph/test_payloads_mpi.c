@@ -320,5 +320,7 @@ int main(void)
         cmocka_unit_test(runs_in_flight_do_not_share_lagged_values),
         cmocka_unit_test(graph_carries_a_payload_for_plain_runs),
     };
-    return stop_mpi(run_on_each_transport(tests, (tdw_runtime_options){.threads = 2}));
+    /* Only a rank with one worker gathers single nodes. */
+    tdw_runtime_options options = {.threads = world_rank() == 1 ? 1 : 2};
+    return stop_mpi(run_on_each_transport(tests, options));
 }

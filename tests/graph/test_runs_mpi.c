@@ -313,5 +313,7 @@ int main(void)
         cmocka_unit_test(a_set_that_never_cancels_agrees_while_its_last_nodes_run),
         cmocka_unit_test(a_late_cancellation_in_such_a_set_reaches_every_rank),
     };
-    return stop_mpi(run_on_each_transport(tests, (tdw_runtime_options){.threads = 2}));
+    /* Only a rank with one worker gathers single nodes. */
+    tdw_runtime_options options = {.threads = world_rank() == 1 ? 1 : 2};
+    return stop_mpi(run_on_each_transport(tests, options));
 }

@@ -67,6 +67,58 @@ static void tuner_settles_by_itself_with_right_runs(void **state)
     trial_end(&trial);
 }
 
+enum { BAND_NODES = 3000, BAND_WIDTH = 40 };
+
+static int count_nodes_and_batches(void *counts, const tdw_batch *batch)
+{
+    ((int32_t *)counts)[0] += batch->count;
+    ((int32_t *)counts)[1]++;
+    return 0;
+}
+
+/* Each rank has a long piece of a band, whose start leads back into the end of the piece before. */
+static tdw_graph *create_ragged_band(tdw_runtime *runtime)
+{
+    static int64_t row_start[BAND_NODES + 1], after[2 * BAND_NODES];
+    const int64_t first = (int64_t)world_rank() * BAND_NODES;
+    for (int64_t row = 0, edges = 0; row < BAND_NODES; row_start[++row] = edges) {
+        if (row >= BAND_WIDTH)
+            after[edges++] = first + row - BAND_WIDTH;
+        else if (first > 0)
+            after[edges++] = first + row - 2L * BAND_WIDTH;
+        if (row >= BAND_NODES - BAND_WIDTH && world_rank() + 1 < world_size())
+            after[edges++] = first + row + BAND_WIDTH;
+    }
+    tdw_graph *graph;
+    assert_ok(tdw_graph_create(
+        runtime, &(tdw_graph_spec){.nodes = BAND_NODES, .row_start = row_start, .after = after},
+        &graph));
+    return graph;
+}
+
+static void ragged_ranks_gather_heavy_nodes_unless_an_order_is_wanted(void **state)
+{
+    (void)state;
+    if (world_size() == 1)
+        skip();
+    tdw_runtime *runtime = runtime_like_the_tests(MPI_COMM_WORLD, 1, 0);
+    tdw_graph *graph = create_ragged_band(runtime);
+    bool interleaved;
+    assert_ok(tdw_graph_plan(graph, 1e-8));
+    assert_int_equal(tdw_graph_way(graph, &interleaved), TDW_WAY_CLUSTERS);
+    assert_ok(tdw_graph_plan(graph, 1e-6));
+    assert_int_equal(tdw_graph_way(graph, &interleaved), TDW_WAY_SINGLES);
+
+    int32_t counts[2] = {0}, order[BAND_NODES];
+    assert_ok(tdw_graph_run(graph, count_nodes_and_batches, counts));
+    assert_int_equal(counts[0], BAND_NODES);
+    assert_in_range(counts[1], 1, BAND_NODES / 4);
+    assert_ok(tdw_graph_order(graph, order));
+    assert_int_equal(tdw_graph_way(graph, &interleaved), TDW_WAY_CLUSTERS);
+    assert_ok(tdw_graph_destroy(&graph));
+    assert_ok(tdw_runtime_destroy(&runtime));
+}
+
 /* A node's value is how many nodes had run, one after another, by the time that it was sent. */
 struct clock {
     tdw_graph *graph;
@@ -157,6 +209,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(tuner_settles_by_itself_with_right_runs),
         cmocka_unit_test(planned_grids_pipeline_across_ranks),
+        cmocka_unit_test(ragged_ranks_gather_heavy_nodes_unless_an_order_is_wanted),
         cmocka_unit_test(heavy_nodes_are_spread_over_clusters),
         cmocka_unit_test(each_way_of_running_gives_right_runs),
     };

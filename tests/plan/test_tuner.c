@@ -129,7 +129,7 @@ static void requested_plan_stays_once_its_order_is_known(void **state)
 {
     struct graph *graph = *state;
     assert_ok(tdw_tuner_fix(&graph->tuner, 20));
-    tdw_tuner_keep_order(&graph->tuner);
+    assert_ok(tdw_tuner_keep_order(&graph->tuner));
     run(graph, &scattered, ENOUGH_RUNS);
     assert_int_equal(way_of(graph), TDW_WAY_CLUSTERS);
     assert_int_equal(graph->trials, 0);

@@ -157,7 +157,7 @@ void sample_create(struct sample *sample, tdw_runtime *runtime, uint64_t *seed, 
 void sample_force_any_way(const struct sample *sample, uint64_t *own_seed)
 {
     tdw_way way = (tdw_way)TDW_MIN(random_below(own_seed, 4), TDW_WAY_CLUSTERS);
-    bool interleaved = way != TDW_WAY_SINGLES && random_below(own_seed, 2);
+    bool interleaved = random_below(own_seed, 2);
     assert_ok(tdw_graph_force_way(sample->graph, way, interleaved,
                                   (double)(1 << random_below(own_seed, 14))));
 }

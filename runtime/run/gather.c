@@ -1,0 +1,69 @@
+/* Single nodes in batches that are gathered as they become ready, for a rank with one worker.
+ *
+ * No other worker can take a node, so its successors may be counted before it has run, and join it
+ * in the batch. That needs no atomic operation, and mostly no queue. */
+#include "run/run.h"
+
+enum { LONGEST_BATCH = 256, UNMEASURED_BATCH = 32 };
+
+struct batch {
+    int32_t nodes[LONGEST_BATCH], count, room;
+    int32_t sinks;
+    /* Of each node that has exports: the complements of their ranges. */
+    struct ranges {
+        const int32_t *first;
+        int32_t count;
+    } ranges[LONGEST_BATCH];
+    int32_t exporters;
+};
+
+/* Relaxed, as no other thread touches the counters. */
+static inline void release(tdw_run *run, const tdw_schedule *schedule, int32_t node,
+                           struct batch *batch, tdw_lane *lane)
+{
+    const tdw_plan *plan = schedule->plan;
+    const int32_t *first = &plan->successors.list[plan->successors.start[node]], *next = first;
+    const int32_t *end = &plan->successors.list[plan->successors.start[node + 1]];
+    for (; next < end && *next >= 0; next++) {
+        _Atomic int32_t *counter = tdw_schedule_counter(schedule, *next);
+        int32_t arrived = atomic_load_explicit(counter, memory_order_relaxed) + 1;
+        bool is_ready = arrived == plan->needs[*next];
+        atomic_store_explicit(counter, is_ready ? 0 : arrived, memory_order_relaxed);
+        if (batch->count < batch->room) {
+            batch->nodes[batch->count] = *next;
+            batch->count += is_ready;
+        } else if (is_ready) {
+            tdw_run_queue(run, schedule, *next, lane);
+        }
+    }
+    batch->sinks += next == first;
+    batch->ranges[batch->exporters] = (struct ranges){next, (int32_t)(end - next)};
+    batch->exporters += next < end;
+}
+
+int32_t tdw_run_gathered(tdw_run *run, tdw_schedule *schedule, int32_t node, tdw_lane *lane)
+{
+    const double node_ns = run->choice.node_ns;
+    struct batch batch;
+    batch.room =
+        node_ns > 0 ? (int32_t)TDW_MIN(TDW_TICK_NS / node_ns + 1, LONGEST_BATCH) : UNMEASURED_BATCH;
+    batch.count = batch.sinks = batch.exporters = 0;
+    for (int32_t released = 0; node >= 0;) {
+        batch.nodes[batch.count++] = node;
+        while (released < batch.count)
+            release(run, schedule, batch.nodes[released++], &batch, lane);
+        node = batch.count < batch.room ? tdw_schedule_pop(schedule, 0) : TDW_NO_TASK;
+    }
+    const bool packs = run->halo.binding.concurrent;
+    for (int32_t k = 0; packs && k < batch.count; k++)
+        if (!tdw_run_unpack_for(run, schedule, batch.nodes[k]))
+            return 0;
+    if (!tdw_run_timed_nodes(run, lane, batch.nodes, batch.count))
+        return 0;
+    for (int32_t k = 0; packs && k < batch.count; k++)
+        if (!tdw_run_pack_for(run, schedule->plan, batch.nodes[k]))
+            return 0;
+    for (int32_t k = 0; k < batch.exporters; k++)
+        tdw_run_post(run, schedule, batch.ranges[k].first, batch.ranges[k].count);
+    return batch.sinks;
+}
