@@ -63,7 +63,7 @@ static void finishers_run_side_by_side_and_wake_a_worker(void **state)
     _Atomic int to_come = tdw_runtime_workers(runtime);
     tdw_run_spec spec = {.body = do_nothing, .finish = finish_slowly, .context = (void *)&to_come};
     tdw_run_set *set;
-    assert_ok(tdw_run_set_create(runtime, NULL, &set));
+    assert_ok(tdw_run_set_create(runtime, &(tdw_run_set_options){.concurrent_finishers = 1}, &set));
     assert_ok(tdw_graph_start(graph, set, &spec, NULL));
     spec.finish = await_other_finishers;
     spec.finishes_after = 1;
