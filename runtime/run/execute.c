@@ -173,18 +173,23 @@ static void report_samples(tdw_run *run, tdw_lane *lane)
     lane->longest = 0;
 }
 
+static bool has_more_urgent_run(const tdw_engine *engine, const tdw_run *run, const tdw_lane *lane)
+{
+    uint64_t others =
+        atomic_load_explicit(&lane->ready, memory_order_relaxed) & ~(UINT64_C(1) << run->slot);
+    return atomic_load_explicit(&engine->openable, memory_order_relaxed) < run->key ||
+           (others && atomic_load_explicit(&engine->slot_key[best_slot(engine, others)],
+                                           memory_order_relaxed) < run->key);
+}
+
 /* Whether a worker should look beyond the run that it is in. */
 static bool has_better_to_do(const tdw_engine *engine, const tdw_run *run, const tdw_lane *lane,
                              int64_t now)
 {
-    uint64_t others =
-        atomic_load_explicit(&lane->ready, memory_order_relaxed) & ~(UINT64_C(1) << run->slot);
     return (lane->deadline_ns != 0 && now > lane->deadline_ns) ||
            atomic_load_explicit(&engine->pool->stopping, memory_order_relaxed) ||
            atomic_load_explicit(&engine->has_finisher, memory_order_relaxed) ||
-           atomic_load_explicit(&engine->openable, memory_order_relaxed) < run->key ||
-           (others && atomic_load_explicit(&engine->slot_key[best_slot(engine, others)],
-                                           memory_order_relaxed) < run->key);
+           has_more_urgent_run(engine, run, lane);
 }
 
 /* A worker that has just told another rank, and has nothing else to do, will most likely hear back
@@ -240,6 +245,9 @@ static void run_tasks(tdw_engine *engine, tdw_lane *lane, struct task first)
         if (count > 0)
             tdw_engine_send(run, schedule, lane, ranges, count,
                             task < 0 || tick || !shares_notices(run, plan));
+        /* The other workers of a more urgent run may be waiting for this one's clusters. */
+        bool leaves =
+            task >= 0 && schedule->spread && plan->home && has_more_urgent_run(engine, run, lane);
         if (tick) {
             int64_t now = tdw_roughly_now();
             set_interval(engine, lane, times_all, now);
@@ -248,11 +256,12 @@ static void run_tasks(tdw_engine *engine, tdw_lane *lane, struct task first)
                 lane->takes_tasks = false;
                 tdw_engine_tick(engine, lane);
                 lane->takes_tasks = true;
-                if (has_better_to_do(engine, run, lane, now)) {
-                    tdw_run_queue(run, schedule, task, lane);
-                    break;
-                }
+                leaves = has_better_to_do(engine, run, lane, now);
             }
+        }
+        if (leaves) {
+            tdw_run_queue(run, schedule, task, lane);
+            break;
         }
         if (run->set->never_cancels && worker == 0 && task >= 0)
             tdw_set_agree_ahead(run->set, lane);

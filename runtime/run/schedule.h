@@ -41,13 +41,18 @@ tdw_status tdw_schedule_list_reads(tdw_schedule *schedule);
 /* Get an idle schedule ready for a run. */
 void tdw_schedule_start(tdw_schedule *schedule);
 
-/* `runs` can go on at once, this one included. With a run for each worker, none needs homes. */
+/* `runs` can go on at once, this one included. With a run for each worker, none needs homes,
+ * unless other ranks wait for it and it can keep most workers busy. */
 static inline bool tdw_schedule_should_spread(const tdw_schedule *schedule, int32_t runs,
                                               bool keeps_order)
 {
-    if (schedule->plan->way == TDW_WAY_SINGLES)
-        return schedule->homes > 1 && !keeps_order;
-    return schedule->plan->way == TDW_WAY_CLUSTERS && runs < schedule->homes;
+    const tdw_plan *plan = schedule->plan;
+    if (schedule->homes == 1 || plan->way == TDW_WAY_SERIAL)
+        return false;
+    if (plan->way == TDW_WAY_SINGLES)
+        return !keeps_order;
+    return runs < schedule->homes ||
+           (plan->range_count > 0 && 2 * plan->parallelism > schedule->homes + 1);
 }
 
 /* Move the ready tasks to their homes, before any worker takes one. Without memory, they stay. */

@@ -285,7 +285,7 @@ static tdw_status steal_or_idle(struct machine *machine, struct event at)
 }
 
 /* A worker stays in its run while that has tasks for it. Now and then it polls, if it is the first,
- * and looks for a run with a higher priority. */
+ * and looks for a run with a higher priority, as it does after each cluster that has a home. */
 static tdw_status find_work(struct machine *machine, struct event at)
 {
     struct rank *rank = &machine->ranks[at.rank];
@@ -303,7 +303,9 @@ static tdw_status find_work(struct machine *machine, struct event at)
         return poll_network(machine, at);
     }
     worker->ticked_at = ticks ? at.time : worker->ticked_at;
-    if (stays && (!ticks || worker->run <= TDW_MIN(best, waiting)))
+    const tdw_schedule *schedule = stays ? rank->runs[worker->run].schedule : NULL;
+    bool looks = ticks || (stays && schedule->spread && schedule->plan->home);
+    if (stays && (!looks || worker->run <= TDW_MIN(best, waiting)))
         return begin_task(machine, at, worker->run, at.actor);
     if (waiting < best) {
         int32_t position, home;
