@@ -7,8 +7,6 @@
 #include <math.h>
 #include <string.h>
 
-/* Rough costs on current servers. Where a graph is on one rank, timed runs have the last word. */
-enum { CLUSTER_NS = 60, HAND_OFF_NS = 200 };
 static const double REMOTE_READ_NS = 0.5;
 
 /* Consecutive nodes get a call of the body to themselves if there are this many. */
@@ -89,11 +87,13 @@ static tdw_status number_clusters(tdw_planning *work, struct assembler *assemble
         start[round + 1] += start[round];
     plan->tasks = start[count];
     TRY(TDW_NEW(plan->first, plan->tasks + 1));
+    TRY(TDW_NEW_RAW(plan->home, plan->tasks));
     for (int32_t cluster = 0; cluster < count; cluster++)
         if (size[cluster] > 0) {
             int32_t number = assembler->number[cluster] = start[clusters->round[cluster]]++;
             assembler->round[number] = clusters->round[cluster];
             plan->first[number + 1] = size[cluster];
+            plan->home[number] = clusters->home ? clusters->home[cluster] : -1;
         }
     for (int32_t number = 0; number < plan->tasks; number++)
         plan->first[number + 1] += plan->first[number];
@@ -227,7 +227,7 @@ static void place_cluster(const tdw_planning *work, struct assembler *assembler,
             continue;
         struct timing timing = assembler->timing[link.from];
         int32_t home = plan->home[link.from];
-        double heard = timing.finish + HAND_OFF_NS;
+        double heard = timing.finish + TDW_HAND_OFF_NS;
         if (home != there)
             ready_there = TDW_MAX(ready_there, TDW_MIN(heard, ready));
         there = heard > ready ? home : there;
@@ -238,7 +238,8 @@ static void place_cluster(const tdw_planning *work, struct assembler *assembler,
     }
 
     double best = INFINITY;
-    int32_t dealt = dealt_home(assembler, cluster, problem->workers);
+    int32_t dealt = plan->home[cluster] >= 0 ? plan->home[cluster]
+                                             : dealt_home(assembler, cluster, problem->workers);
     for (int32_t worker = 0; worker < problem->workers; worker++) {
         double free_at = assembler->free_at[worker], wait = worker == there ? ready_there : ready;
         double start = TDW_MAX(free_at, wait) + (reads - assembler->reads[worker]) * REMOTE_READ_NS;
@@ -249,7 +250,7 @@ static void place_cluster(const tdw_planning *work, struct assembler *assembler,
         }
     }
     int32_t size = plan->first[cluster + 1] - plan->first[cluster];
-    double finish = best + CLUSTER_NS + plan->load[cluster] * problem->node_ns +
+    double finish = best + TDW_CLUSTER_NS + plan->load[cluster] * problem->node_ns +
                     assembler->breaks * tdw_break_ns(&work->dag);
     assembler->free_at[plan->home[cluster]] = finish;
     assembler->timing[cluster] = (struct timing){finish, depth + size};
@@ -278,7 +279,6 @@ static tdw_status start_simulation(tdw_planning *work, struct assembler *assembl
     TRY(TDW_NEW_RAW(assembler->timing, count));
     TRY(TDW_NEW(assembler->free_at, workers));
     TRY(TDW_NEW(assembler->reads, workers));
-    TRY(TDW_NEW_RAW(plan->home, count));
     TRY(TDW_NEW_RAW(plan->load, count));
     return work->dag.nodes / LONG_RUN >= count ? TDW_NEW(plan->first_stretch, count + 1) : TDW_OK;
 }

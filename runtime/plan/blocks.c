@@ -2,18 +2,12 @@
  * sweep that is one graph. A cluster that mixed two would make each wait for the other. */
 #include "plan/passes.h"
 
-#include "base/memory.h"
-
 enum { SHORTEST_BLOCK_NS = 20000 };
 
 /* Until there are clusters, their array holds each node's position. */
 static tdw_status find_positions(tdw_planning *work, int32_t from, int32_t to)
 {
     const tdw_topology *topology = work->problem.topology;
-    if (from == 0) {
-        work->groups = (tdw_groups){.count = 1, .independent = true, .order = topology->order};
-        TRY(TDW_NEW(work->groups.first, TDW_MOST_BLOCKS + 1));
-    }
     for (int32_t k = from; k < to && !topology->in_order; k++)
         work->clusters.of_node[topology->order[k]] = k;
     return TDW_OK;

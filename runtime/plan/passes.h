@@ -3,7 +3,7 @@
 #ifndef TDW_PLAN_PASSES_H
 #define TDW_PLAN_PASSES_H
 
-#include "plan/planner.h"
+#include "plan/layout.h"
 
 /* All nodes in a topological order, cut into groups. Any clusters that are acyclic and each lie
  * within one group are also acyclic together with any such clusters on the other ranks. */
@@ -20,7 +20,25 @@ typedef struct tdw_clusters {
     bool abandoned; /* the method needed more than the capacity, or does not suit the graph */
     int32_t *of_node;
     int32_t *round;
+    int16_t *home; /* NULL, unless the method has chosen them */
 } tdw_clusters;
+
+enum { TDW_ROOT = TDW_AXES };
+
+/* A node's coordinates, and then the number of the last root that it descends from. */
+typedef int16_t tdw_point __attribute__((vector_size(4 * sizeof(int16_t))));
+
+typedef struct tdw_axes {
+    int32_t stride[TDW_AXES];   /* in the numbering. The first is zero if there are only two. */
+    tdw_point *point, last;     /* per node, or NULL if the graph has no axes; and their highest */
+    int32_t roots, *root_stage; /* of the nodes with no predecessor here */
+
+    /* Each root starts a full box of like nodes, all of its stage, with neighbours only at faces.
+     */
+    bool are_boxes;
+    int32_t
+        rank_stride[TDW_AXES]; /* if so: how far a neighbour's number is from this rank's, or 0 */
+} tdw_axes;
 
 typedef struct tdw_planning {
     tdw_problem problem;
@@ -28,9 +46,9 @@ typedef struct tdw_planning {
     tdw_groups groups;
     tdw_clusters clusters;
     float smallest, largest; /* the loads that the method in hand aims between */
-    int32_t band, cuts;      /* for tiles: the nodes in a layer, and the most tiles along an axis */
-    tdw_plan *original;      /* to interleave */
-    tdw_plan *plan;          /* being built */
+    tdw_axes axes;
+    tdw_plan *original; /* to interleave */
+    tdw_plan *plan;     /* being built */
 
     void *state;                     /* of the part in hand, */
     void (*free_state)(void *state); /* and how to free it */
@@ -39,14 +57,20 @@ typedef struct tdw_planning {
 typedef tdw_status tdw_pass(tdw_planning *work, int32_t from, int32_t to);
 
 /* Each list ends with NULL. */
+extern tdw_pass *const tdw_locating_passes[];   /* the axes, if there are any */
 extern tdw_pass *const tdw_blocking_passes[];   /* groups that no edge enters or leaves */
 extern tdw_pass *const tdw_grouping_passes[];   /* after those, groups for a connected rank */
 extern tdw_pass *const tdw_slicing_passes[];    /* clusters that cut each group in its order */
-extern tdw_pass *const tdw_tiling_passes[];     /* the same part of a few layers of a band */
+extern tdw_pass *const tdw_brick_passes[];      /* clusters that cut along the axes */
 extern tdw_pass *const tdw_growing_passes[];    /* rounds of one cluster per worker */
 extern tdw_pass *const tdw_levelling_passes[];  /* clusters that cut each level evenly */
 extern tdw_pass *const tdw_assembling_passes[]; /* the plan for the clusters, with its time */
 extern tdw_pass *const tdw_interleaving_passes[];
+
+/* How far a typical node's longest edge within `limit` reaches in the numbering, or 0. */
+int32_t tdw_typical_reach(const tdw_dag *dag, int32_t limit);
+
+void tdw_axes_free(tdw_axes *axes);
 
 enum { TDW_MOST_BLOCKS = 255 };
 

@@ -15,17 +15,14 @@ enum { SHORTEST_NS = 300, LONGEST_NS = 100000, CLUSTERS_PER_WORKER = 4 };
 enum { SHARED_NOTICE_NS = 300, MPI_NOTICE_NS = 3000 };
 enum { SHARED_POLLING_NS = 500000, MPI_POLLING_NS = 100000 };
 
-/* Tiles are for this many workers or more, and have this many for each along an axis. */
-enum { FEWEST_FOR_TILES = 4, TILES_PER_WORKER = 3 };
-
-enum { SLICE_ITEMS = 1 << 15, REACH_SAMPLES = 256 };
+enum { SLICE_ITEMS = 1 << 15 };
 
 /* A plan that takes this much longer than a perfect one ends the search, or a hasty one. One that
  * is not this much faster than the serial loop, or than the last, is not worth a trial. */
 static const double GOOD_ENOUGH = 1.1, FAIR = 1.35, CLEARLY_FASTER = 1.1;
 
 /* In the order that they are tried. */
-enum method { NO_METHOD, SIDE_BY_SIDE, TILES, GROWN, LEVELS, GROWN_FINER, SLICES, INTERLEAVED };
+enum method { NO_METHOD, SIDE_BY_SIDE, BRICKS, GROWN, LEVELS, GROWN_FINER, SLICES, INTERLEAVED };
 
 struct tdw_planner {
     tdw_planning work;
@@ -40,11 +37,13 @@ struct tdw_planner {
     bool found;
 };
 
-tdw_problem tdw_problem_for(const tdw_topology *topology, int32_t workers, int32_t ranks,
-                            int32_t graphs, bool all_shared)
+tdw_problem tdw_problem_for(const tdw_topology *topology, int32_t workers, int32_t rank,
+                            int32_t ranks, int32_t graphs, bool all_shared)
 {
     return (tdw_problem){.topology = topology,
                          .workers = workers,
+                         .rank = rank,
+                         .ranks = ranks,
                          .graphs = graphs,
                          .pipeline = (double)(TDW_MIN(topology->stages, ranks) - 1) / graphs,
                          .notice_ns = all_shared ? SHARED_NOTICE_NS : MPI_NOTICE_NS,
@@ -106,7 +105,7 @@ tdw_status tdw_planner_for_clusters(const tdw_problem *problem, tdw_planner **pl
     made->largest = fmaxf(made->largest, made->smallest);
     made->least_grown_ns = INFINITY;
     made->best_ns = connected ? INFINITY : serial_ns(problem);
-    start_part(made, tdw_blocking_passes);
+    start_part(made, tdw_locating_passes);
     return TDW_OK;
 }
 
@@ -120,22 +119,6 @@ tdw_status tdw_planner_for_interleaving(const tdw_topology *topology, tdw_plan *
     return TDW_OK;
 }
 
-/* How far back a typical node reaches: the bandwidth of a banded graph, or 0. */
-static int32_t typical_reach(const tdw_dag *dag)
-{
-    /* The majority's, if there is one, by the vote of Boyer and Moore. */
-    int32_t leader = 0, lead = 0;
-    for (uint64_t sample = 0; sample < REACH_SAMPLES; sample++) {
-        int32_t node = (int32_t)(tdw_mix(sample) % (uint64_t)dag->nodes), reach = 0;
-        TDW_FOR_EACH_EDGE(edge, dag->row_start, node)
-            if (tdw_dag_is_node(dag, dag->slots[edge]))
-                reach = TDW_MAX(reach, abs(node - dag->slots[edge]));
-        leader = lead == 0 ? reach : leader;
-        lead += reach == leader ? 1 : -1;
-    }
-    return lead > REACH_SAMPLES / 4 ? leader : 0;
-}
-
 /* Clusters that divide the reach evenly line up, so that a worker keeps to its own part of the
  * band.
  */
@@ -146,7 +129,7 @@ static float first_grown_load(const tdw_planner *planner)
     /* Independent groups share the workers, so each needs only enough parts for its own. */
     if (work->groups.independent && workers > 2)
         workers = TDW_MAX((workers - 1) / work->groups.count + 1, 2);
-    float load = ceilf((float)typical_reach(&work->dag) / (float)workers);
+    float load = ceilf((float)tdw_typical_reach(&work->dag, INT32_MAX) / (float)workers);
     while (load > planner->largest && load > 1)
         load = ceilf(load / 2);
     return load >= planner->smallest && load <= planner->largest ? load : planner->largest;
@@ -158,31 +141,19 @@ static bool is_within(const tdw_planner *planner, double factor)
     return planner->found && planner->best_ns * share_of(problem) < factor * serial_ns(problem);
 }
 
-/* A few workers keep busy with runs of consecutive nodes, which are better for the cache. */
-static bool prepare_tiles(tdw_planner *planner)
-{
-    tdw_planning *work = &planner->work;
-    int32_t share = share_of(&work->problem);
-    if (share < FEWEST_FOR_TILES || (work->groups.independent && work->groups.count > 1))
-        return false;
-    work->band = typical_reach(&work->dag);
-    double cuts = fmax(TILES_PER_WORKER * share, sqrt(work->dag.nodes / (double)planner->largest));
-    work->cuts = (int32_t)fmin(cuts, INT16_MAX);
-    return work->band > 0;
-}
-
 /* Set the loads for a method, and return its passes, or NULL if it is not worth trying. */
 static tdw_pass *const *prepare_method(tdw_planner *planner)
 {
     tdw_planning *work = &planner->work;
-    bool searches = work->problem.workers > 1 && !is_within(planner, GOOD_ENOUGH);
+    bool searches =
+        work->problem.workers > 1 && !work->axes.are_boxes && !is_within(planner, GOOD_ENOUGH);
     work->smallest = planner->smallest;
     work->largest = planner->largest;
     switch (planner->method) {
     case SIDE_BY_SIDE: /* whole groups need no hand-offs, and pieces of them can still be stolen */
         return searches && work->groups.count >= work->problem.workers ? tdw_slicing_passes : NULL;
-    case TILES:
-        return searches && prepare_tiles(planner) ? tdw_tiling_passes : NULL;
+    case BRICKS:
+        return work->axes.are_boxes || (searches && work->axes.point) ? tdw_brick_passes : NULL;
     case GROWN:
         work->largest = planner->grown = first_grown_load(planner);
         return searches ? tdw_growing_passes : NULL;
@@ -218,6 +189,8 @@ static tdw_status start_next_method(tdw_planner *planner)
     clusters->count = 0;
     clusters->abandoned = false;
     tdw_free(clusters->round);
+    tdw_free(clusters->home);
+    clusters->home = NULL;
     return TDW_NEW_RAW(clusters->round, clusters->capacity);
 }
 
@@ -259,10 +232,16 @@ static void note_grown(tdw_planner *planner, double ns)
 static tdw_status after_clustering(tdw_planner *planner)
 {
     tdw_planning *work = &planner->work;
-    if (!work->clusters.abandoned && work->groups.independent)
+    bool has_rounds = !work->clusters.abandoned && !work->clusters.home;
+    if (has_rounds && work->groups.independent)
         overlap_rounds(work);
-    if (work->clusters.abandoned || (planner->method != SLICES && planner->method != SIDE_BY_SIDE &&
-                                     is_nearly_serial(&work->clusters))) {
+    if (planner->method == BRICKS) {
+        tdw_free(work->axes.point);
+        work->axes.point = NULL;
+    }
+    if (work->clusters.abandoned ||
+        (has_rounds && planner->method != SLICES && planner->method != SIDE_BY_SIDE &&
+         is_nearly_serial(&work->clusters))) {
         note_grown(planner, INFINITY);
         return start_next_method(planner);
     }
@@ -295,6 +274,21 @@ static tdw_status after_assembling(tdw_planner *planner, tdw_plan **plan)
     return start_next_method(planner);
 }
 
+/* Boxes need no groups, as their bricks keep to one stage and make a pipeline. */
+static tdw_status after_locating(tdw_planner *planner)
+{
+    tdw_planning *work = &planner->work;
+    work->clusters.abandoned = false;
+    work->groups =
+        (tdw_groups){.count = 1, .independent = true, .order = work->problem.topology->order};
+    TRY(TDW_NEW(work->groups.first, TDW_MOST_BLOCKS + 1));
+    work->groups.first[1] = work->dag.nodes;
+    if (work->axes.are_boxes)
+        return start_next_method(planner);
+    start_part(planner, tdw_blocking_passes);
+    return TDW_OK;
+}
+
 static tdw_status after_part(tdw_planner *planner, tdw_plan **plan)
 {
     tdw_planning *work = &planner->work;
@@ -305,6 +299,8 @@ static tdw_status after_part(tdw_planner *planner, tdw_plan **plan)
         start_part(planner, NULL);
         return TDW_OK;
     }
+    if (planner->part == tdw_locating_passes)
+        return after_locating(planner);
     if (planner->part == tdw_blocking_passes && tdw_topology_is_connected(work->problem.topology)) {
         start_part(planner, tdw_grouping_passes);
         return TDW_OK;
@@ -344,6 +340,8 @@ void tdw_planner_destroy(tdw_planner **planner)
     tdw_free(work->groups.first);
     tdw_free(work->clusters.of_node);
     tdw_free(work->clusters.round);
+    tdw_free(work->clusters.home);
+    tdw_axes_free(&work->axes);
     tdw_free(*planner);
     *planner = NULL;
 }

@@ -6,6 +6,9 @@
 
 #include "plan/plan.h"
 
+/* Rough costs on current servers. Where a graph is on one rank, timed runs have the last word. */
+enum { TDW_CLUSTER_NS = 60, TDW_HAND_OFF_NS = 200 };
+
 typedef struct tdw_problem {
     const tdw_topology *topology;
     const float *weights; /* per node, with a mean of 1, or NULL */
@@ -14,6 +17,7 @@ typedef struct tdw_problem {
     int32_t graphs; /* that are taken to run together, this one included */
 
     /* Only where the rank is connected. */
+    int32_t rank, ranks;
     double pipeline;   /* ranks that a wavefront passes before the last, per run that it delays */
     double notice_ns;  /* the cost of a notice */
     double polling_ns; /* how long a cluster may keep its worker from the channels */
@@ -21,8 +25,8 @@ typedef struct tdw_problem {
 
 /* With no weights or cost yet. `all_shared` says that every neighbour is reached through shared
  * memory. */
-tdw_problem tdw_problem_for(const tdw_topology *topology, int32_t workers, int32_t ranks,
-                            int32_t graphs, bool all_shared);
+tdw_problem tdw_problem_for(const tdw_topology *topology, int32_t workers, int32_t rank,
+                            int32_t ranks, int32_t graphs, bool all_shared);
 
 typedef struct tdw_planner tdw_planner;
 

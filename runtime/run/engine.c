@@ -158,8 +158,8 @@ tdw_status tdw_executable_start(tdw_executable *graph, const tdw_graph_spec *spe
     tdw_topology *topology = &graph->topology;
     const tdw_runtime *runtime = graph->engine->runtime;
     graph->keeps_order = topology->prioritised || spec->clustering == TDW_CLUSTERING_NONE;
-    tdw_problem problem = tdw_problem_for(topology, runtime->pool->workers, runtime->comm.ranks,
-                                          graphs, graph->all_shared);
+    tdw_problem problem = tdw_problem_for(topology, runtime->pool->workers, runtime->comm.rank,
+                                          runtime->comm.ranks, graphs, graph->all_shared);
     TRY(tdw_tuner_start(&graph->tuner, &problem, spec, graphs));
     if (spec->rows != TDW_ROWS_DISCARD)
         return TDW_OK;

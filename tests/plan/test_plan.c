@@ -39,7 +39,7 @@ static void check_plan(const tdw_problem *problem, const tdw_plan *plan)
 /* Check every plan that the search offers, and return the last, or NULL. */
 static tdw_plan *search(const tdw_topology *topology, int32_t workers, double node_ns)
 {
-    tdw_problem problem = tdw_problem_for(topology, workers, 2, 1, true);
+    tdw_problem problem = tdw_problem_for(topology, workers, 0, 2, 1, true);
     problem.node_ns = node_ns;
     tdw_planner *planner;
     tdw_plan *best = NULL, *plan;
@@ -103,8 +103,8 @@ static void plans_keep_the_parallelism_of_the_usual_shapes(void **state)
     }
 }
 
-/* Edges that lean backwards within a plane would make plain tiles wait for each other. */
-static void tiles_of_a_skewed_band_stay_acyclic_and_parallel(void **state)
+/* Edges that lean backwards within a plane would make plain bricks wait for each other. */
+static void bricks_of_a_skewed_band_stay_acyclic_and_parallel(void **state)
 {
     (void)state;
     enum { BAND = 900, NODES = 60 * BAND + 17 };
@@ -120,6 +120,16 @@ static void tiles_of_a_skewed_band_stay_acyclic_and_parallel(void **state)
     assert_true(plan_model(&band, 4, 50) > 2);
     assert_true(plan_first(&band, NODES - 1000, 8, 50) > 2);
     model_free(&band);
+}
+
+static void an_axis_may_be_longer_than_a_coordinate_counts(void **state)
+{
+    (void)state;
+    struct model grids[] = {model_grid(40000, 5, 1), model_grid(5, 40000, 1)};
+    for (size_t k = 0; k < TDW_COUNT(grids); k++) {
+        assert_true(plan_model(&grids[k], 2, 500) > 1.4);
+        model_free(&grids[k]);
+    }
 }
 
 static void independent_chains_run_side_by_side(void **state)
@@ -220,7 +230,8 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_plan_respects_every_edge_of_random_graphs),
-        cmocka_unit_test(tiles_of_a_skewed_band_stay_acyclic_and_parallel),
+        cmocka_unit_test(bricks_of_a_skewed_band_stay_acyclic_and_parallel),
+        cmocka_unit_test(an_axis_may_be_longer_than_a_coordinate_counts),
         cmocka_unit_test(independent_chains_run_side_by_side),
         cmocka_unit_test(interleaving_parts_neighbours_and_keeps_the_order_of_edges),
         cmocka_unit_test(a_grids_corner_is_finished_early_wherever_the_rank_ends),

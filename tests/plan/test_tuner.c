@@ -31,7 +31,7 @@ static int start(void **state, int32_t depth)
     struct model grid = model_grid(SIDE, SIDE, depth);
     graph.topology = topology_of_first(&grid, SIDE * SIDE * SIDE, 1);
     model_free(&grid);
-    tdw_problem problem = tdw_problem_for(&graph.topology, WORKERS, 2, 1, true);
+    tdw_problem problem = tdw_problem_for(&graph.topology, WORKERS, 0, 2, 1, true);
     *state = &graph;
     return tdw_tuner_start(&graph.tuner, &problem, &(tdw_graph_spec){0}, 1) != TDW_OK;
 }

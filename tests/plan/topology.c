@@ -35,7 +35,7 @@ static void list_exports(const struct model *model, int32_t kept, tdw_topology *
             topology->waiting[count] = readers[node % kept];
             topology->exports[count++].node = node;
         }
-    topology->neighbours = 1;
+    topology->neighbours = topology->neighbour->rank = 1;
     topology->export_count[TDW_DIRECT] = topology->neighbour[1].first_export[TDW_DIRECT] = count;
     free(readers);
 }

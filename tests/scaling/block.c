@@ -18,6 +18,7 @@ static tdw_status list_neighbours(struct block *block)
     TRY(TDW_NEW(topology->neighbour, FACES + 1));
     topology->neighbours = FACES;
     for (int32_t face = 0; face < FACES; face++) {
+        topology->neighbour[face].rank = step_to(block->ranks, block->rank, face);
         for (int32_t k = 0; k < block->directions; k++) {
             bool enters = inflow_face(block->first_direction + k, face / 2) == face;
             *(enters ? &topology->dag.ghosts : &topology->export_count[TDW_DIRECT]) +=

@@ -38,7 +38,7 @@ static tdw_status plan_part(struct job *job, struct part *part, const void *cont
     tdw_topology *topology = &part->block.topology;
     TRY(block_generate(&part->block));
     TRY(block_order_arrivals(&part->block));
-    tdw_tuner tuner = {.problem = tdw_problem_for(topology, workload->workers,
+    tdw_tuner tuner = {.problem = tdw_problem_for(topology, workload->workers, part->block.rank,
                                                   volume(workload->ranks), job->graphs, false)};
     clock_t start = clock();
     tdw_status status = tdw_tuner_fix(&tuner, workload->node_ns);

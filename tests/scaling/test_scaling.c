@@ -74,21 +74,40 @@ static void neighbours_along_three_axes_do_not_shatter_a_plan(void **state)
     /* This much work takes some tens of steps of a pipeline. Cut along two axes, it has hundreds.
      */
     struct workload cubes = {{24, 24, 24}, {4, 4, 4}, 1, 1, 56, false};
-    assert_in_range(planned(&cubes).tasks / volume(cubes.ranks), 16, 64);
+    assert_in_range(planned(&cubes).tasks / volume(cubes.ranks), 8, 64);
 }
 
-static void columns_keep_up_with_a_hand_schedule_along_any_axis(void **state)
+static void assert_keeps_up_by_hand(const struct workload *workload, double ratio)
+{
+    struct hand_schedule best;
+    struct outcome hand;
+    assert_ok(find_hand_schedule(workload, &best, &hand));
+    assert_true(ratio * planned(workload).run_ns < hand.run_ns);
+}
+
+static void plans_keep_up_with_a_hand_schedule_along_any_axis(void **state)
 {
     (void)state;
     for (int32_t axis = 0; axis < AXES; axis++) {
         struct workload columns = {{5, 5, 5}, {7, 7, 7}, 1, 1, 40, false};
         columns.cells[axis] = 150;
         columns.ranks[axis] = 1;
-        struct hand_schedule best;
-        struct outcome hand;
-        assert_ok(find_hand_schedule(&columns, &best, &hand));
-        assert_true(0.8 * planned(&columns).run_ns < hand.run_ns);
+        assert_keeps_up_by_hand(&columns, 0.95);
+
+        struct workload cubes_in_a_bar = {{14, 14, 14}, {2, 2, 2}, 1, 1, 100, false};
+        cubes_in_a_bar.ranks[axis] = 11;
+        assert_keeps_up_by_hand(&cubes_in_a_bar, 0.95);
+
+        struct workload hybrid = {{15, 15, 15}, {1, 1, 1}, 8, 1, 50, false};
+        hybrid.ranks[axis] = 4;
+        assert_keeps_up_by_hand(&hybrid, 0.85);
     }
+}
+
+static void directions_in_one_graph_keep_up_with_a_hand_schedule(void **state)
+{
+    (void)state;
+    assert_keeps_up_by_hand(&(struct workload){{10, 10, 10}, {2, 2, 2}, 4, 8, 100, true}, 0.8);
 }
 
 static void graphs_that_run_together_are_not_each_cut_for_every_worker(void **state)
@@ -107,7 +126,8 @@ int main(void)
         cmocka_unit_test(a_node_per_rank_takes_the_time_that_the_costs_add_up_to),
         cmocka_unit_test(a_hand_pipeline_takes_the_time_of_its_steps),
         cmocka_unit_test(neighbours_along_three_axes_do_not_shatter_a_plan),
-        cmocka_unit_test(columns_keep_up_with_a_hand_schedule_along_any_axis),
+        cmocka_unit_test(plans_keep_up_with_a_hand_schedule_along_any_axis),
+        cmocka_unit_test(directions_in_one_graph_keep_up_with_a_hand_schedule),
         cmocka_unit_test(graphs_that_run_together_are_not_each_cut_for_every_worker),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

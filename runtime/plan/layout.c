@@ -1,0 +1,199 @@
+/* A formula for the time of a job whose ranks all have the same bricks, and a search for its least.
+ */
+#include "plan/layout.h"
+
+#include "topology/boundary_order.h"
+
+#include <math.h>
+
+/* Of a notice's cost, this share falls on the worker at each end. It is delayed by this share more
+ * if that worker has tasks of its own, and others leave their notices to it. */
+static const double NOTICE_OVERHEAD = 1.0 / 6, NOTICE_DELAY = 1.7;
+
+/* Graphs that are made together are taken for a sweep's octants, with a few directions each. */
+enum { RUNS_PER_GRAPH = 3, OCTANTS = 8 };
+
+/* An earlier choice wins a near tie, so that ranks which differ a little still choose alike. Cuts
+ * that are much worse than fewer were end a scan. */
+static const double TIE = 1.005, HOPELESS = 1.5;
+
+struct search {
+    const tdw_problem *problem;
+    const tdw_box *box;
+    double runs, break_ns;
+    int32_t most_bricks;
+};
+
+/* How many rows are under way at once. */
+static int32_t teams_of(const tdw_layout *layout, int32_t workers)
+{
+    return TDW_MAX((workers - layout->first_worker) / layout->cuts[TDW_ALONG_ROW], 1);
+}
+
+int32_t tdw_layout_home(const tdw_layout *layout, int32_t workers, int32_t line)
+{
+    int32_t used = teams_of(layout, workers) * layout->cuts[TDW_ALONG_ROW];
+    return layout->first_worker + line % TDW_MIN(used, workers);
+}
+
+/* A cut along a fast axis breaks the runs of consecutive nodes. */
+static double brick_ns(const struct search *search, const tdw_layout *layout)
+{
+    int32_t cuts[TDW_AXES];
+    for (int role = 0; role < TDW_AXES; role++)
+        cuts[layout->axis[role]] = layout->cuts[role];
+    double nodes = 1, breaks = 1;
+    for (int32_t axis = 0, faster_cuts = 1; axis < TDW_AXES; faster_cuts *= cuts[axis++]) {
+        double side = (double)search->box->extent[axis] / cuts[axis];
+        nodes *= side;
+        breaks *= faster_cuts > 1 ? side : 1;
+    }
+    return TDW_CLUSTER_NS + nodes * search->problem->node_ns + breaks * search->break_ns;
+}
+
+/* The longest side in a role, over the mean. */
+static double unevenness(const struct search *search, const tdw_layout *layout, int role)
+{
+    int32_t extent = search->box->extent[layout->axis[role]], cuts = layout->cuts[role];
+    int32_t longest = (extent - 1) / cuts + 1;
+    return (double)longest * cuts / extent;
+}
+
+/* How long after the first brick the last one along each role's axis starts. Workers that wait for
+ * each other go at the pace of the largest bricks. */
+static void find_lags(const struct search *search, const tdw_layout *layout, double task_ns,
+                      double lag[TDW_AXES])
+{
+    int32_t workers = search->problem->workers, teams = teams_of(layout, workers);
+    int32_t lines = layout->cuts[TDW_ALONG_ROW] - 1, rows = layout->cuts[TDW_ACROSS_ROWS] - 1;
+    double pace_ns = task_ns;
+    for (int role = TDW_ALONG_ROW; role < TDW_AXES && workers > 1; role++)
+        pace_ns *= unevenness(search, layout, role);
+    double line_ns = layout->cuts[TDW_ALONG_LINE] * pace_ns;
+    lag[TDW_ALONG_LINE] = line_ns - task_ns;
+    if (workers == 1) {
+        lag[TDW_ALONG_ROW] = lines * line_ns;
+        lag[TDW_ACROSS_ROWS] = rows * (lines + 1) * line_ns;
+        return;
+    }
+    double step_ns = pace_ns * unevenness(search, layout, TDW_ALONG_LINE) + TDW_HAND_OFF_NS;
+    int32_t turns = rows / teams;
+    lag[TDW_ALONG_ROW] = lines * step_ns;
+    lag[TDW_ACROSS_ROWS] = fmax(rows * step_ns, turns * line_ns + rows % teams * step_ns);
+}
+
+/* What a run's notices take of a worker that has bricks too. Those of several workers merge when
+ * they pile up. */
+static double notices_ns(const struct search *search, const tdw_layout *layout, double bricks,
+                         double work_ns)
+{
+    double notices = 0, workers = search->problem->workers;
+    for (int role = 0; role < TDW_AXES && layout->first_worker == 0; role++)
+        notices += fmin(search->box->hops[layout->axis[role]], 2) * bricks / layout->cuts[role];
+    double ns = notices * NOTICE_OVERHEAD * search->problem->notice_ns;
+    return workers > 1 ? fmin(ns, work_ns / workers / 2) : ns;
+}
+
+/* How many are busy while runs follow each other. Those with no line steal half of the time. */
+static double busy_workers(const struct search *search, const tdw_layout *layout)
+{
+    int32_t workers = search->problem->workers;
+    int32_t rows = layout->cuts[TDW_ACROSS_ROWS] * search->box->copies;
+    int32_t turns = (rows - 1) / teams_of(layout, workers) + 1;
+    return (workers + fmin((double)layout->cuts[TDW_ALONG_ROW] * rows / turns, workers)) / 2;
+}
+
+static double predict(const struct search *search, const tdw_layout *layout)
+{
+    const tdw_problem *problem = search->problem;
+    double bricks = (double)layout->cuts[0] * layout->cuts[1] * layout->cuts[2], lag[TDW_AXES];
+    if (bricks > search->most_bricks)
+        return INFINITY;
+    double work_ns = bricks * brick_ns(search, layout);
+    double sending_ns = notices_ns(search, layout, bricks, work_ns);
+    double task_ns = (work_ns + sending_ns * problem->workers) / bricks;
+    bool is_delayed = problem->workers > 1 && layout->first_worker == 0;
+    double hop_ns = task_ns + problem->notice_ns * (is_delayed ? 1 + NOTICE_DELAY : 1);
+    find_lags(search, layout, task_ns, lag);
+
+    /* Wavefronts from opposite corners keep all ranks busy from when they reach the middle. */
+    double own_ns = task_ns + lag[0] + lag[1] + lag[2], path_ns = own_ns, fill_ns = 0;
+    for (int role = 0; role < TDW_AXES; role++) {
+        double hops = search->box->hops[layout->axis[role]];
+        path_ns += hops * (lag[role] + hop_ns);
+        fill_ns += fmax(hops - 1, hops / 4) * (lag[role] + hop_ns);
+    }
+    if (search->runs == 1)
+        return path_ns;
+    double run_ns = (work_ns + sending_ns) / busy_workers(search, layout);
+    double busy_ns = fill_ns + (own_ns - run_ns) / 2 + search->runs * run_ns;
+    path_ns += search->runs / OCTANTS * run_ns;
+    /* The longer of the two, and more where they are close. */
+    return sqrt(hypot(busy_ns * busy_ns, path_ns * path_ns));
+}
+
+/* The next number of cuts to try in a role, or 0. Powers of two line up with a neighbour's, even if
+ * that has measured another cost. Several workers need numbers that share the bricks evenly. */
+static int32_t more_cuts(const struct search *search, const tdw_layout *layout, int role)
+{
+    int32_t extent = search->box->extent[layout->axis[role]], cuts = layout->cuts[role];
+    int32_t workers = search->problem->workers - layout->first_worker;
+    if (cuts == extent)
+        return 0;
+    if (search->problem->workers == 1)
+        return TDW_MIN(2 * cuts, extent);
+    if (role == TDW_ALONG_ROW)
+        return cuts < workers ? TDW_MIN(workers / (workers / (cuts + 1)), extent) : 0;
+    int32_t side = extent / TDW_MIN(cuts + cuts / 5 + 1, extent);
+    return (extent - 1) / side + 1;
+}
+
+/* Vary the cuts in one role, and say whether that helped. */
+static bool improve(const struct search *search, tdw_layout *best, int role)
+{
+    double before_ns = best->ns, least_ns = INFINITY;
+    tdw_layout tried = *best;
+    for (tried.cuts[role] = 1; tried.cuts[role] > 0;
+         tried.cuts[role] = more_cuts(search, &tried, role)) {
+        tried.ns = predict(search, &tried);
+        if (tried.ns > HOPELESS * least_ns)
+            break;
+        least_ns = fmin(least_ns, tried.ns);
+        *best = tried.ns < best->ns ? tried : *best;
+    }
+    return best->ns < before_ns;
+}
+
+static tdw_layout choose_cuts(const struct search *search, tdw_layout tried)
+{
+    tdw_layout best = {.ns = INFINITY};
+    while (tried.cuts[TDW_ALONG_ROW] > 0) {
+        tried.ns = INFINITY;
+        improve(search, &tried, TDW_ALONG_LINE);
+        while (improve(search, &tried, TDW_ACROSS_ROWS) && improve(search, &tried, TDW_ALONG_LINE))
+            continue;
+        best = tried.ns < best.ns ? tried : best;
+        tried.cuts[TDW_ALONG_ROW] = more_cuts(search, &tried, TDW_ALONG_ROW);
+    }
+    return best;
+}
+
+tdw_layout tdw_layout_choose(const tdw_problem *problem, const tdw_box *box, int32_t most_bricks)
+{
+    static const int orders[][TDW_AXES] = {{0, 1, 2}, {1, 0, 2}, {0, 2, 1},
+                                           {2, 0, 1}, {1, 2, 0}, {2, 1, 0}};
+    double runs = RUNS_PER_GRAPH * (problem->graphs - 1.0) + 1;
+    tdw_dag of_all_runs = {.nodes = (int32_t)fmin(problem->topology->dag.nodes * runs, INT32_MAX)};
+    struct search search = {problem, box, runs * box->copies, tdw_break_ns(&of_all_runs),
+                            most_bricks};
+    bool may_reserve = problem->workers > 1 && box->hops[0] + box->hops[1] + box->hops[2] > 0;
+    tdw_layout best = {.ns = INFINITY};
+    for (int32_t first_worker = 0; first_worker <= may_reserve; first_worker++)
+        for (size_t k = 0; k < TDW_COUNT(orders); k++) {
+            const int *axis = orders[k];
+            tdw_layout tried = {{axis[0], axis[1], axis[2]}, {1, 1, 1}, first_worker, INFINITY};
+            tried = choose_cuts(&search, tried);
+            best = TIE * tried.ns < best.ns ? tried : best;
+        }
+    return best;
+}
