@@ -8,7 +8,7 @@
 
 #include <stdlib.h>
 
-enum { SHORTEST_MEAN_STENCIL = 4, SMALLEST_MEAN_BLOCK = 2 };
+enum { SHORTEST_MEAN_STENCIL = 4, SHORTEST_HOISTED = 8, SMALLEST_MEAN_BLOCK = 2 };
 
 enum form { STENCILS, BLOCKS, SORTED, RAGGED };
 
@@ -93,6 +93,40 @@ static enum form form_of(const struct laying *laying, const int32_t *rows, int32
     return entries > (int64_t)count * LONGEST_MEAN_SORTED ? RAGGED : SORTED;
 }
 
+static bool reads_sorted_row(const struct laying *laying, int32_t tile, int32_t row)
+{
+    const struct shape *shape = laying->shape[row];
+    for (int32_t entry = 0; entry < shape->length[laying->side]; entry++) {
+        int32_t slot = row + offsets_of(shape, laying->side)[entry];
+        if (slot >= 0 && laying->tiling->of_row[slot] == tile && laying->turn[slot] != 0)
+            return true;
+    }
+    return false;
+}
+
+/* Put first the stretches of stencils that need no other rows of the tile, such as two of a box's
+ * three faces. The others get a turn, to mark them. */
+static tdw_status hoist_stencils(const struct laying *laying, int32_t tile, int32_t *rows,
+                                 int32_t count, int32_t *hoisted)
+{
+    int32_t *others, kept = 0;
+    TRY(TDW_NEW(others, count));
+    for (int32_t k = 0, end = 0; k < count;) {
+        while (++end < count && abs(rows[end] - rows[end - 1]) == 1)
+            continue;
+        bool is_stencil = end - k >= SHORTEST_HOISTED &&
+                          has_runs(laying, rows + k, end - k, stencil_rows, SHORTEST_MEAN_STENCIL);
+        for (; k < end; k++)
+            if (is_stencil && !reads_sorted_row(laying, tile, rows[k]))
+                rows[(*hoisted)++] = rows[k];
+            else
+                laying->turn[others[kept++] = rows[k]] = 1;
+    }
+    memcpy(rows + *hoisted, others, (size_t)kept * sizeof *rows);
+    tdw_free(others);
+    return TDW_OK;
+}
+
 /* Classes take turns, round after round, and a row takes its class's first turn after those of its
  * predecessors in the tile. Return the number of rounds. */
 static int32_t assign_turns(const struct laying *laying, int32_t tile, const int32_t *rows,
@@ -107,7 +141,7 @@ static int32_t assign_turns(const struct laying *laying, int32_t tile, const int
             shape->has_ghosts[laying->side] ? GHOSTED_CLASS : TDW_MIN(length, LONG_CLASS);
         for (int32_t entry = 0; entry < length; entry++) {
             int32_t slot = rows[k] + offsets[entry];
-            /* Reading this row's own turn, which is still zero, saves a branch. */
+            /* Reading this row's own turn, which is only its mark, saves a branch. */
             slot = slot >= 0 && laying->tiling->of_row[slot] == tile ? slot : rows[k];
             earliest = TDW_MAX(earliest, laying->turn[slot] + 1);
         }
@@ -225,13 +259,14 @@ static void write_indices(const struct laying *laying, const int32_t *rows, stru
 }
 
 static tdw_status write_segments(const struct laying *laying, const int32_t *rows, int32_t count,
-                                 enum form form, struct tile *tile)
+                                 int32_t hoisted, enum form form, struct tile *tile)
 {
     LIST_OF(struct segment) headers = {0};
     tdw_status status = TDW_OK;
     size_t bytes = 0;
     for (int32_t k = 0; k < count && status == TDW_OK;) {
-        struct segment header = first_segment(laying, rows + k, count - k, form);
+        struct segment header = k < hoisted ? first_segment(laying, rows + k, hoisted - k, STENCILS)
+                                            : first_segment(laying, rows + k, count - k, form);
         status = LIST_ADD(headers, header);
         bytes += segment_bytes(&header);
         k += header.rows;
@@ -272,17 +307,20 @@ static tdw_status lay_out_tile(void *context, int32_t number, int32_t worker)
     const int32_t *first = &laying->tiling->first.at[number];
     int32_t *rows = &laying->tiling->rows[first[0]], count = first[1] - first[0];
     enum form form = form_of(laying, rows, count);
+    int32_t hoisted = 0;
     (void)worker;
-    if (form > BLOCKS)
-        TRY(list_lines(laying, rows, count, &triangle->tile[number]));
     if (form == SORTED)
-        TRY(sort_by_turn(laying, number, rows, count));
+        TRY(hoist_stencils(laying, number, rows, count, &hoisted));
+    if (form == SORTED || form == RAGGED)
+        TRY(list_lines(laying, rows + hoisted, count - hoisted, &triangle->tile[number]));
+    if (form == SORTED)
+        TRY(sort_by_turn(laying, number, rows + hoisted, count - hoisted));
     int64_t value = triangle->tile[number].first_value;
     for (int32_t k = 0; k < count && triangle->first_value; k++) {
         triangle->first_value[rows[k]] = value;
         value += triangle->is_scaled + laying->shape[rows[k]]->length[laying->side];
     }
-    return write_segments(laying, rows, count, form, &triangle->tile[number]);
+    return write_segments(laying, rows, count, hoisted, form, &triangle->tile[number]);
 }
 
 tdw_status tdw_sparse_lay_out(const struct structure *structure, struct tiling *tiling,

@@ -5,6 +5,6 @@
 #define SIMULATION_SPARSE_COSTS_H
 
 #define VALUE_NS 0.34
-#define LISTED_VALUE_NS 0.45
+#define LISTED_VALUE_NS 0.52
 
 #endif

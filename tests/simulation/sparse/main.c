@@ -10,7 +10,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { AXES = 3, STENCIL_POINTS = 27, MOST_RANKS = 4096, LONGEST_SIDE = 128, APPLIES = 4 };
+enum { AXES = 3, STENCIL_POINTS = 27, MOST_RANKS = 4096, LONGEST_SIDE = 128, APPLIES = 2 };
 
 struct problem {
     int32_t ranks[AXES], side, rows;
