@@ -68,9 +68,11 @@ static PetscErrorCode set_up(PC pc)
     if (!pc->setupcalled || pc->flag != SAME_NONZERO_PATTERN)
         PetscCall(reset(pc));
     PetscCall(tdw_petsc_get_rows(pc->pmat, &rows));
-    if (rows.converted) /* which may drop the entries that are zero for now */
-        PetscCall(reset(pc));
     tdw_status status = factor(self, &rows.matrix);
+    if (status == TDW_ERROR_ARGUMENT && self->solver) { /* a conversion may have dropped zeros */
+        PetscCall(reset(pc));
+        status = factor(self, &rows.matrix);
+    }
     PetscCall(tdw_petsc_restore_rows(&rows));
     self->has_factors = status == TDW_OK ? PETSC_TRUE : PETSC_FALSE;
     pc->failedreason = status == TDW_ERROR_PIVOT ? PC_FACTOR_NUMERIC_ZEROPIVOT : PC_NOERROR;

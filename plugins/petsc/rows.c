@@ -1,4 +1,4 @@
-/* Borrowing the rows of an AIJ matrix, with no copy. */
+/* Borrowing the rows of an AIJ matrix, and copying those of others. */
 #include "rows.h"
 
 static PetscErrorCode get_block(Mat block, tdw_crs *crs)
@@ -28,37 +28,50 @@ static PetscErrorCode restore_block(Mat block, const tdw_crs *crs)
     PetscFunctionReturn(0);
 }
 
-/* PETSc would convert a matrix that has no entries by applying it to every column. */
+/* MatConvert() assembles some formats anew, and so frees values that others, such as a
+ * MatFDColoring, point to. It must not be given the caller's matrix. */
 static PetscErrorCode convert(Mat matrix, Mat *converted)
 {
-    PetscBool has_rows = PETSC_FALSE, is_nested = PETSC_FALSE;
-    MatType type = NULL;
+    Mat copy = NULL;
     PetscFunctionBegin;
-    PetscCall(MatHasOperation(matrix, MATOP_GET_ROW, &has_rows));
-    PetscCall(PetscObjectTypeCompare((PetscObject)matrix, MATNEST, &is_nested));
-    PetscCall(MatGetType(matrix, &type));
-    PetscCheck(has_rows || is_nested, PetscObjectComm((PetscObject)matrix), PETSC_ERR_SUP,
-               "PC type tideway needs a matrix's entries, which type %s does not give", type);
-    PetscCall(MatConvert(matrix, MATAIJ, MAT_INITIAL_MATRIX, converted));
+    PetscCall(MatDuplicate(matrix, MAT_COPY_VALUES, &copy));
+    PetscCall(MatConvert(copy, MATAIJ, MAT_INITIAL_MATRIX, converted));
+    PetscCall(MatDestroy(&copy));
     PetscFunctionReturn(0);
 }
 
-PetscErrorCode tdw_petsc_get_rows(Mat matrix, struct rows *rows)
+static PetscErrorCode copy_rows(Mat matrix, struct rows *rows)
 {
-    PetscBool is_aij = PETSC_FALSE, is_parallel = PETSC_FALSE, is_square = PETSC_FALSE;
+    const PetscInt *columns = NULL;
+    const PetscScalar *values = NULL;
+    PetscInt first = 0, end = 0, length = 0;
+    PetscFunctionBegin;
+    PetscCall(MatGetOwnershipRange(matrix, &first, &end));
+    PetscCall(PetscCalloc1(end - first + 1, &rows->start));
+    for (PetscInt row = first; row < end; row++) {
+        PetscCall(MatGetRow(matrix, row, &length, NULL, NULL));
+        rows->start[row - first + 1] = rows->start[row - first] + length;
+        PetscCall(MatRestoreRow(matrix, row, &length, NULL, NULL));
+    }
+    const int64_t entries = rows->start[end - first];
+    PetscCall(PetscMalloc2(entries, &rows->columns, entries, &rows->values));
+    for (PetscInt row = first; row < end; row++) {
+        PetscCall(MatGetRow(matrix, row, &length, &columns, &values));
+        PetscCall(PetscArraycpy(rows->columns + rows->start[row - first], columns, length));
+        PetscCall(PetscArraycpy(rows->values + rows->start[row - first], values, length));
+        PetscCall(MatRestoreRow(matrix, row, &length, &columns, &values));
+    }
+    rows->matrix = (tdw_sparse_matrix){
+        .rows = end - first, .entries = TDW_CRS(rows->start, rows->columns, rows->values)};
+    PetscFunctionReturn(0);
+}
+
+static PetscErrorCode borrow_rows(Mat matrix, struct rows *rows)
+{
+    PetscBool is_parallel = PETSC_FALSE;
     PetscInt count = 0, ghosts = 0;
     const PetscInt *ghost_ids = NULL;
     PetscFunctionBegin;
-    *rows = (struct rows){.matrix.split = 1};
-    PetscCall(MatHasCongruentLayouts(matrix, &is_square));
-    PetscCheck(is_square, PetscObjectComm((PetscObject)matrix), PETSC_ERR_ARG_SIZ,
-               "PC type tideway needs as many columns as rows on each rank");
-    PetscCall(
-        PetscObjectBaseTypeCompareAny((PetscObject)matrix, &is_aij, MATSEQAIJ, MATMPIAIJ, ""));
-    if (!is_aij) {
-        PetscCall(convert(matrix, &rows->converted));
-        matrix = rows->converted;
-    }
     PetscCall(MatGetLocalSize(matrix, &count, NULL));
     PetscCall(PetscObjectBaseTypeCompare((PetscObject)matrix, MATMPIAIJ, &is_parallel));
     rows->block[0] = matrix;
@@ -68,18 +81,50 @@ PetscErrorCode tdw_petsc_get_rows(Mat matrix, struct rows *rows)
         PetscCall(get_block(rows->block[1], &rows->matrix.off_diagonal));
     }
     PetscCall(get_block(rows->block[0], &rows->matrix.entries));
+    rows->matrix.split = 1;
     rows->matrix.rows = count;
     rows->matrix.ghost_ids = ghost_ids;
     rows->matrix.ghosts = ghost_ids ? ghosts : 0;
     PetscFunctionReturn(0);
 }
 
+PetscErrorCode tdw_petsc_get_rows(Mat matrix, struct rows *rows)
+{
+    const PetscObject object = (PetscObject)matrix;
+    PetscBool is_square = PETSC_FALSE, is_aij = PETSC_FALSE, has_rows = PETSC_FALSE;
+    PetscBool needs_converting = PETSC_FALSE;
+    MatType type = NULL;
+    PetscFunctionBegin;
+    *rows = (struct rows){0};
+    PetscCall(MatHasCongruentLayouts(matrix, &is_square));
+    PetscCheck(is_square, PetscObjectComm(object), PETSC_ERR_ARG_SIZ,
+               "PC type tideway needs as many columns as rows on each rank");
+    PetscCall(PetscObjectBaseTypeCompareAny(object, &is_aij, MATSEQAIJ, MATMPIAIJ, ""));
+    /* These have all their entries, but do not give whole rows. */
+    PetscCall(PetscObjectBaseTypeCompareAny(object, &needs_converting, MATSEQSBAIJ, MATMPISBAIJ,
+                                            MATNEST, MATIS, ""));
+    PetscCall(MatHasOperation(matrix, MATOP_GET_ROW, &has_rows));
+    PetscCall(MatGetType(matrix, &type));
+    PetscCheck(has_rows || needs_converting, PetscObjectComm(object), PETSC_ERR_SUP,
+               "PC type tideway needs a matrix's entries, which type %s does not give", type);
+    if (needs_converting)
+        PetscCall(convert(matrix, &rows->converted));
+    if (is_aij || needs_converting)
+        PetscCall(borrow_rows(is_aij ? matrix : rows->converted, rows));
+    else
+        PetscCall(copy_rows(matrix, rows));
+    PetscFunctionReturn(0);
+}
+
 PetscErrorCode tdw_petsc_restore_rows(struct rows *rows)
 {
     PetscFunctionBegin;
-    PetscCall(restore_block(rows->block[0], &rows->matrix.entries));
+    if (rows->block[0])
+        PetscCall(restore_block(rows->block[0], &rows->matrix.entries));
     if (rows->block[1])
         PetscCall(restore_block(rows->block[1], &rows->matrix.off_diagonal));
     PetscCall(MatDestroy(&rows->converted));
+    PetscCall(PetscFree(rows->start));
+    PetscCall(PetscFree2(rows->columns, rows->values));
     PetscFunctionReturn(0);
 }

@@ -1,4 +1,4 @@
-/* A PETSc matrix's own arrays, as a tdw_sparse_matrix. */
+/* A PETSc matrix, as a tdw_sparse_matrix. */
 #ifndef TDW_PETSC_ROWS_H
 #define TDW_PETSC_ROWS_H
 
@@ -7,8 +7,13 @@
 
 struct rows {
     tdw_sparse_matrix matrix;
-    Mat converted; /* a copy in AIJ form, if the matrix has another */
-    Mat block[2];  /* the diagonal block and, on several ranks, the off-diagonal one */
+    Mat block[2]; /* of an AIJ matrix: the diagonal one and, on several ranks, the other */
+
+    /* Any other format is either converted to AIJ, or copied row by row. */
+    Mat converted;
+    int64_t *start;
+    PetscInt *columns;
+    PetscScalar *values;
 };
 
 /* Both are collective. */

@@ -3,6 +3,7 @@
 #include "support/support.h"
 
 #include <dirent.h>
+#include <petsc/private/petscimpl.h>
 #include <petscksp.h>
 #include <tideway_petsc.h>
 
@@ -90,16 +91,41 @@ static void it_follows_changed_values_patterns_and_options(void **state)
     assert_petsc(PCDestroy(&pc));
 }
 
-static void another_format_is_converted_and_a_shell_is_refused(void **state)
+/* A MatFDColoring points to a matrix's values, and would write to freed memory if they moved. */
+static void other_formats_are_read_and_left_as_they_are(void **state)
+{
+    const MatType types[] = {MATBAIJ, MATSBAIJ, MATSELL, MATIS, MATNEST};
+    (void)state;
+    assert_petsc(MatDestroy(&matrix));
+    assert_petsc(grid_matrix("laplacian", 10, PETSC_FALSE, &matrix));
+    for (size_t k = 0; k < sizeof types / sizeof *types; k++) {
+        Mat other = NULL;
+        PetscObjectState before = 0, after = 0;
+        if (strcmp(types[k], MATSELL) == 0 && world_size() > 1)
+            continue; /* It gives no rows, and PETSc cannot convert a copy of it. */
+        assert_petsc(strcmp(types[k], MATNEST) != 0
+                         ? MatConvert(matrix, types[k], MAT_INITIAL_MATRIX, &other)
+                         : MatCreateNest(PETSC_COMM_WORLD, 1, NULL, 1, NULL, &matrix, &other));
+        assert_petsc(PetscObjectStateGet((PetscObject)other, &before));
+        PC pc = new_pc(NULL, other, "-pc_tideway_ordering natural");
+        assert_is_serial(pc, "-serial_redundant_pc_type ilu");
+        assert_petsc(PetscObjectStateGet((PetscObject)other, &after));
+        assert_true(before == after);
+        assert_petsc(MatScale(other, 2));
+        if (strcmp(types[k], MATNEST) != 0)
+            assert_petsc(MatScale(matrix, 2));
+        assert_is_serial(pc, "-serial_redundant_pc_type ilu");
+        assert_petsc(MatDestroy(&other));
+        assert_petsc(PCDestroy(&pc));
+    }
+}
+
+static void a_shell_is_refused(void **state)
 {
     Mat other = NULL;
     PetscInt rows = 0;
+    PC pc = new_pc(NULL, matrix, "");
     (void)state;
-    assert_petsc(MatConvert(matrix, MATBAIJ, MAT_INITIAL_MATRIX, &other));
-    PC pc = new_pc(NULL, other, "-pc_tideway_ordering natural");
-    assert_is_serial(pc, "-serial_redundant_pc_type ilu");
-    assert_petsc(MatDestroy(&other));
-
     assert_petsc(VecGetLocalSize(b, &rows));
     assert_petsc(MatCreateShell(PETSC_COMM_WORLD, rows, rows, 1000, 1000, NULL, &other));
     assert_petsc(PCSetOperators(pc, other, other));
@@ -224,7 +250,8 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         TEST(it_follows_changed_values_patterns_and_options),
-        TEST(another_format_is_converted_and_a_shell_is_refused),
+        TEST(other_formats_are_read_and_left_as_they_are),
+        TEST(a_shell_is_refused),
         TEST(it_is_symmetric_if_the_matrix_is),
         TEST(columns_of_a_dense_matrix_are_solved_together),
         TEST(a_zero_pivot_is_a_reason_until_the_matrix_is_mended),
