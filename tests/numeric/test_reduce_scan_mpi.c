@@ -183,13 +183,6 @@ int main(void)
         cmocka_unit_test(ranks_that_disagree_are_told_so),
     };
     start_mpi();
-    /* With messages, partials go through MPI even on one host. */
-    static const tdw_transport transports[] = {TDW_TRANSPORT_DEFAULT, TDW_TRANSPORT_MESSAGE};
-    int failures = 0;
-    for (int k = 0; k < (world_size() > 1 ? 2 : 1); k++) {
-        runtime = new_runtime(1 + world_rank() % 2, transports[k]);
-        failures += cmocka_run_group_tests(tests, NULL, NULL);
-        failures += tdw_runtime_destroy(&runtime) != TDW_OK;
-    }
-    return stop_mpi(failures);
+    return stop_mpi(
+        run_with_and_without_shared_memory(tests, sizeof tests / sizeof *tests, &runtime));
 }
