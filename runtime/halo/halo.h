@@ -43,6 +43,8 @@ typedef struct tdw_halo {
     int32_t *next_range; /* links them */
 
     bool accepting, stopped, ended, sending;
+    bool
+        ignores_stops; /* as a neighbour may have ended the run, and would refuse a late question */
     struct tdw_halo *next_sending;
     tdw_held_notices held;
 

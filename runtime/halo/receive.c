@@ -248,6 +248,8 @@ bool tdw_notice_dispatch(tdw_router *router, tdw_channel *channel, const tdw_not
             router->latest_missed = notice->number;
         router->missed = true;
     }
+    if (halo && halo->ignores_stops && notice->kind == TDW_NOTICE_STOP)
+        return true;
     if (halo && !halo->stopped && notice->kind == TDW_NOTICE_STOP)
         router->events->failed(halo, TDW_OK);
     else if (halo && !halo->stopped && notice->signature != halo->signature)

@@ -148,6 +148,19 @@ void tdw_set_question(tdw_run_set *set)
     tdw_engine_unlock(engine);
 }
 
+/* An agreement that finds a rank busy decides nothing, so this one must give its status again. */
+static tdw_status test_early_agreement(tdw_engine *engine)
+{
+    const tdw_agreement *agreement = &engine->runtime->run_agreement;
+    bool was_open = agreement->open;
+    tdw_status status = tdw_agreement_test(&engine->runtime->comm, NULL);
+    if (was_open && !agreement->open) {
+        engine->waiting.has_failed = tdw_agreement_failed(agreement);
+        engine->waiting.has_passed &= !tdw_agreement_busy(agreement);
+    }
+    return status;
+}
+
 /* A rank that has waited a while, or been busy for long, contributes without waiting for the
  * result. That is how it learns of a failure or a mismatch that no notice would ever tell it. */
 void tdw_engine_tend_agreement(tdw_engine *engine, int64_t idle_ns)
@@ -155,44 +168,50 @@ void tdw_engine_tend_agreement(tdw_engine *engine, int64_t idle_ns)
     tdw_waiting *waiting = &engine->waiting;
     tdw_comm *comm = &engine->runtime->comm;
     tdw_agreement *agreement = &engine->runtime->run_agreement;
-    if (comm->ranks == 1 || !waiting->set || waiting->has_failed || waiting->has_passed ||
-        waiting->concluding)
+    if (comm->ranks == 1 || !waiting->set || waiting->has_failed || waiting->concluding)
         return;
     bool was_open = agreement->open;
-    tdw_status status = tdw_agreement_test(comm, NULL);
-    waiting->has_failed = was_open && !agreement->open && tdw_agreement_failed(agreement);
+    tdw_status status = test_early_agreement(engine);
     int64_t now = tdw_roughly_now();
     if (waiting->agreed_ns == 0)
         waiting->agreed_ns = now;
     bool is_due = now - waiting->agreed_ns >
                   (idle_ns > IDLE_AGREEMENT_NS / 2 ? IDLE_AGREEMENT_NS : BUSY_AGREEMENT_NS);
-    if (status == TDW_OK && !was_open && is_due) {
+    if (status == TDW_OK && !was_open && !waiting->has_passed && is_due) {
         waiting->agreed_ns = now;
         status = tdw_agreement_start(comm, agreement, TDW_OK, waiting->call, waiting->argument_hash,
                                      true);
         tdw_engine_pass_unstarted(engine);
     }
-    if (agreement->open && now - waiting->agreed_ns > UNANSWERED_NS)
+    if (agreement->open && !waiting->has_passed && now - waiting->agreed_ns > UNANSWERED_NS)
         tdw_set_question(waiting->set);
     if (status != TDW_OK || waiting->has_failed)
         tdw_set_stop(waiting->set, NULL, status);
 }
 
 /* An open run needs no more memory, so only its messages and its other callbacks can still fail. */
-static bool cannot_fail(tdw_run_set *set, tdw_lane *lane)
+static bool cannot_fail(const tdw_run *run)
+{
+    const tdw_halo *halo = &run->halo;
+    bool has_callbacks =
+        run->finish || halo->binding.concurrent ||
+        (run->graph->topology.lagged_values > 0 && !tdw_binding_is_uniform(&halo->binding));
+    return tdw_run_state_of(run) >= (has_callbacks ? TDW_RUN_FINISHED : TDW_RUN_OPEN) &&
+           halo->unsent == 0 && halo->transfers == 0 && halo->unreceived[TDW_DIRECT] == 0 &&
+           halo->unreceived[TDW_LAGGED] == 0;
+}
+
+/* If no run can fail, make sure that no neighbour stops one either. */
+static bool detach_from_neighbours(tdw_run_set *set, tdw_lane *lane)
 {
     tdw_engine *engine = set->engine;
     tdw_engine_progress(engine, lane, TDW_DRAIN);
     tdw_engine_lock(engine, lane);
     bool is_safe = !tdw_set_stopped(set) && !tdw_router_has_output(&engine->router);
-    for (int32_t k = set->count - 1; k >= 0 && is_safe; k--) {
-        const tdw_run *run = set->runs[k];
-        const tdw_halo *halo = &run->halo;
-        bool has_callbacks = run->finish || halo->binding.concurrent;
-        is_safe = tdw_run_state_of(run) >= (has_callbacks ? TDW_RUN_FINISHED : TDW_RUN_OPEN) &&
-                  halo->unsent == 0 && halo->transfers == 0 && halo->unreceived[TDW_DIRECT] == 0 &&
-                  halo->unreceived[TDW_LAGGED] == 0;
-    }
+    for (int32_t k = set->count - 1; k >= 0 && is_safe; k--)
+        is_safe = cannot_fail(set->runs[k]);
+    for (int32_t k = 0; k < set->count && is_safe; k++)
+        set->runs[k]->halo.ignores_stops = true;
     tdw_engine_unlock(engine);
     return is_safe;
 }
@@ -215,14 +234,15 @@ void tdw_set_agree_ahead(tdw_run_set *set, tdw_lane *lane)
     lane->takes_tasks = false;
     tdw_status status = TDW_OK;
     if (waiting->has_passed) {
-        status = tdw_agreement_test(comm, agreement);
-    } else if (cannot_fail(set, lane)) {
+        status = test_early_agreement(engine);
+    } else if (detach_from_neighbours(set, lane)) {
+        waiting->agreed_ns = now;
         status = tdw_agreement_start(comm, agreement, TDW_OK, waiting->call, waiting->argument_hash,
                                      false);
         waiting->has_passed = status == TDW_OK;
     }
     lane->takes_tasks = true;
-    if (status != TDW_OK)
+    if (status != TDW_OK || waiting->has_failed)
         tdw_set_stop(set, NULL, status);
 }
 

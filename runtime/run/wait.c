@@ -256,12 +256,11 @@ static void count_success(const tdw_run_set *set)
     }
 }
 
-/* The ranks have agreed on success, so the others can only be told in the next call. One that was
- * stopped by a neighbour's notice has left nodes out too. */
+/* The ranks have agreed on success, so the others can only be told in the next call. */
 static tdw_status fail_after_agreeing(tdw_run_set *set)
 {
     tdw_status status = tdw_set_failure(set);
-    if (status == TDW_OK || status == TDW_CANCELLED)
+    if (status == TDW_CANCELLED)
         status = tdw_fail(TDW_ERROR_USAGE, "a body cancelled a run of a set that never_cancels");
     return tdw_runtime_defer_error(set->engine->runtime, status, tdw_last_error());
 }
@@ -278,7 +277,7 @@ static tdw_status conclude(tdw_run_set *set)
             return share_cancellation(engine, set->cancellation);
     }
     TRY(status);
-    if (set->never_cancels && tdw_set_stopped(set))
+    if (set->never_cancels && tdw_set_failure(set) != TDW_OK)
         return fail_after_agreeing(set);
     TRY(commit_lagged(set));
     if (set->reductions)

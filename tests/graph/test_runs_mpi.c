@@ -241,66 +241,191 @@ static void runs_follow_each_other_with_no_global_step(void **state)
     model_free(&chain);
 }
 
-struct dawdler {
-    MPI_Request told;
-    bool then_cancels;
-};
+enum { DAWDLING_NODES = 20000 };
 
-/* Rank 0's nodes dawdle until it hears that the last rank's wait has returned. */
-static int dawdle(void *context, const tdw_batch *batch)
-{
-    struct dawdler *dawdler = context;
-    int done = 0;
-    (void)batch;
-    MPI_Test(&dawdler->told, &done, MPI_STATUS_IGNORE);
-    if (!done)
-        usleep(1000);
-    return done && dawdler->then_cancels;
-}
-
-static void agree_ahead(void **state, bool breaks_promise)
-{
-    tdw_runtime_info info;
-    assert_ok(tdw_runtime_describe(*state, &info));
-    const int last = world_size() - 1;
-    tdw_runtime *runtime = new_runtime(1, info.transport_on_host);
+/* A set that never cancels. The last rank sends one value to each other rank, and is soon done. */
+struct ahead {
+    tdw_runtime *runtime;
     tdw_graph *graph;
     tdw_run_set *set;
-    enum { NODES = 20000 };
-    int64_t *row_start = zeroed(NODES + 1, sizeof *row_start), after = NODES * (int64_t)last;
-    for (int32_t node = 0; node < NODES; node++)
-        row_start[node + 1] = world_rank() < last;
-    tdw_graph_spec spec = {
-        .nodes = NODES, .row_start = row_start, .after = &after, .clustering = TDW_CLUSTERING_NONE};
-    assert_ok(tdw_graph_create(runtime, &spec, &graph));
-    assert_ok(tdw_run_set_create(runtime, &(tdw_run_set_options){.never_cancels = 1}, &set));
-    struct dawdler dawdler = {MPI_REQUEST_NULL, breaks_promise && world_rank() == 0};
-    if (world_rank() == 0 && last > 0)
-        MPI_Irecv(NULL, 0, MPI_BYTE, last, 0, MPI_COMM_WORLD, &dawdler.told);
-    assert_ok(
-        tdw_graph_start(graph, set, &(tdw_run_spec){.body = dawdle, .context = &dawdler}, NULL));
-    assert_fails(tdw_run_set_wait(set), dawdler.then_cancels ? TDW_ERROR_USAGE : TDW_OK, "");
-    assert_true(dawdler.told == MPI_REQUEST_NULL);
-    if (is_last_rank() && last > 0)
-        MPI_Send(NULL, 0, MPI_BYTE, 0, 0, MPI_COMM_WORLD);
-    if (breaks_promise)
-        assert_fails(tdw_run_set_wait(set), TDW_ERROR_USAGE, "never_cancels");
-    assert_ok(tdw_run_set_destroy(&set));
-    assert_ok(tdw_graph_destroy(&graph));
-    assert_ok(tdw_runtime_destroy(&runtime));
+    MPI_Request returned;    /* rank 0 hears that the last rank's wait has */
+    _Atomic int32_t dawdles; /* the nodes that it may still dawdle in until then */
+    _Atomic int32_t batches;
+    int32_t first_workers_batches;
+    bool then_cancels, calls_last_rank;
+};
+
+static int dawdle(void *context, const tdw_batch *batch)
+{
+    struct ahead *ahead = context;
+    int done = 0;
+    ahead->batches++;
+    if (world_rank() == 0 && batch->worker == 0) {
+        if (ahead->calls_last_rank && ++ahead->first_workers_batches == 5)
+            MPI_Send(NULL, 0, MPI_BYTE, world_size() - 1, 0, MPI_COMM_WORLD);
+        MPI_Test(&ahead->returned, &done, MPI_STATUS_IGNORE);
+    }
+    if (done)
+        ahead->dawdles = 0;
+    if (ahead->dawdles-- > 0)
+        usleep(1000);
+    return done && ahead->then_cancels;
+}
+
+/* If it `lags`, each rank's second node also reads its first through a lagged edge. */
+static void ahead_create(struct ahead *ahead, int threads, bool lags)
+{
+    const int last = world_size() - 1, reads = world_rank() < last;
+    int64_t *row_start = zeroed(DAWDLING_NODES + 1, sizeof *row_start);
+    int64_t after[] = {DAWDLING_NODES * (int64_t)last, DAWDLING_NODES * (int64_t)world_rank()};
+    uint8_t lagged[] = {0, 1};
+    for (int32_t node = 0; node < DAWDLING_NODES; node++)
+        row_start[node + 1] = reads + (lags && node > 0);
+    *ahead = (struct ahead){.runtime = runtime_like_the_tests(MPI_COMM_WORLD, threads, 0),
+                            .returned = MPI_REQUEST_NULL,
+                            .dawdles = world_rank() == 0 ? DAWDLING_NODES : 0};
+    tdw_graph_spec spec = {.nodes = DAWDLING_NODES,
+                           .row_start = row_start,
+                           .after = &after[!reads],
+                           .lagged = &lagged[!reads],
+                           .clustering = TDW_CLUSTERING_NONE};
+    assert_ok(tdw_graph_create(ahead->runtime, &spec, &ahead->graph));
+    assert_ok(tdw_run_set_create(ahead->runtime, &(tdw_run_set_options){.never_cancels = 1},
+                                 &ahead->set));
+    if (world_rank() == 0)
+        MPI_Irecv(NULL, 0, MPI_BYTE, last, 1, MPI_COMM_WORLD, &ahead->returned);
     free(row_start);
+}
+
+static void ahead_start(struct ahead *ahead, tdw_run_spec spec)
+{
+    spec.body = dawdle;
+    spec.context = ahead;
+    assert_ok(tdw_graph_start(ahead->graph, ahead->set, &spec, NULL));
+}
+
+static void end_dawdling(struct ahead *ahead)
+{
+    if (is_last_rank())
+        MPI_Send(NULL, 0, MPI_BYTE, 0, 1, MPI_COMM_WORLD);
+    wait_for(&ahead->returned);
+}
+
+static void ahead_destroy(struct ahead *ahead)
+{
+    assert_ok(tdw_run_set_destroy(&ahead->set));
+    assert_ok(tdw_graph_destroy(&ahead->graph));
+    assert_ok(tdw_runtime_destroy(&ahead->runtime));
+}
+
+static void agree_ahead(bool breaks_promise)
+{
+    struct ahead ahead;
+    if (world_size() == 1)
+        skip();
+    ahead_create(&ahead, 1, false);
+    ahead.then_cancels = breaks_promise && world_rank() == 0;
+    ahead_start(&ahead, (tdw_run_spec){0});
+    assert_fails(tdw_run_set_wait(ahead.set), ahead.then_cancels ? TDW_ERROR_USAGE : TDW_OK, "");
+    assert_true(ahead.returned == MPI_REQUEST_NULL);
+    end_dawdling(&ahead);
+    if (breaks_promise)
+        assert_fails(tdw_run_set_wait(ahead.set), TDW_ERROR_USAGE, "never_cancels");
+    ahead_destroy(&ahead);
 }
 
 static void a_set_that_never_cancels_agrees_while_its_last_nodes_run(void **state)
 {
-    agree_ahead(state, false);
+    (void)state;
+    agree_ahead(false);
 }
 
 static void a_late_cancellation_in_such_a_set_reaches_every_rank(void **state)
 {
+    (void)state;
+    agree_ahead(true);
+}
+
+/* Rank 0 tests for so long that it asks whether the last rank has its run. That one reads the
+ * question only after its wait, and says no. */
+static void a_late_refusal_does_not_stop_a_rank_that_has_agreed(void **state)
+{
+    (void)state;
+    struct ahead ahead;
+    int32_t done = 0;
     if (world_size() == 1)
         skip();
-    agree_ahead(state, true);
+    ahead_create(&ahead, world_rank() == 0 ? 2 : 1, false);
+    ahead.calls_last_rank = true;
+    ahead_start(&ahead, (tdw_run_spec){0});
+    while (world_rank() > 0 && !done)
+        assert_ok(tdw_run_set_test(ahead.set, &done));
+    MPI_Barrier(MPI_COMM_WORLD);
+    for (int k = 0; k < 4 && world_rank() == 0; k++, usleep(6000))
+        assert_ok(tdw_run_set_test(ahead.set, &done));
+    if (is_last_rank())
+        MPI_Recv(NULL, 0, MPI_BYTE, 0, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+    assert_ok(tdw_run_set_wait(ahead.set));
+    assert_ok(tdw_run_set_test(ahead.set, &done));
+    end_dawdling(&ahead);
+    assert_int_equal(ahead.batches, DAWDLING_NODES);
+    ahead_destroy(&ahead);
+}
+
+static int cancel_slowly(void *context, int32_t buffer)
+{
+    (void)context, (void)buffer;
+    usleep(5000);
+    return 1;
+}
+
+static void a_failure_elsewhere_stops_a_rank_that_has_agreed(void **state)
+{
+    (void)state;
+    struct ahead ahead;
+    if (world_size() == 1)
+        skip();
+    ahead_create(&ahead, 1, false);
+    ahead_start(&ahead, (tdw_run_spec){.finish = is_last_rank() ? cancel_slowly : NULL});
+    assert_fails(tdw_run_set_wait(ahead.set), TDW_CANCELLED, "a finisher");
+    assert_true(world_rank() > 0 || ahead.batches < DAWDLING_NODES);
+    end_dawdling(&ahead);
+    ahead_destroy(&ahead);
+}
+
+static int cancel_on_rank_0(void *context, const tdw_port *port, void *payload, int64_t *bytes)
+{
+    (void)context, (void)port, (void)payload;
+    *bytes = 0;
+    return world_rank() == 0;
+}
+
+static int ignore_value(void *context, const tdw_port *port, const void *payload, int64_t bytes)
+{
+    (void)context, (void)port, (void)payload, (void)bytes;
+    return 0;
+}
+
+static void the_packer_of_a_lagged_value_may_cancel_such_a_set(void **state)
+{
+    (void)state;
+    struct ahead ahead;
+    if (world_size() == 1)
+        skip();
+    ahead_create(&ahead, 1, true);
+    ahead.dawdles = world_rank() == 0 ? 10 : 0;
+    char lagged = 7;
+    tdw_payload payload = {.size = 1,
+                           .pack = cancel_on_rank_0,
+                           .unpack = ignore_value,
+                           .lagged = &lagged,
+                           .lagged_length = 1,
+                           .lagged_apart = 1};
+    ahead_start(&ahead, (tdw_run_spec){.payload = &payload});
+    assert_fails(tdw_run_set_wait(ahead.set), TDW_CANCELLED, "a pack callback");
+    assert_int_equal(lagged, 7);
+    end_dawdling(&ahead);
+    ahead_destroy(&ahead);
 }
 
 int main(void)
@@ -312,6 +437,9 @@ int main(void)
         cmocka_unit_test(runs_follow_each_other_with_no_global_step),
         cmocka_unit_test(a_set_that_never_cancels_agrees_while_its_last_nodes_run),
         cmocka_unit_test(a_late_cancellation_in_such_a_set_reaches_every_rank),
+        cmocka_unit_test(a_late_refusal_does_not_stop_a_rank_that_has_agreed),
+        cmocka_unit_test(a_failure_elsewhere_stops_a_rank_that_has_agreed),
+        cmocka_unit_test(the_packer_of_a_lagged_value_may_cancel_such_a_set),
     };
     /* Only a rank with one worker gathers single nodes. */
     tdw_runtime_options options = {.threads = world_rank() == 1 ? 1 : 2};

@@ -4,7 +4,8 @@
  * Each rank waits for a notice from the one before. In the first wait any may fail at any time,
  * and its stop may reach the next rank or be lost. No rank waits for ever, and all leave with the
  * same status after the same agreement, whose count numbers the next runs. None leaves while
- * another is at work. */
+ * another is at work, unless that one has agreed ahead. It then runs all its nodes unless the wait
+ * fails, although a rank that has left may refuse its run. */
 #define RANKS 3
 #define WAITS 2
 #define NEEDLESS 2 /* early agreements, in waits that nothing has stopped */
@@ -21,7 +22,7 @@ byte notice[RANKS], stop[RANKS]; /* the last run for which each rank sent one */
 
 /* For the checks, and to bound the search. */
 byte needless, last_agreement[WAITS];
-byte retired[WAITS]; /* ranks that have stopped work */
+byte retired[WAITS]; /* ranks that have stopped work, or need no other for it */
 bool doomed[WAITS];
 
 inline contribute(mine)
@@ -61,6 +62,7 @@ inline work_until_over()
 {
     do
     :: atomic { _pid == 0 || notice[_pid - 1] == run_number -> notice[_pid] = run_number }
+        has_last_nodes = _pid == RANKS - 1;
         break
     :: atomic {
         may_fail ->
@@ -90,6 +92,24 @@ inline work_until_over()
     retired[wait]++
 }
 
+/* One rank stands for those whose set never cancels. */
+inline run_last_nodes()
+{
+    do
+    :: !has_last_nodes || found & FAILED -> break
+    :: atomic { has_last_nodes -> has_last_nodes = false }
+    :: atomic {
+        has_last_nodes && !open && !has_passed && !(found & FAILED) ->
+        has_passed = true;
+        contribute(0)
+    }
+    :: atomic { conclude(); has_passed = has_passed && !(found & BUSY) }
+#ifdef BREAK_REFUSAL_STOPS_THE_LAST_NODES
+    :: has_passed && last_agreement[wait] != 0 -> break
+#endif
+    od
+}
+
 inline agree_on_outcome()
 {
 #ifdef BREAK_EARLY_AGREEMENT_IS_ABANDONED
@@ -99,10 +119,11 @@ inline agree_on_outcome()
     :: !open && found & FAILED -> break
     :: else ->
         if
-        :: !open -> contribute(own)
+        :: !open && !has_passed -> contribute(own); conclude()
+        :: open -> conclude()
         :: else
         fi;
-        conclude();
+        has_passed = false;
         if
 #ifndef BREAK_BUSY_RANKS_ARE_IGNORED
         :: found == BUSY
@@ -128,21 +149,25 @@ inline check_outcome()
     atomic {
         assert(own == doomed[wait] && retired[wait] == RANKS);
         assert(doomed[wait] || notice[RANKS - 1] >= run_number);
+        assert(doomed[wait] || !has_last_nodes);
         assert(last_agreement[wait] == 0 || last_agreement[wait] == agreements);
         last_agreement[wait] = agreements;
         found = 0;
         own = 0;
-        may_fail = false
+        may_fail = false;
+        has_passed = false;
+        has_last_nodes = false
     }
 }
 
 active [RANKS] proctype ranks()
 {
     byte wait, run_number, agreements, found, own;
-    bool open, may_fail;
+    bool open, may_fail, has_last_nodes, has_passed;
     for (wait : 0 .. WAITS - 1) {
         start_run();
         work_until_over();
+        run_last_nodes();
         agree_on_outcome();
         take_result();
         check_outcome()
