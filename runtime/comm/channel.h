@@ -9,7 +9,7 @@
 #include "comm/agreement.h"
 #include "comm/ring.h"
 
-enum { TDW_TAG_FRAME = TDW_TAG_PLAIN + 1, TDW_TAG_BULK, TDW_TAG_WALK };
+enum { TDW_TAG_FRAME = TDW_TAG_PLAIN + 1, TDW_TAG_BULK, TDW_TAG_WALK, TDW_TAG_DIFFUSION };
 
 enum { TDW_NO_RING = -1, TDW_PENDING_SENDS = 32 };
 

@@ -128,8 +128,7 @@ static tdw_status refine(struct finder *finder)
     settle_local_components(finder);
     TRY(tdw_network_share(network, list_seeds(finder, &seeds), network->colour));
     for (tdw_direction way = TDW_DOWNSTREAM; way <= TDW_UPSTREAM; way++)
-        TRY(tdw_network_propagate(network, TDW_OK, way, 0, finder->seeds, seeds,
-                                  finder->label[way]));
+        TRY(tdw_network_propagate(network, way, 0, finder->seeds, seeds, finder->label[way]));
     for (int32_t k = 0; k < seeds; k++) {
         int32_t node = finder->nodes[k];
         uint64_t mixed = tdw_mix(network->colour[node] + finder->label[TDW_DOWNSTREAM][node]);

@@ -68,8 +68,7 @@ static tdw_status find_wavefront(struct cutter *cutter)
             cutter->seeds[seeds++] = (tdw_seed){0, node};
     for (int32_t vertex = 0; vertex < network->vertices; vertex++)
         network->colour[vertex] = 1;
-    TRY(tdw_network_propagate(network, TDW_OK, TDW_DOWNSTREAM, 1, cutter->seeds, seeds,
-                              cutter->wavefront));
+    TRY(tdw_network_propagate(network, TDW_DOWNSTREAM, 1, cutter->seeds, seeds, cutter->wavefront));
     memcpy(network->colour, cutter->whole_colour, (size_t)network->vertices * sizeof(uint64_t));
     cutter->has_wavefront = true;
     return TDW_OK;
@@ -122,8 +121,7 @@ static tdw_status cut(struct cutter *cutter, int round)
     for (int32_t node = 0; node < network->dag.nodes; node++)
         if (is_root(cutter, node))
             cutter->seeds[seeds++] = (tdw_seed){0, node};
-    TRY(tdw_network_propagate(network, TDW_OK, TDW_DOWNSTREAM, 1, cutter->seeds, seeds,
-                              cutter->depth));
+    TRY(tdw_network_propagate(network, TDW_DOWNSTREAM, 1, cutter->seeds, seeds, cutter->depth));
     TRY(tdw_components_summarise(network, propose_longest_drop, cutter, &cutter->summaries));
     lag_longest_drops(cutter, round);
     return TDW_OK;

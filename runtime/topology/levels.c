@@ -8,6 +8,7 @@
  * quicker than deferring nodes. Ranks then try that first. */
 #include "topology/walk.h"
 
+#include "base/clock.h"
 #include "base/memory.h"
 #include "comm/channel.h"
 #include "topology/side_by_side.h"
@@ -16,6 +17,10 @@
 
 /* Messages stay under 4 KiB, which MPI libraries send without a handshake. */
 enum { LONGEST_MESSAGE = 240, IDLE_BEFORE_COUNT_NS = 100000 };
+
+/* After a count that finds levels on their way, the walk goes on until it is this many times as
+ * old, so that a long one takes hardly more counts than a short one. */
+enum { COUNT_BACKOFF = 4 };
 enum { COUNT_SENT, COUNT_RECEIVED, COUNT_UNFINISHED, COUNTS };
 
 struct walker {
@@ -129,7 +134,7 @@ static tdw_status walk_until_stuck(struct walker *walker, bool *finished)
 {
     tdw_comm *comm = walker->comm;
     MPI_Request counting = MPI_REQUEST_NULL;
-    int64_t count[COUNTS], previous[COUNTS] = {-1};
+    int64_t count[COUNTS], previous[COUNTS] = {-1}, start_ns = tdw_now(), due_ns = 0;
     for (tdw_wait wait = {0};;) {
         bool moved;
         TRY(advance(walker, &moved));
@@ -146,7 +151,8 @@ static tdw_status walk_until_stuck(struct walker *walker, bool *finished)
         if (tdw_comm_pause(comm, &wait))
             tdw_comm_report_stall(comm, &wait, "it waits for other ranks to check a new graph");
         if (counting == MPI_REQUEST_NULL) {
-            if (walker->unfinished > 0 && wait.backoff.waited < IDLE_BEFORE_COUNT_NS)
+            if (walker->unfinished > 0 &&
+                (wait.backoff.waited < IDLE_BEFORE_COUNT_NS || tdw_now() < due_ns))
                 continue;
             count[COUNT_SENT] = walker->sent;
             count[COUNT_RECEIVED] = walker->received;
@@ -162,6 +168,8 @@ static tdw_status walk_until_stuck(struct walker *walker, bool *finished)
         if (*finished || (count[COUNT_SENT] == count[COUNT_RECEIVED] &&
                           memcmp(count, previous, sizeof previous) == 0))
             return TDW_OK;
+        if (count[COUNT_SENT] != count[COUNT_RECEIVED])
+            due_ns = start_ns + COUNT_BACKOFF * (tdw_now() - start_ns);
         memcpy(previous, count, sizeof previous);
     }
 }

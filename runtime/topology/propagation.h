@@ -3,11 +3,9 @@
 #define TDW_TOPOLOGY_PROPAGATION_H
 
 #include "comm/exchange.h"
-#include "topology/topology.h"
+#include "topology/border.h"
 
-typedef enum tdw_direction { TDW_DOWNSTREAM, TDW_UPSTREAM } tdw_direction;
-
-/* A linked graph from which edges can be taken out. A vertex is a node or a ghost. */
+/* A linked graph from which edges can be taken out. */
 typedef struct tdw_network {
     tdw_comm *comm;
     const tdw_topology *topology;
@@ -15,14 +13,9 @@ typedef struct tdw_network {
     tdw_successors successors;
     int32_t vertices;
     uint64_t *colour; /* per vertex. Values spread only within a colour other than zero. */
-    int32_t *changed, changes;
+    int32_t *changed; /* scratch space, per vertex */
+    tdw_border border;
 } tdw_network;
-
-/* A value that a vertex starts with. */
-typedef struct tdw_seed {
-    uint64_t value;
-    int64_t vertex;
-} tdw_seed;
 
 /* The vertices at the other ends of a vertex's edges, among which are some that are none. */
 typedef struct tdw_adjacent {
@@ -57,10 +50,9 @@ tdw_status tdw_network_list_successors(tdw_network *network);
 /* Collective. Agree on `status`, and give each ghost its owner's value. */
 tdw_status tdw_network_share(tdw_network *network, tdw_status status, uint64_t *values);
 
-/* Collective. Agree on `status`, and give each vertex the least value that reaches it from a seed,
- * growing by `step`, 0 or 1, at each edge. Others get UINT64_MAX. The seeds ascend. */
-tdw_status tdw_network_propagate(tdw_network *network, tdw_status status, tdw_direction direction,
-                                 uint64_t step, const tdw_seed *seeds, int32_t count,
-                                 uint64_t *values);
+/* Collective. Give each vertex the least value that reaches it from a seed, growing
+ * by `step`, 0 or 1, at each edge. Others get UINT64_MAX. The seeds ascend. */
+tdw_status tdw_network_propagate(tdw_network *network, tdw_direction direction, uint64_t step,
+                                 const tdw_seed *seeds, int32_t count, uint64_t *values);
 
 #endif
