@@ -1,8 +1,12 @@
 # shellcheck shell=bash
 # Run the real library on SimGrid beside hand-written MPI, on hundreds of ranks. See --help.
-# With `sparse` first, simulate an ILU(0) apply instead.
+# With `sparse` first, simulate an ILU(0) apply instead. `check` runs the small cases of CI.
 install_build_packages
 install_packages libsimgrid-dev
+if [[ $* == check ]]; then
+    make -s -j"${jobs:?}" -f tests/simulation/build.mk build/simulation/{sweep,footprint}
+    exec tests/simulation/check build/simulation
+fi
 program=build/simulation/sweep
 if [[ ${1:-} == sparse ]]; then
     program=build/simulation/sparse

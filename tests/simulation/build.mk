@@ -39,6 +39,11 @@ $(OUT)/sparse: WRAPPED += tdw_sparse_double_kernels
 $(OUT)/sparse: $(call objects,$(HERE)/sparse/*.c $(HERE)/sweep/sweep.c) $(BASE)
 	$(link)
 
+$(OUT)/footprint: WRAPPED += tdw_allocate tdw_allocate_raw tdw_free pthread_create
+$(OUT)/footprint: $(call objects,$(HERE)/footprint/*.c $(HERE)/sweep/sweep.c $(HERE)/sweep/grid.c \
+		tests/faults/shortage.c) $(BASE)
+	$(link)
+
 $(OUT)/libtideway.a: $(LIBRARY)
 $(OUT)/libapps.a: $(APPS)
 $(OUT)/%.a:

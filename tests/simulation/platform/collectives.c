@@ -25,6 +25,7 @@ struct collective {
 };
 
 static struct collective *in_flight;
+static long started;
 
 static void add_step(struct collective *collective, int to, int from, bool replaces)
 {
@@ -107,6 +108,7 @@ void collective_start(const struct collective_spec *spec)
     int size;
     if ((*spec->done = spec->ranks == 1))
         return;
+    started++;
     MPI_Type_size(spec->type, &size);
     size_t bytes = (size_t)size * (size_t)spec->count;
     struct collective *collective = malloc(sizeof *collective + bytes);
@@ -134,4 +136,9 @@ void collectives_advance(void)
         *link = collective->next;
         free(collective);
     }
+}
+
+long collectives_started(void)
+{
+    return started;
 }

@@ -24,4 +24,7 @@ void collective_start(const struct collective_spec *spec);
 /* Take the steps whose messages have come. */
 void collectives_advance(void);
 
+/* How many this rank has started with other ranks. */
+long collectives_started(void);
+
 #endif
