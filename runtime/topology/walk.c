@@ -97,10 +97,22 @@ static int32_t visit_woken(tdw_walk *walk, const struct labels *labels)
     return steps;
 }
 
+/* Whether the node at the cursor must wait. A long row is not read again for each message. */
+static bool waits_at_cursor(tdw_walk *walk)
+{
+    const tdw_topology *topology = walk->draft->topology;
+    const int32_t node = topology->order[walk->cursor], *row = &topology->dag.row_start[node];
+    int32_t entry = first_unknown(&topology->dag, walk->draft->level, node, row[0] + walk->known);
+    walk->known = entry < row[1] ? entry - row[0] : 0;
+    return entry < row[1];
+}
+
 static int32_t visit_in_order(tdw_walk *walk, const struct labels labels)
 {
     const int32_t *order = walk->draft->topology->order, first = walk->cursor;
     int32_t cursor = first, end = first + TDW_MIN(labels.dag.nodes - first, NODES_PER_STEP);
+    if (walk->waits && cursor < end && waits_at_cursor(walk))
+        return 0;
     uint32_t deepest = walk->deepest;
     for (; cursor < end; cursor++) {
         uint32_t level = visit(walk, &labels, order[cursor]);

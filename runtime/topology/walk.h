@@ -27,6 +27,7 @@ typedef struct tdw_walk {
     bool is_active; /* it may be able to take steps */
     bool is_ragged; /* most ranks read one that reads them */
     int32_t cursor, visited;
+    int32_t known; /* while it waits: the first entries of the row at the cursor that have levels */
     uint32_t *first_waiter; /* per node and ghost */
     uint32_t *next_waiter;
     int32_t *resume_at; /* per node that was deferred: the entry for which it was */
