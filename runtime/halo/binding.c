@@ -242,6 +242,11 @@ void tdw_binding_free(tdw_binding *binding)
     tdw_free(binding->spare);
 }
 
+void tdw_binding_leave_buffers(tdw_binding *binding)
+{
+    binding->outgoing.values = binding->staged.bytes = NULL;
+}
+
 const void *tdw_binding_lagged_storage(const tdw_binding *binding)
 {
     const tdw_topology *topology = binding->topology;

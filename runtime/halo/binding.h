@@ -49,6 +49,9 @@ tdw_status tdw_binding_create(tdw_binding *binding, const tdw_topology *topology
                               const tdw_carried *carried, void *context);
 void tdw_binding_free(tdw_binding *binding);
 
+/* Never free the buffers that a large message, which has been given up, may yet use. */
+void tdw_binding_leave_buffers(tdw_binding *binding);
+
 /* Leave the packing and unpacking of direct values to the next two calls, if the payload allows. */
 tdw_status tdw_binding_make_concurrent(tdw_binding *binding);
 

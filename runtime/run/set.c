@@ -223,12 +223,12 @@ void tdw_set_start(tdw_run_set *set, const tdw_start *start)
         set->next = engine->sets;
         engine->sets = set;
     }
+    lane->worker->depth++; /* locators and unpackers are callbacks */
     bool adds = status == TDW_OK && !tdw_set_stopped(set);
     if (!adds || (status = add_run(set, start, number)) != TDW_OK)
         tdw_router_refuse(&engine->router, number);
     if (status != TDW_OK)
         tdw_set_stop(set, NULL, status);
-    lane->worker->depth++; /* unpackers are callbacks */
     tdw_router_pass(&engine->router, number + 1);
     tdw_engine_advance(engine);
     if (start->waits && !tdw_set_stopped(set) && engine->sets == set && !set->next)
@@ -278,6 +278,8 @@ static void clear_run(tdw_run *run)
         tdw_schedule_destroy(&schedule);
         tdw_schedule_destroy(&run->serial_schedule);
     }
+    if (run->halo.transfers > 0)
+        tdw_binding_leave_buffers(&run->halo.binding);
     free_parts(run);
     tdw_run **link = &graph->latest_run;
     while (*link != run)

@@ -2,8 +2,10 @@
  */
 #include "support/trial.h"
 
+#include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
+#include <string.h>
 
 FORGIVE_LEAKED_MPI_HANDLES
 
@@ -160,6 +162,67 @@ static void large_value_for_a_destroyed_set_is_still_taken(void **state)
     free(values);
 }
 
+/* The library never frees these, so the list keeps them from counting as leaks. */
+static _Atomic(unsigned char *) packed[8];
+static _Atomic int packed_count;
+
+static int pack_ones(void *context, const tdw_port *port, void *payload, int64_t *bytes)
+{
+    (void)context, (void)port;
+    *bytes = LARGE_BYTES;
+    memset(payload, 1, LARGE_BYTES);
+    packed[packed_count] = payload;
+    packed_count++;
+    return 0;
+}
+
+static int check_ones(void *context, const tdw_port *port, const void *payload, int64_t bytes)
+{
+    (void)context, (void)port;
+    assert_true(bytes == LARGE_BYTES && *(const int64_t *)payload == 0x0101010101010101);
+    return 0;
+}
+
+static void *destroy_set(void *set)
+{
+    return tdw_run_set_destroy(set) == TDW_OK ? set : NULL;
+}
+
+/* Another thread cannot wait for the message, which goes straight from where it was packed. */
+static void packed_value_outlives_a_set_that_is_destroyed_while_it_is_sent(void **state)
+{
+    (void)state;
+    if (world_size() != 2 || threads_allowed(2) < 2)
+        skip();
+    tdw_runtime *runtime = runtime_like_the_tests(MPI_COMM_WORLD, 2 - world_rank(), 0);
+    tdw_graph *graph = new_fan(runtime);
+    tdw_payload payload = {
+        .size = LARGE_BYTES, .pack = pack_ones, .unpack = check_ones, .concurrent = 1};
+    int32_t done, before = packed_count;
+    tdw_run_set *set;
+    assert_ok(tdw_run_set_create(runtime, NULL, &set));
+    assert_ok(tdw_graph_start(graph, set, &(tdw_run_spec){.body = do_nothing, .payload = &payload},
+                              NULL));
+    if (world_rank() == 1)
+        assert_ok(tdw_run_set_test(set, &done));
+    barrier();
+    if (world_rank() == 0) {
+        for (int tests = 0; tests<10; tests += packed_count> before, pause_for(1000))
+            assert_ok(tdw_run_set_test(set, &done));
+        pthread_t stranger;
+        void *destroyed;
+        assert_int_equal(pthread_create(&stranger, NULL, destroy_set, &set), 0);
+        pthread_join(stranger, &destroyed);
+        assert_non_null(destroyed);
+    }
+    barrier();
+    assert_fails(set ? tdw_run_set_wait(set) : tdw_graph_run(graph, do_nothing, NULL),
+                 TDW_ERROR_USAGE, "not waited for");
+    assert_ok(tdw_run_set_destroy(&set));
+    assert_ok(tdw_graph_destroy(&graph));
+    assert_ok(tdw_runtime_destroy(&runtime));
+}
+
 /* Rank 0 never starts the run, so the other ranks' workers watch their rings for it. */
 static void finalising_stops_the_runs_in_flight(void **state)
 {
@@ -186,6 +249,7 @@ int main(void)
         cmocka_unit_test(rank_whose_start_failed_may_block_once_it_is_done),
         cmocka_unit_test(rank_that_stops_with_a_full_ring_may_block_once_it_is_done),
         cmocka_unit_test(large_value_for_a_destroyed_set_is_still_taken),
+        cmocka_unit_test(packed_value_outlives_a_set_that_is_destroyed_while_it_is_sent),
     };
     const struct CMUnitTest last[] = {cmocka_unit_test(finalising_stops_the_runs_in_flight)};
     int failures = run_on_each_transport(tests, (tdw_runtime_options){.threads = 2});

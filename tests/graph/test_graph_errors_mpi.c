@@ -267,6 +267,28 @@ static void *call_from_a_stranger(void *graph)
     return call_collectives(graph, NULL) ? NULL : graph;
 }
 
+static void *locate_if_refused(void *graph, const tdw_port *port, int64_t *length)
+{
+    static char values[2];
+    *length = call_collectives(graph, NULL) ? -1 : 1;
+    return &values[port->slot];
+}
+
+/* The start of a run already asks for the lengths of its lagged values. */
+static void locator_may_not_make_collective_calls(void **state)
+{
+    tdw_graph *graph;
+    tdw_graph_spec spec = {.nodes = 1,
+                           .row_start = (int64_t[]){0, 1},
+                           .after = (int64_t[]){0},
+                           .lagged = (uint8_t[]){1}};
+    assert_ok(tdw_graph_create(*state, &spec, &graph));
+    assert_ok(
+        tdw_graph_carry_payload(graph, &(tdw_payload){.size = 1, .locate = locate_if_refused}));
+    assert_ok(tdw_graph_run(graph, do_nothing, graph));
+    assert_ok(tdw_graph_destroy(&graph));
+}
+
 static void misuse_is_an_error_that_leaves_everything_usable(void **state)
 {
     struct trial trial;
@@ -305,6 +327,7 @@ int main(void)
         cmocka_unit_test(cancellation_reaches_ranks_that_are_busy_elsewhere),
         cmocka_unit_test(rank_still_in_a_stopped_run_gets_nothing_from_the_next),
         cmocka_unit_test(misuse_is_an_error_that_leaves_everything_usable),
+        cmocka_unit_test(locator_may_not_make_collective_calls),
     };
     return stop_mpi(run_on_each_transport(tests, (tdw_runtime_options){.threads = 2}));
 }
