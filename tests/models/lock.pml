@@ -1,5 +1,5 @@
 /* The engine's lock, which workers only try, and its stack of noted runs: tdw_run_note() in
- * runtime/run/release.c, tdw_engine_settle(), and progress_locked() in runtime/run/progress.c.
+ * runtime/run/release.c, tdw_engine_advance(), and progress_locked() in runtime/run/progress.c.
  *
  * A worker that fails to get the lock goes on to a long body. Its news is dealt with all the same,
  * and no run is in the stack twice. */

@@ -2,16 +2,18 @@
  * runtime/comm/channel_*.c.
  *
  * The receiver reads every frame once, whole and in order, and neither side waits for ever. A frame
- * is a line with its stamp, and perhaps a line of payload. */
+ * is a line with its stamp, and perhaps a line of payload. A shared ring that has room now also
+ * takes a long frame, of more than a quantum. */
 #define CAPACITY 4
 #define QUANTA 2
-#define QUANTUM (CAPACITY / QUANTA) /* and the longest frame */
-#define LINES 9                     /* no frame starts after these */
+#define QUANTUM (CAPACITY / QUANTA) /* and a usual frame */
+#define LONG 3
+#define LINES 9 /* no frame starts after these */
 
 #define offset(position) ((position) % CAPACITY)
-#define stamp(position, lines) (2 * (position) + (lines))
+#define stamp(position, lines) (LONG * (position) + (lines))
 #define length(position) (ring[offset(position)] - stamp(position, 0))
-#define has_stamp(position) (length(position) == 1 || length(position) == 2)
+#define has_stamp(position) (length(position) >= 1 && length(position) <= LONG)
 #ifdef BREAK_CREDIT_HAS_ONE_WORD
 #define credit_word(credit) 0
 #else
@@ -21,9 +23,9 @@
 mtype = {SHARED, RMA, MESSAGE};
 mtype transport;
 
-byte ring[CAPACITY + 1]; /* with its overhang. Messages use only the sender's. */
+byte ring[CAPACITY + LONG - 1]; /* with its overhang. Messages use only the sender's. */
 byte credit_there[QUANTA];
-byte written[LINES + 1]; /* what each line should hold */
+byte written[LINES + LONG - 1]; /* what each line should hold */
 
 /* Puts that have not landed: a bit for each line, and for each quantum of credit. */
 short flying, flying_credit;
@@ -59,6 +61,12 @@ end:
     od
 }
 
+#ifdef BREAK_LONG_FRAME_NEEDS_ONLY_THE_USUAL_ROOM
+#define has_spare_room true
+#else
+#define has_spare_room (cursor + LONG <= credit + CAPACITY)
+#endif
+
 /* A payload in shared memory looks like the next lap's stamp. One that is put cannot forge a check,
  * but may equal what was there before. */
 inline make_frame()
@@ -69,6 +77,10 @@ inline make_frame()
         overhangs[cursor + 1] = offset(cursor + 1) == 0;
         written[cursor + 1] =
             (transport == SHARED -> stamp(cursor + 1 + CAPACITY, 1) : 100 + cursor / (2 * CAPACITY))
+    :: transport == SHARED && has_spare_room ->
+        lines = LONG;
+        written[cursor + 1] = stamp(cursor + 1 + CAPACITY, 1);
+        written[cursor + 2] = stamp(cursor + 2 + CAPACITY, 1)
     fi;
     written[cursor] = stamp(cursor, lines)
 }
@@ -97,9 +109,9 @@ inline send()
     atomic { make_frame() }
     if
 #ifdef BREAK_STAMP_OVERTAKES_THE_PAYLOAD /* as a relaxed store could */
-    :: transport == SHARED -> store(0); store(1)
+    :: transport == SHARED -> store(0); store(1); store(2)
 #else
-    :: transport == SHARED -> store(1); store(0)
+    :: transport == SHARED -> store(2); store(1); store(0)
 #endif
     :: transport == RMA -> put()
     :: atomic { transport == MESSAGE -> store(0); store(1); sent = cursor + lines }
@@ -156,7 +168,9 @@ inline return_credit()
     fi
 }
 
-#define is_whole (length(cursor) == 1 || ring[offset(cursor) + 1] == written[cursor + 1])
+#define has_line(line)                                                                             \
+    (length(cursor) <= line || ring[offset(cursor) + line] == written[cursor + line])
+#define is_whole (has_line(1) && has_line(2))
 #ifdef BREAK_CHECK_COVERS_ONLY_THE_STAMP
 #define passes_check true
 #else
