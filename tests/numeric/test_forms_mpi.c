@@ -331,6 +331,6 @@ int main(void)
         cmocka_unit_test(each_segment_scans_like_a_serial_fold),
     };
     start_mpi();
-    return stop_mpi(
-        run_with_and_without_shared_memory(tests, sizeof tests / sizeof *tests, &runtime));
+    return stop_mpi(run_with_and_without_shared_memory(tests, sizeof tests / sizeof *tests,
+                                                       3 - world_rank() % 3, &runtime));
 }

@@ -182,6 +182,6 @@ int main(void)
         cmocka_unit_test(a_small_reduction_takes_one_agreement),
     };
     start_mpi();
-    return stop_mpi(
-        run_with_and_without_shared_memory(tests, sizeof tests / sizeof *tests, &runtime));
+    return stop_mpi(run_with_and_without_shared_memory(tests, sizeof tests / sizeof *tests,
+                                                       1 + world_rank() % 2, &runtime));
 }

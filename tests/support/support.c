@@ -112,13 +112,13 @@ tdw_runtime *new_runtime(int threads, tdw_transport transport)
     return runtime;
 }
 
-int run_with_and_without_shared_memory(const struct CMUnitTest *tests, size_t count,
+int run_with_and_without_shared_memory(const struct CMUnitTest *tests, size_t count, int threads,
                                        tdw_runtime **runtime)
 {
     static const tdw_transport transports[] = {TDW_TRANSPORT_DEFAULT, TDW_TRANSPORT_MESSAGE};
     int failures = 0;
     for (int k = 0; k < (world_size() > 1 ? 2 : 1); k++) {
-        *runtime = new_runtime(1 + world_rank() % 2, transports[k]);
+        *runtime = new_runtime(threads, transports[k]);
         failures += _cmocka_run_group_tests("tests", tests, count, NULL, NULL);
         failures += tdw_runtime_destroy(runtime) != TDW_OK;
     }

@@ -64,8 +64,8 @@ int threads_allowed(int threads);
 tdw_runtime *new_runtime(int threads, tdw_transport transport);
 
 /* Run tests of collectives on a new `runtime` with the default transport, and again with messages,
- * which go through MPI even on one host. Ranks have one or two threads. Return the failures. */
-int run_with_and_without_shared_memory(const struct CMUnitTest *tests, size_t count,
+ * which go through MPI even on one host. Return the failures. */
+int run_with_and_without_shared_memory(const struct CMUnitTest *tests, size_t count, int threads,
                                        tdw_runtime **runtime);
 
 /* Whether a transport can be forced. On one host each must; between hosts a refusal is accepted. */
