@@ -135,8 +135,12 @@ static tdw_status bind(tdw_run *run, const tdw_start *start)
 {
     const tdw_run_spec *spec = start->spec;
     tdw_run_set *set = run->set;
-    TRY(tdw_binding_create(&run->halo.binding, &run->graph->topology, start->carried,
-                           spec->context));
+    tdw_worker *creator = set->engine->lane[0].worker;
+    creator->depth++; /* locators are callbacks */
+    tdw_status status = tdw_binding_create(&run->halo.binding, &run->graph->topology,
+                                           start->carried, spec->context);
+    creator->depth--;
+    TRY(status);
     if (set->engine->pool->workers > 1 && !run->driven)
         TRY(tdw_binding_make_concurrent(&run->halo.binding));
     TRY(check_lagged_storage(run));
@@ -223,12 +227,12 @@ void tdw_set_start(tdw_run_set *set, const tdw_start *start)
         set->next = engine->sets;
         engine->sets = set;
     }
-    lane->worker->depth++; /* locators and unpackers are callbacks */
     bool adds = status == TDW_OK && !tdw_set_stopped(set);
     if (!adds || (status = add_run(set, start, number)) != TDW_OK)
         tdw_router_refuse(&engine->router, number);
     if (status != TDW_OK)
         tdw_set_stop(set, NULL, status);
+    lane->worker->depth++; /* unpackers are callbacks */
     tdw_router_pass(&engine->router, number + 1);
     tdw_engine_advance(engine);
     if (start->waits && !tdw_set_stopped(set) && engine->sets == set && !set->next)
