@@ -94,16 +94,25 @@ static tdw_status cut_bands(const struct cutting *cutting, int32_t start, int32_
     return TDW_OK;
 }
 
+/* Each piece of an interface colour sends its own messages, so it is cut only for other workers. */
+static int64_t most_work(const struct cutting *cutting, int32_t first)
+{
+    const int8_t *colour = cutting->structure->colouring.of_row;
+    return cutting->tiling->in_series && colour && !is_interior(colour[first])
+               ? SERIES_TILE_WORK
+               : cutting->window_work;
+}
+
 static tdw_status cut_windows(const struct cutting *cutting)
 {
     const struct structure *structure = cutting->structure;
     const int32_t *order = cutting->order;
     TRY(LIST_ADD(cutting->tiling->first, 0));
     for (int32_t start = 0, end = 0; start < structure->numbering.rows; start = end) {
-        int64_t work = 0;
+        int64_t work = 0, most = most_work(cutting, order[start]);
         do
             work += ROW_WORK + structure->pattern.shape[order[end++]]->length[cutting->side];
-        while (end < structure->numbering.rows && work < cutting->window_work &&
+        while (end < structure->numbering.rows && work < most &&
                may_join(cutting, order[start], order[end]));
         TRY(cut_bands(cutting, start, end, work));
     }
