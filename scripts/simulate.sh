@@ -4,7 +4,7 @@
 install_build_packages
 install_packages libsimgrid-dev
 if [[ $* == check ]]; then
-    make -s -j"${jobs:?}" -f tests/simulation/build.mk build/simulation/{sweep,footprint}
+    make -s -j"${jobs:?}" -f tests/simulation/build.mk build/simulation/{sweep,footprint,sparse}
     exec tests/simulation/check build/simulation
 fi
 program=build/simulation/sweep

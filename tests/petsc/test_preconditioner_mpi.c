@@ -12,15 +12,20 @@
 static Mat matrix;
 static Vec b, x, y;
 
+static void make_vectors(void)
+{
+    assert_petsc(MatCreateVecs(matrix, &x, &b));
+    assert_petsc(VecDuplicate(x, &y));
+    assert_petsc(VecSetRandom(b, NULL));
+}
+
 static int make_problem(void **state)
 {
     (void)state;
     assert_petsc(PetscOptionsClear(NULL));
     assert_petsc(PetscOptionsInsertString(NULL, "-pc_type tideway -serial_pc_type redundant"));
     assert_petsc(grid_matrix("convection", 10, PETSC_FALSE, &matrix));
-    assert_petsc(MatCreateVecs(matrix, &x, &b));
-    assert_petsc(VecDuplicate(x, &y));
-    assert_petsc(VecSetRandom(b, NULL));
+    make_vectors();
     return 0;
 }
 
@@ -48,7 +53,7 @@ static void assert_same(Vec got, Vec expected)
     assert_petsc(VecNorm(expected, NORM_2, &size));
     assert_petsc(VecAXPY(expected, -1, got));
     assert_petsc(VecNorm(expected, NORM_2, &error));
-    assert_true(size > 0 && error < 1000 * PETSC_MACHINE_EPSILON * size);
+    assert_true(size > 0 && error < PETSC_SMALL * size);
 }
 
 static void assert_is_serial(PC pc, const char *options)
@@ -89,6 +94,25 @@ static void it_follows_changed_values_patterns_and_options(void **state)
     assert_petsc(PCSetFromOptions(pc));
     assert_is_serial(pc, "-serial_redundant_pc_type sor -serial_redundant_pc_sor_omega 1.25");
     assert_petsc(PCDestroy(&pc));
+}
+
+/* Two of these have an ILU(0) with which solves fail, so iterations cannot show this. */
+static void natural_order_is_serial_ilu_on_the_public_matrices(void **state)
+{
+    const char *names[] = {"494_bus", "bcsstk13", "cryg2500", "olm1000"};
+    const char *folder = getenv("TIDEWAY_TEST_DATA");
+    if (!folder)
+        skip();
+    for (size_t k = 0; k < sizeof names / sizeof *names; k++) {
+        char path[PETSC_MAX_PATH_LEN];
+        assert_petsc(PetscSNPrintf(path, sizeof path, "%s/matrices/%s.mtx", folder, names[k]));
+        assert_petsc(free_problem(state));
+        assert_petsc(file_matrix(path, &matrix));
+        make_vectors();
+        PC pc = new_pc(NULL, matrix, "-pc_tideway_ordering natural");
+        assert_is_serial(pc, "-serial_redundant_pc_type ilu");
+        assert_petsc(PCDestroy(&pc));
+    }
 }
 
 /* A MatFDColoring points to a matrix's values, and would write to freed memory if they moved. */
@@ -250,6 +274,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         TEST(it_follows_changed_values_patterns_and_options),
+        TEST(natural_order_is_serial_ilu_on_the_public_matrices),
         TEST(other_formats_are_read_and_left_as_they_are),
         TEST(a_shell_is_refused),
         TEST(it_is_symmetric_if_the_matrix_is),
