@@ -82,7 +82,8 @@ typedef struct tdw_runtime_info {
  * Start a runtime on a duplicate of @p communicator.
  *
  * Collective over @p communicator. MPI_THREAD_FUNNELED is enough. Under MPI_THREAD_SINGLE the
- * runtime has one worker. The communicator may come from an MPI session. @p options may be NULL.
+ * runtime has one worker, and refuses options that ask for more. The communicator may come from an
+ * MPI session. @p options may be NULL.
  *
  * Before MPI starts, the runtime has one rank. If MPI then starts with more, collective calls
  * return TDW_ERROR_USAGE, unless @p communicator was MPI_COMM_SELF.

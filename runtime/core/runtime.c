@@ -17,18 +17,6 @@ static tdw_status apply_options(tdw_comm *comm, const tdw_runtime_options *given
     return TDW_OK;
 }
 
-static tdw_status limit_threads(const tdw_comm *comm, tdw_runtime_options *options)
-{
-    if (comm->thread_level == MPI_THREAD_SINGLE && options->threads > 1)
-        return tdw_fail(TDW_ERROR_UNSUPPORTED,
-                        "%d threads were requested, but MPI runs at MPI_THREAD_SINGLE. Start it "
-                        "with MPI_Init_thread and MPI_THREAD_FUNNELED",
-                        options->threads);
-    if (comm->thread_level == MPI_THREAD_SINGLE)
-        options->threads = 1;
-    return TDW_OK;
-}
-
 static tdw_status share_cores(tdw_runtime *runtime, const tdw_runtime_options *options)
 {
     tdw_comm *comm = &runtime->comm;
@@ -50,18 +38,34 @@ static tdw_status share_cores(tdw_runtime *runtime, const tdw_runtime_options *o
     return status;
 }
 
+static tdw_status choose_workers(tdw_runtime *runtime, const tdw_runtime_options *options,
+                                 int32_t *threads)
+{
+    tdw_placement *placement = &runtime->placement;
+    *threads = tdw_placement_choose_workers(placement, options);
+    if (options->openmp && options->threads == 0) {
+        *threads = TDW_MIN(runtime->openmp.most_threads(), TDW_MAX_THREADS);
+        placement->reason = "OpenMP's number of threads";
+    }
+    if (runtime->comm.thread_level != MPI_THREAD_SINGLE)
+        return TDW_OK;
+    if (*threads > 1 && (options->threads > 0 || options->openmp))
+        return tdw_fail(TDW_ERROR_UNSUPPORTED,
+                        "%d threads were requested, but MPI runs at MPI_THREAD_SINGLE. Start it "
+                        "with MPI_Init_thread and MPI_THREAD_FUNNELED",
+                        *threads);
+    *threads = 1;
+    placement->reason = "MPI_THREAD_SINGLE";
+    return TDW_OK;
+}
+
 static tdw_status start_pool(tdw_runtime *runtime, const tdw_runtime_options *options)
 {
     tdw_comm *comm = &runtime->comm;
     tdw_placement *placement = &runtime->placement;
-    int32_t threads = tdw_placement_choose_workers(placement, options);
     const tdw_openmp *openmp = options->openmp ? &runtime->openmp : NULL;
-    if (openmp && options->threads == 0) {
-        threads = TDW_MIN(openmp->most_threads(), TDW_MAX_THREADS);
-        placement->reason = "OpenMP's number of threads";
-    }
-    if (comm->thread_level == MPI_THREAD_SINGLE)
-        placement->reason = "MPI_THREAD_SINGLE";
+    int32_t threads;
+    TRY(tdw_comm_agree(comm, choose_workers(runtime, options, &threads)));
 
     /* One rank with too many threads takes cores from the others. */
     TRY(tdw_comm_any_on_host(comm, tdw_placement_crowded(placement, threads), &comm->crowded));
@@ -143,8 +147,7 @@ tdw_status tdw_runtime_create(MPI_Comm communicator, const tdw_runtime_options *
                                  : tdw_fail(TDW_ERROR_ARGUMENT, "%s: the handle is NULL", __func__);
     tdw_status status = tdw_comm_open(&comm, communicator);
     if (status == TDW_OK) {
-        status = checked == TDW_OK ? limit_threads(&comm, &resolved) : checked;
-        status = tdw_comm_agree_on(&comm, status == TDW_OK ? TDW_NEW(created, 1) : status,
+        status = tdw_comm_agree_on(&comm, checked == TDW_OK ? TDW_NEW(created, 1) : checked,
                                    TDW_CALL_RUNTIME_CREATE, resolved.transport, "the transport");
     }
     if (status != TDW_OK) {

@@ -58,14 +58,16 @@ static int is_shared_by_the_team(tdw_runtime *runtime, tdw_graph *graph)
 int main(int argc, char **argv)
 {
     int provided;
-    MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &provided);
+    MPI_Init_thread(&argc, &argv, argc > 1 ? MPI_THREAD_SINGLE : MPI_THREAD_FUNNELED, &provided);
     /* Each rank's last node runs after node 0. */
     const int32_t row_start[NODES + 1] = {[NODES] = 1}, after[] = {0};
     const tdw_graph_spec spec = {.nodes = NODES, .row_start_32 = row_start, .after_32 = after};
     tdw_runtime *runtime;
     tdw_graph *graph = NULL;
-    if (tdw_runtime_create(MPI_COMM_WORLD, NULL, &runtime) ||
-        tdw_runtime_workers(runtime) != omp_get_max_threads() ||
+    tdw_status status = tdw_runtime_create(MPI_COMM_WORLD, NULL, &runtime);
+    if (provided == MPI_THREAD_SINGLE)
+        return MPI_Finalize() || status != TDW_ERROR_UNSUPPORTED;
+    if (status || tdw_runtime_workers(runtime) != omp_get_max_threads() ||
         tdw_graph_create(runtime, &spec, &graph) || !is_shared_by_the_team(runtime, graph) ||
         !is_shared_by_the_team(runtime, NULL)) {
         fprintf(stderr, "FAILED. Last error: %s\n", tdw_last_error());

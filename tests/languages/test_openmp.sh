@@ -15,3 +15,4 @@ for suffix in c cpp f90; do
     [[ $suffix != c ]] || setting=(TIDEWAY_OPENMP=1)
     run_ranks 2 env "${setting[@]}" "./team_$suffix" || fail "openmp_team.$suffix gave status $?"
 done
+run_ranks 1 env TIDEWAY_OPENMP=1 ./team_c single || fail "a team was accepted under MPI_THREAD_SINGLE"
