@@ -266,6 +266,59 @@ static void storage_can_be_reused_once_its_readers_have_run(void **state)
     assert_ok(tdw_graph_destroy(&graph));
 }
 
+/* Chains through all ranks, with one buffer for each node. It receives the node's input, which the
+ * body turns into the output. */
+enum { CHAINS = 6 };
+
+struct chains {
+    int64_t bytes;
+    unsigned char *values;
+    _Atomic bool wrong;
+};
+
+static void *locate_in_reader(void *context, const tdw_port *port, int64_t *length)
+{
+    const struct chains *chains = context;
+    *length = chains->bytes;
+    return chains->values + (port->reader < 0 ? port->slot : port->reader) * chains->bytes;
+}
+
+static int overwrite_input(void *context, const tdw_batch *batch)
+{
+    struct chains *chains = context;
+    TDW_FOR_EACH_NODE(node, batch) {
+        unsigned char *value = chains->values + node * chains->bytes;
+        uint64_t id = (uint64_t)world_rank() * CHAINS + (uint64_t)node;
+        if (world_rank() > 0 && !stamp_bytes(value, chains->bytes, id - CHAINS, false))
+            chains->wrong = true;
+        stamp_bytes(value, chains->bytes, id, true);
+    }
+    return 0;
+}
+
+static void ghost_can_share_storage_with_its_only_readers_value(void **state)
+{
+    int64_t row_start[CHAINS + 1] = {0}, after[CHAINS];
+    for (int32_t node = 0; node < CHAINS && world_rank() > 0; node++) {
+        after[node] = (int64_t)(world_rank() - 1) * CHAINS + node;
+        row_start[node + 1] = node + 1;
+    }
+    tdw_graph *graph;
+    assert_ok(tdw_graph_create(
+        *state, &(tdw_graph_spec){.nodes = CHAINS, .row_start = row_start, .after = after},
+        &graph));
+    assert_ok(
+        tdw_graph_carry_payload(graph, &(tdw_payload){.size = 1, .locate = locate_in_reader}));
+    for (int64_t bytes = 13; bytes < 100000; bytes *= 70) {
+        struct chains chains = {bytes, zeroed(CHAINS * bytes, 1), false};
+        for (int run = 0; run < 2; run++)
+            assert_ok(tdw_graph_run(graph, overwrite_input, &chains));
+        assert_false(chains.wrong);
+        free(chains.values);
+    }
+    assert_ok(tdw_graph_destroy(&graph));
+}
+
 static void runs_in_flight_do_not_share_lagged_values(void **state)
 {
     struct sample sample;
@@ -317,6 +370,7 @@ int main(void)
         cmocka_unit_test(bad_payload_fails_every_rank_before_its_own_runs_a_node),
         cmocka_unit_test(bad_answer_of_one_ranks_locator_fails_every_rank),
         cmocka_unit_test(storage_can_be_reused_once_its_readers_have_run),
+        cmocka_unit_test(ghost_can_share_storage_with_its_only_readers_value),
         cmocka_unit_test(runs_in_flight_do_not_share_lagged_values),
         cmocka_unit_test(graph_carries_a_payload_for_plain_runs),
     };
