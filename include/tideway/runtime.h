@@ -47,7 +47,7 @@ typedef struct tdw_runtime_options {
     double stall_seconds;    /**< TIDEWAY_STALL_SECONDS: report a wait this long. Default: never. */
     const char *trace;       /**< TIDEWAY_TRACE, on rank 0: a file for the job's timeline. */
     int32_t timing;          /**< Non-zero to time workers for tdw_runtime_statistics(). */
-    int32_t print_statistics; /**< TIDEWAY_STATS: 1 to print them when the runtime is destroyed. */
+    int32_t print_statistics; /**< TIDEWAY_STATS: 1 to print them when the runtime or MPI ends. */
     int64_t stack_bytes; /**< TIDEWAY_STACK_BYTES: each worker's. Default: the main thread's. */
     /**
      * TIDEWAY_OPENMP: 1 to have the program's OpenMP team as the workers, and start no threads.

@@ -55,7 +55,8 @@ typedef struct tdw_comm {
 
     /* For comm/departure.c. */
     struct tdw_comm *next_listed;
-    int64_t serial; /* tells apart those that have the same ranks */
+    void (*report)(struct tdw_comm *comm); /* collective: called if all ranks end MPI together */
+    int64_t serial;                        /* tells apart those that have the same ranks */
     bool abandoned, has_posted_notice, reclaiming;
 } tdw_comm;
 

@@ -23,6 +23,17 @@ static bool depart(tdw_comm *comm)
     return !comm->oldest_open;
 }
 
+/* Ranks that share several communicators take them in the same order. */
+static tdw_comm *next_to_report(void)
+{
+    tdw_comm *first = NULL;
+    for (tdw_comm *comm = listed; comm; comm = comm->next_listed)
+        if (comm->report && !comm->abandoned && !comm->departure &&
+            (!first || comm->serial <= first->serial))
+            first = comm;
+    return first;
+}
+
 /* All at once, as another rank may be waiting on any of them. */
 static int depart_at_finalize(MPI_Comm self, int key, void *value, void *context)
 {
@@ -42,6 +53,8 @@ static int depart_at_finalize(MPI_Comm self, int key, void *value, void *context
                 tdw_comm_report_stall(comm, &wait, "it waits for other ranks in MPI_Finalize");
         }
     }
+    for (tdw_comm *comm; (comm = next_to_report()); comm->report = NULL)
+        comm->report(comm);
     pthread_mutex_unlock(&lock);
     return MPI_SUCCESS;
 }

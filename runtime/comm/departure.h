@@ -8,7 +8,7 @@
 
 #include "comm/agreement.h"
 
-/* List a communicator of several ranks, so that this rank departs from it if MPI ends first.
+/* List a communicator, so that this rank departs from it and makes its report if MPI ends first.
  * `notices` has room for TDW_MOST_OPEN_AGREEMENTS. Neither may move from now on. */
 void tdw_departure_list(tdw_comm *comm, tdw_agreement *notices);
 

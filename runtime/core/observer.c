@@ -186,6 +186,9 @@ static void print(const tdw_statistics *job, int ranks)
 
 tdw_status tdw_observer_finish(tdw_runtime *runtime)
 {
+    if (runtime->observer.has_finished)
+        return TDW_OK;
+    runtime->observer.has_finished = true;
     if (runtime->observer.prints) {
         tdw_statistics job;
         TRY(gather(runtime, NULL, &job));

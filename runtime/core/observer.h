@@ -17,14 +17,15 @@ typedef struct tdw_observer {
 
     tdw_recorder *recorders; /* per worker, or NULL if nothing is timed */
     bool prints, traces;     /* the same on every rank */
-    char *trace_path;        /* on rank 0 */
-    int64_t origin;          /* of the trace, on this rank's clock */
+    bool has_finished;
+    char *trace_path; /* on rank 0 */
+    int64_t origin;   /* of the trace, on this rank's clock */
 } tdw_observer;
 
 /* Collective, once the pool exists. Free the observer whatever this returns. */
 tdw_status tdw_observer_start(tdw_runtime *runtime, const tdw_runtime_options *options);
 
-/* Collective. Print the statistics and write the trace, if they were asked for. */
+/* Collective. Print the statistics and write the trace, if they were asked for, and once. */
 tdw_status tdw_observer_finish(tdw_runtime *runtime);
 
 void tdw_observer_free(tdw_runtime *runtime);

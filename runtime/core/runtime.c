@@ -7,6 +7,13 @@
 #include "core/options.h"
 #include "pool/launcher.h"
 
+#include <stdio.h>
+
+static tdw_runtime *runtime_of(tdw_comm *comm)
+{
+    return (tdw_runtime *)((char *)comm - offsetof(tdw_runtime, comm));
+}
+
 static tdw_status apply_options(tdw_comm *comm, const tdw_runtime_options *given,
                                 tdw_runtime_options *options)
 {
@@ -116,8 +123,26 @@ static tdw_status free_abandoned_runtimes(tdw_comm *comm)
         TRY(tdw_departure_reclaim(comm, &abandoned));
         if (!abandoned)
             return TDW_OK;
-        close_and_free((tdw_runtime *)((char *)abandoned - offsetof(tdw_runtime, comm)));
+        close_and_free(runtime_of(abandoned));
     }
+}
+
+/* MPI_Finalize cannot return the failure. */
+static void report_at_finalize(tdw_comm *comm)
+{
+    if (tdw_observer_finish(runtime_of(comm)) != TDW_OK && comm->rank == 0)
+        fprintf(stderr, "tideway: %s\n", tdw_last_error());
+}
+
+/* Many programs never destroy what they need until their end. */
+static void report_if_never_destroyed(tdw_runtime *runtime)
+{
+    tdw_comm *comm = &runtime->comm;
+    if (comm->model != TDW_MPI_WORLD || !(runtime->observer.prints || runtime->observer.traces))
+        return;
+    comm->report = report_at_finalize;
+    if (comm->ranks == 1)
+        tdw_departure_list(comm, runtime->notices);
 }
 
 static tdw_status start(tdw_runtime *runtime, const tdw_runtime_options *options)
@@ -130,7 +155,9 @@ static tdw_status start(tdw_runtime *runtime, const tdw_runtime_options *options
     TRY(share_cores(runtime, options));
     TRY(start_pool(runtime, options));
     TRY(tdw_transport_choose(&runtime->comm));
-    return tdw_observer_start(runtime, options);
+    TRY(tdw_observer_start(runtime, options));
+    report_if_never_destroyed(runtime);
+    return TDW_OK;
 }
 
 tdw_status tdw_runtime_create(MPI_Comm communicator, const tdw_runtime_options *options,

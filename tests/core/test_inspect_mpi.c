@@ -9,6 +9,8 @@
 #include <time.h>
 #include <unistd.h>
 
+FORGIVE_LEAKED_MPI_HANDLES
+
 enum { WIDTH = 6 };
 
 static char path[64];
@@ -267,6 +269,28 @@ static void trace_that_cannot_be_written_is_refused_at_the_start(void **state)
                  TDW_ERROR_ARGUMENT, "no/such/folder");
 }
 
+/* The other runtime has lost a rank, so it cannot report, and must not hold the first up. */
+static void runtime_that_is_never_destroyed_reports_as_mpi_ends(void **state)
+{
+    (void)state;
+    tdw_runtime *runtime = runtime_with((tdw_runtime_options){.trace = path});
+    tdw_runtime *other = runtime_with((tdw_runtime_options){.trace = "/dev/null"});
+    struct trial trial;
+    remove(path);
+    start_rows(&trial, runtime);
+    assert_ok(trial_run(&trial));
+    if (is_last_rank())
+        assert_ok(tdw_runtime_abandon(&other));
+    MPI_Finalize();
+    expect_in_file("process_name", world_size());
+    remove(path);
+    assert_ok(tdw_graph_abandon(&trial.graph));
+    trial_end(&trial);
+    assert_ok(tdw_runtime_abandon(&runtime));
+    assert_ok(tdw_runtime_abandon(&other));
+    assert_int_not_equal(access(path, F_OK), 0);
+}
+
 int main(void)
 {
     start_mpi();
@@ -280,8 +304,10 @@ int main(void)
         cmocka_unit_test(trace_and_drawing_are_added_to_an_open_log),
         cmocka_unit_test(each_runtime_under_the_setting_keeps_its_trace),
         cmocka_unit_test(trace_that_cannot_be_written_is_refused_at_the_start),
+        cmocka_unit_test(runtime_that_is_never_destroyed_reports_as_mpi_ends),
     };
-    int failures = cmocka_run_group_tests(tests, NULL, NULL);
+    int failures = cmocka_run_group_tests(tests, NULL, NULL), ended;
     remove(path);
-    return stop_mpi(failures);
+    MPI_Finalized(&ended);
+    return ended ? failures != 0 : stop_mpi(failures);
 }
