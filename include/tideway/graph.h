@@ -50,8 +50,7 @@ typedef enum tdw_triangle {
 /** What a graph does with its rows. */
 typedef enum tdw_row_storage {
     TDW_ROWS_COPY = 0, /**< It copies what it needs. */
-    /** It may use the arrays of rows and ids in place. They must not change until it is destroyed.
-     */
+    /** It may use the rows and ids in place. They must not change until it is destroyed. */
     TDW_ROWS_LEND = 1,
     /** It plans once and keeps only the plan. It then has no slots array and cannot be reversed. */
     TDW_ROWS_DISCARD = 2
@@ -84,7 +83,7 @@ typedef struct tdw_graph_spec {
 /** Fill in the rows of graph @p index, counted from 0. Return non-zero to cancel the creation. */
 typedef int tdw_row_source(void *context, int32_t index, tdw_graph_spec *spec);
 
-/** Nodes to run in the order given: later ones may depend on earlier ones. Its depth is 0. */
+/** Nodes to run in the order given: later ones may depend on earlier ones. */
 typedef struct tdw_batch {
     const int32_t *nodes; /**< Indices of this rank's nodes. */
     int32_t count;        /**< At least 1. */
@@ -135,7 +134,7 @@ typedef struct tdw_graph_info {
     int64_t global_edges;        /**< Over all ranks. */
     int64_t global_lagged_edges; /**< Those of them that are lagged. */
     int64_t levels;              /**< Nodes on the longest path, over all ranks. */
-    int64_t bytes;               /**< Memory held on this rank, rings apart. */
+    int64_t bytes;               /**< Memory held on this rank, not counting rings. */
     int32_t nodes;               /**< This rank's nodes, which have the first slots. */
     int32_t ghosts;              /**< The slots that follow them. */
     int32_t lagged_slots;        /**< The last slots. An edge is lagged if it has one of these. */
@@ -168,8 +167,8 @@ TDW_API tdw_status tdw_graph_create(tdw_runtime *runtime, const tdw_graph_spec *
  * rows, and may reuse their memory at its next call unless they are lent. It leaves `nodes`, `ids`
  * and the choices as they are. If any graph fails, none is made.
  *
- * Graphs that discard their rows are planned for runs in flight together: one for every four
- * graphs, up to eight. A rank with no more workers than that gives each run to one worker.
+ * Graphs that discard their rows are planned to run together, so start them in one set. With up to
+ * eight workers, and at least four graphs for each, a run stays on one worker.
  */
 TDW_API tdw_status tdw_graph_create_many(tdw_runtime *runtime, const tdw_graph_spec *shared,
                                          int32_t count, tdw_row_source *source, void *context,

@@ -52,7 +52,8 @@ typedef int tdw_port_unpacker(void *context, const tdw_port *port, const void *p
  *
  * Lengths count elements. An array that is too short fails the run on every rank, before this rank
  * runs any node. A value must not change from the end of its node's body to the end of the run,
- * except by a node that runs after all of its readers, none of them lagged.
+ * except by a node that runs after that node and all of its readers, none of them lagged. A ghost's
+ * only reader may change the ghost.
  */
 typedef struct tdw_payload {
     /** The bytes of an element, or the most that a packer writes. The same on every rank. */
@@ -70,9 +71,12 @@ typedef struct tdw_payload {
 
     tdw_port_locator *locate; /**< In place of the arrays. */
 
-    /** In place of either. They run on any worker, beside bodies, and by default one at a time. */
+    /**
+     * With unpack, in place of arrays or a locator. Both run on any worker, beside bodies, and by
+     * default one at a time. They get memory that is aligned to 8 bytes.
+     */
     tdw_port_packer *pack;
-    tdw_port_unpacker *unpack; /**< See pack. Both get memory that is aligned to 8 bytes. */
+    tdw_port_unpacker *unpack; /**< With pack. */
     void *context;             /**< For these three callbacks. Default: the run's. */
 
     /**

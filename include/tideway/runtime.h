@@ -96,8 +96,8 @@ TDW_API tdw_status tdw_runtime_create(MPI_Comm communicator, const tdw_runtime_o
  *
  * Collective.
  *
- * @retval TDW_ERROR_USAGE if one of its graphs still exists, in which case the runtime is kept, or
- * if MPI was finalised first or another rank has left, in which case it is freed all the same.
+ * @retval TDW_ERROR_USAGE if it still has a graph, solver, run set or started reduction. It is then
+ * kept. If MPI was finalised first or another rank has left, it is freed with the same status.
  * @retval TDW_ERROR_SYSTEM if its trace could not be written. It is freed all the same.
  */
 TDW_API tdw_status tdw_runtime_destroy(tdw_runtime **runtime);
@@ -110,7 +110,7 @@ TDW_API tdw_status tdw_runtime_destroy(tdw_runtime **runtime);
  * written, and MPI's objects last until the same ranks create another runtime, or MPI ends. In a
  * forked child, this only clears the handle.
  *
- * @retval TDW_ERROR_USAGE if it still has a graph or a started reduction. It is then kept.
+ * @retval TDW_ERROR_USAGE if it is still in use, as for tdw_runtime_destroy(). It is then kept.
  */
 TDW_API tdw_status tdw_runtime_abandon(tdw_runtime **runtime);
 
