@@ -35,7 +35,7 @@ typedef enum tdw_sparse_method {
 typedef enum tdw_ordering {
     TDW_ORDERING_AUTO = 0,     /**< One of the others, chosen from the matrix and its partition. */
     TDW_ORDERING_NATURAL = 1,  /**< By id. Results have the same bits on any ranks and threads. */
-    TDW_ORDERING_INTERFACE = 2 /**< Interior rows, then those on interfaces between ranks. */
+    TDW_ORDERING_INTERFACE = 2 /**< Interfaces by colour, with interior rows in between. */
 } tdw_ordering;
 
 /** Compressed rows. A row's entries may come in any order, and repeated ones add up. */
@@ -88,7 +88,7 @@ typedef struct tdw_sparse_info {
     int32_t rows;                /**< This rank's rows. */
     int32_t ghosts;              /**< Other ranks' rows that they have entries for. */
     tdw_ordering ordering;       /**< The one in use: natural or interface. */
-    int32_t colours;             /**< Steps in which the interface rows follow the interior. */
+    int32_t colours;             /**< Of the rows on interfaces between ranks. */
     const char *ordering_reason; /**< Why that ordering is in use. */
     int64_t reserved[6];         /**< Zero. */
 } tdw_sparse_info;
