@@ -47,7 +47,7 @@ static PetscErrorCode copy_rows(Mat matrix, struct rows *rows)
     PetscInt first = 0, end = 0, length = 0;
     PetscFunctionBegin;
     PetscCall(MatGetOwnershipRange(matrix, &first, &end));
-    PetscCall(PetscCalloc1(end - first + 1, &rows->start));
+    PetscCall(PetscCalloc1((end - first + 1), &rows->start));
     for (PetscInt row = first; row < end; row++) {
         PetscCall(MatGetRow(matrix, row, &length, NULL, NULL));
         rows->start[row - first + 1] = rows->start[row - first] + length;
