@@ -227,6 +227,7 @@ static void run_tasks(tdw_engine *engine, tdw_lane *lane, struct task first)
     const tdw_plan *plan = schedule->plan;
     int32_t sinks = 0, task = first.number, worker = lane->worker->index;
     bool packs = run->halo.binding.concurrent;
+    lane->holds_values = false;
     if (lane->paced_run != run->opening)
         start_pace(run, lane);
     while (task >= 0 && !tdw_set_stopped(run->set)) {
@@ -283,6 +284,7 @@ static void run_gathered(tdw_engine *engine, tdw_lane *lane, struct task first)
     tdw_run *run = atomic_load_explicit(&lane->visiting, memory_order_relaxed);
     lane->interval = 1;
     lane->takes_tasks = false;
+    lane->holds_values = true;
     if (!tdw_set_stopped(run->set)) {
         int32_t sinks = tdw_run_gathered(run, first.schedule, first.number, lane);
         report_samples(run, lane);
@@ -330,6 +332,18 @@ static bool should_open_first(const tdw_engine *engine, const tdw_lane *lane)
                                                memory_order_relaxed);
 }
 
+/* While what has come gives it work, a worker lets more values join those that it holds. */
+static struct task take_before_sending(tdw_engine *engine, tdw_lane *lane)
+{
+    lane->holds_values = false;
+    tdw_engine_progress(engine, lane, TDW_DRAIN | TDW_OPEN | TDW_HOLD);
+    struct task task =
+        lane->kept >= 0 ? take_kept(lane) : take_from(engine, lane, lane->worker->index, ANY_TASK);
+    if (task.number < 0)
+        lane->served_ns = tdw_roughly_now();
+    return task;
+}
+
 static struct task find_task(tdw_engine *engine, tdw_lane *lane, int64_t idle_ns, bool *moved)
 {
     int32_t worker = lane->worker->index;
@@ -337,6 +351,8 @@ static struct task find_task(tdw_engine *engine, tdw_lane *lane, int64_t idle_ns
     if (task.number < 0 && !should_open_first(engine, lane))
         task = take_from(engine, lane, worker, ANY_TASK);
     if (task.number >= 0)
+        return task;
+    if (lane->holds_values && (task = take_before_sending(engine, lane)).number >= 0)
         return task;
     unsigned steps = listens(engine, worker) ? TDW_POLL : 0;
     /* Another run would only delay the ranks that wait for the open ones. */

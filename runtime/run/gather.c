@@ -24,10 +24,13 @@ static inline void release(tdw_run *run, const tdw_schedule *schedule, int32_t n
     const tdw_plan *plan = schedule->plan;
     const int32_t *first = &plan->successors.list[plan->successors.start[node]], *next = first;
     const int32_t *end = &plan->successors.list[plan->successors.start[node + 1]];
+    const int32_t *needs = plan->needs;
+    _Atomic int32_t *counters = schedule->counters;
+    TDW_ASSERT(schedule->spacing == 1);
     for (; next < end && *next >= 0; next++) {
-        _Atomic int32_t *counter = tdw_schedule_counter(schedule, *next);
+        _Atomic int32_t *counter = &counters[*next];
         int32_t arrived = atomic_load_explicit(counter, memory_order_relaxed) + 1;
-        bool is_ready = arrived == plan->needs[*next];
+        bool is_ready = arrived == needs[*next];
         atomic_store_explicit(counter, is_ready ? 0 : arrived, memory_order_relaxed);
         if (batch->count < batch->room) {
             batch->nodes[batch->count] = *next;

@@ -75,7 +75,8 @@ static bool take_steps(tdw_engine *engine, tdw_lane *lane, unsigned steps)
     bool moved = has_news(engine);
     if (moved)
         tdw_engine_advance(engine);
-    if (tdw_router_has_output(router))
+    const bool sends = !(steps & TDW_HOLD);
+    if (sends && tdw_router_has_output(router))
         moved |= tdw_router_send(router);
     if ((steps & (TDW_POLL | TDW_DRAIN)) && router->channels)
         moved |= tdw_router_receive(router, steps & TDW_DRAIN);
@@ -89,7 +90,8 @@ static bool take_steps(tdw_engine *engine, tdw_lane *lane, unsigned steps)
         moved = true;
     }
     /* Advancing may have queued more, and a run that has sent all may then finish. */
-    while (engine->worklist || (moved && tdw_router_has_output(router) && tdw_router_send(router)))
+    while (engine->worklist ||
+           (moved && sends && tdw_router_has_output(router) && tdw_router_send(router)))
         tdw_engine_advance(engine);
     return moved;
 }

@@ -156,6 +156,7 @@ typedef struct tdw_lane {
     int32_t countdown, interval;
     int32_t piece; /* the most nodes in a timed batch */
     int64_t tick_ns, served_ns;
+    bool holds_values;  /* it last ran gathered nodes, whose values go when it has no task */
     uint64_t paced_run; /* the opening of the run that those are for */
 
     /* What it has measured of that run, and not yet reported. */
@@ -320,8 +321,8 @@ void tdw_executable_trim(tdw_executable *graph, bool all);
 void tdw_engine_lock(tdw_engine *engine, tdw_lane *lane);
 void tdw_engine_unlock(tdw_engine *engine);
 
-/* What a round of progress does besides advancing runs and sending. */
-enum { TDW_POLL = 1, TDW_DRAIN = 2, TDW_OPEN = 4 };
+/* What a round of progress does besides advancing runs and sending, or that it does not send. */
+enum { TDW_POLL = 1, TDW_DRAIN = 2, TDW_OPEN = 4, TDW_HOLD = 8 };
 
 /* Make progress, unless another thread is at it. Say whether anything moved. */
 bool tdw_engine_progress(tdw_engine *engine, tdw_lane *lane, unsigned steps);
@@ -337,11 +338,11 @@ enum { TDW_TICK_NS = 20000 };
 enum { TDW_PATIENCE_NS = 1500 };
 
 /* A rank takes first the runs whose wavefronts reach it earliest, as those have furthest to go. */
-static inline uint64_t tdw_run_key(int32_t first_stage, uint64_t earlier_starts)
+static inline uint64_t tdw_run_key(int32_t run_order, uint64_t earlier_starts)
 {
-    enum { STAGE_SHIFT = 44, LAST_RANKED_STAGE = (1 << 19) - 1 };
-    return (uint64_t)TDW_MIN(first_stage, LAST_RANKED_STAGE) << STAGE_SHIFT |
-           earlier_starts % (UINT64_C(1) << STAGE_SHIFT);
+    enum { ORDER_SHIFT = 44 };
+    return (uint64_t)TDW_MIN(run_order, TDW_LAST_RUN_ORDER) << ORDER_SHIFT |
+           earlier_starts % (UINT64_C(1) << ORDER_SHIFT);
 }
 void tdw_engine_tick(tdw_engine *engine, tdw_lane *lane);
 

@@ -102,7 +102,7 @@ static void describe(tdw_run *run, tdw_run_set *set, const tdw_start *start, uin
     run->finish = spec->finish;
     run->context = spec->context;
     run->number = set->count + 1;
-    run->key = tdw_run_key(graph->topology.first_stage, set->engine->starts++);
+    run->key = tdw_run_key(graph->topology.run_order, set->engine->starts++);
     run->driven = start->driven;
     run->slot = -1;
     run->first_link = TDW_NO_LINK;

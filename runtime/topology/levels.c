@@ -235,13 +235,25 @@ static int32_t find_first_stage(const tdw_topology *topology)
     return first;
 }
 
+/* Stages say little where a path keeps crossing one boundary. The graph with the most levels after
+ * the rank's mean one then goes first. */
+static int32_t order_by_levels(const tdw_draft *draft)
+{
+    const tdw_topology *topology = draft->topology;
+    int64_t after = 0;
+    for (int32_t node = 0; node < topology->dag.nodes; node++)
+        after += topology->levels - draft->level[node];
+    after /= TDW_MAX(topology->dag.nodes, 1);
+    return (int32_t)TDW_MAX(TDW_LAST_RUN_ORDER - after, 0);
+}
+
 static tdw_status keep_results(struct walker *walker, int64_t (*facts)[FACTS])
 {
     for (int32_t k = 0; k < walker->count; k++) {
         const tdw_walk *walk = &walker->walks[k];
         tdw_topology *topology = walk->draft->topology;
-        topology->first_stage = is_finished(walk) ? find_first_stage(topology) : 0;
-        facts[k][RAGGED_STAGES] = walk->is_ragged ? topology->first_stage : 0;
+        topology->run_order = is_finished(walk) ? find_first_stage(topology) : 0;
+        facts[k][RAGGED_STAGES] = walk->is_ragged ? topology->run_order : 0;
         facts[k][BLOCKED] = !is_finished(walk);
         facts[k][LEVELS] = walk->deepest;
         facts[k][STAGES] = walk->last_stage + 1;
@@ -256,6 +268,8 @@ static tdw_status keep_results(struct walker *walker, int64_t (*facts)[FACTS])
         topology->levels = facts[k][LEVELS];
         topology->stages = (int32_t)facts[k][STAGES];
         topology->ragged_stages = (int32_t)facts[k][RAGGED_STAGES];
+        if (walk->is_ragged)
+            topology->run_order = order_by_levels(walk->draft);
     }
     return TDW_OK;
 }

@@ -45,6 +45,8 @@ typedef struct tdw_boundary {
     bool *starts_slab; /* per node, or NULL if the order is not by slabs. See seam.h. */
 } tdw_boundary;
 
+enum { TDW_LAST_RUN_ORDER = (1 << 19) - 1 };
+
 typedef struct tdw_topology {
     tdw_dag dag; /* with no arrays once the rows are discarded */
     bool lent_row_start, lent_slots;
@@ -77,7 +79,8 @@ typedef struct tdw_topology {
     int32_t *stage;
     int32_t *arrival; /* per ghost: its place in the expected order of arrival */
     tdw_boundary boundary;
-    int32_t first_stage, stages; /* the least here, and how many the job has */
+    int32_t stages;    /* over all ranks */
+    int32_t run_order; /* among graphs, lowest first: the least stage here, unless it is ragged */
     int32_t ragged_stages; /* the greatest first stage, if most ranks read one that reads them */
 
     int32_t *based_row_start, *based_slots; /* copies that count from 1, if the user does */
