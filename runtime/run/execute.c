@@ -71,16 +71,13 @@ struct task {
 static const struct task NO_TASK = {NULL, TDW_NO_TASK};
 
 /* Which tasks a worker may take. */
-enum eligible { ANY_TASK, SINGLE_NODES, URGENT_TASKS };
+enum eligible { ANY_TASK, URGENT_TASKS };
 
 /* Urgent tasks are those of a run across ranks that goes before any that could be opened. */
-static bool is_eligible(const tdw_engine *engine, const tdw_run *run, const tdw_plan *plan,
-                        enum eligible eligible)
+static bool is_urgent(const tdw_engine *engine, const tdw_run *run, const tdw_plan *plan)
 {
-    if (eligible == URGENT_TASKS)
-        return (plan->ghosts > 0 || plan->range_count > 0) &&
-               run->key < atomic_load_explicit(&engine->openable, memory_order_relaxed);
-    return eligible == ANY_TASK || plan->way == TDW_WAY_SINGLES;
+    return (plan->ghosts > 0 || plan->range_count > 0) &&
+           run->key < atomic_load_explicit(&engine->openable, memory_order_relaxed);
 }
 
 /* The first task at a home, of the best run that has one. A lone bit is left set, so that a worker
@@ -94,7 +91,7 @@ static struct task take_from(tdw_engine *engine, tdw_lane *lane, int32_t home,
         slots &= ~(UINT64_C(1) << slot);
         const tdw_run *run = visit(engine, lane, slot);
         tdw_schedule *schedule = run ? tdw_run_schedule(run) : NULL;
-        if (schedule && !is_eligible(engine, run, schedule->plan, eligible))
+        if (schedule && eligible == URGENT_TASKS && !is_urgent(engine, run, schedule->plan))
             continue;
         int32_t number = schedule ? tdw_schedule_pop(schedule, home) : TDW_NO_TASK;
         if (number >= 0)
@@ -369,11 +366,9 @@ static struct task find_task(tdw_engine *engine, tdw_lane *lane, int64_t idle_ns
         task = take_kept(lane);
         return task.number >= 0 ? task : take_from(engine, lane, worker, ANY_TASK);
     }
-    if (idle_ns >= TDW_PATIENCE_NS)
-        return steal(engine, lane, ANY_TASK);
-    return atomic_load_explicit(&engine->has_singles, memory_order_relaxed)
-               ? steal(engine, lane, SINGLE_NODES)
-               : NO_TASK;
+    bool steals = idle_ns >= TDW_PATIENCE_NS ||
+                  atomic_load_explicit(&engine->steals_at_once, memory_order_relaxed);
+    return steals ? steal(engine, lane, ANY_TASK) : NO_TASK;
 }
 
 static bool run_available(tdw_engine *engine, tdw_lane *lane, int64_t idle_ns)

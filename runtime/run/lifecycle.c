@@ -229,10 +229,10 @@ static void announce_ready(tdw_engine *engine, tdw_run *run, const tdw_schedule 
         }
 }
 
-static void count_singles(tdw_engine *engine, const tdw_plan *plan, int32_t change)
+static void count_stolen_at_once(tdw_engine *engine, const tdw_schedule *schedule, int32_t change)
 {
-    if (plan->way == TDW_WAY_SINGLES && engine->pool->workers > 1)
-        atomic_store_explicit(&engine->has_singles, (engine->open_singles += change) > 0,
+    if (schedule->stolen_at_once)
+        atomic_store_explicit(&engine->steals_at_once, (engine->stolen_at_once += change) > 0,
                               memory_order_relaxed);
 }
 
@@ -257,12 +257,11 @@ void tdw_engine_open(tdw_engine *engine, tdw_lane *lane)
     engine->slots_taken |= UINT64_C(1) << run->slot;
     set->open++;
     engine->open++;
-    count_singles(engine, schedule->plan, 1);
     tdw_observer *observer = &engine->runtime->observer;
     observer->most_open = TDW_MAX(observer->most_open, engine->open);
     run->halo.binding.buffer = run->buffer;
-    if (tdw_schedule_should_spread(schedule, runs, run->graph->keeps_order))
-        tdw_schedule_spread(schedule);
+    tdw_schedule_share(schedule, runs, run->graph->keeps_order);
+    count_stolen_at_once(engine, schedule, 1);
     set_state(run, TDW_RUN_OPEN);
 
     atomic_store_explicit(&lane->visiting, run, memory_order_relaxed); /* the lock publishes it */
@@ -299,9 +298,8 @@ bool tdw_run_change_plan(tdw_run *run, tdw_plan *plan, tdw_lane *lane)
     }
     for (int32_t k = 0; k < run->serial_done; k++)
         run->done[order[k]] = true;
-    if (tdw_schedule_should_spread(schedule, 1, run->graph->keeps_order))
-        tdw_schedule_spread(schedule);
-    count_singles(run->set->engine, plan, 1);
+    tdw_schedule_share(schedule, 1, run->graph->keeps_order);
+    count_stolen_at_once(run->set->engine, schedule, 1);
     atomic_store(&run->set->engine->pool->has_runs, true);
     run->serial_schedule = serial;
     run->alone = false;
@@ -381,7 +379,7 @@ static void give_back_slot(tdw_run *run)
     run->set->buffers_taken &= ~(UINT64_C(1) << run->buffer);
     run->set->open--;
     engine->open--;
-    count_singles(engine, tdw_run_schedule(run)->plan, -1);
+    count_stolen_at_once(engine, tdw_run_schedule(run), -1);
 }
 
 void tdw_run_finish(tdw_run *run)

@@ -193,7 +193,7 @@ struct tdw_engine {
     _Atomic uint64_t slot_key[TDW_MAX_OPEN_RUNS];
     alignas(TDW_LINE) _Atomic uint64_t openable; /* the key of the best run that could open */
     _Atomic bool listening, has_finisher, has_planner, has_output;
-    _Atomic bool has_singles; /* an open run of single nodes, which may be stolen at once */
+    _Atomic bool steals_at_once; /* some open run's schedule asks for that */
 
     alignas(
         TDW_LINE) _Atomic(tdw_run *) noted; /* a stack of runs with news for the lock's holder */
@@ -206,8 +206,8 @@ struct tdw_engine {
     tdw_lane *holder;  /* or NULL, if it is not a worker that holds it */
     tdw_run_set *sets; /* with runs in flight */
     uint64_t slots_taken, openings;
-    int32_t open, open_singles;
-    int32_t connected; /* incomplete runs that have neighbours */
+    int32_t open, stolen_at_once; /* runs */
+    int32_t connected;            /* incomplete runs that have neighbours */
     tdw_run *worklist;
     tdw_run *first_finishing, *last_finishing;
     bool driving;

@@ -83,7 +83,7 @@ int64_t tdw_schedule_bytes(const tdw_schedule *schedule)
 /* Relaxed: whoever hands out the run's first work publishes these. */
 void tdw_schedule_start(tdw_schedule *schedule)
 {
-    schedule->spread = false;
+    schedule->spread = schedule->stolen_at_once = false;
     atomic_store_explicit(&schedule->sinks_left, schedule->plan->sinks, memory_order_relaxed);
     atomic_store_explicit(&schedule->posted, TDW_NO_RANGE, memory_order_relaxed);
 }
@@ -98,7 +98,8 @@ static tdw_status make_homes(tdw_schedule *schedule)
     return TDW_OK;
 }
 
-void tdw_schedule_spread(tdw_schedule *schedule)
+/* Move the ready tasks to their homes. Without memory, they stay. */
+static void spread(tdw_schedule *schedule)
 {
     if (!schedule->at_home && make_homes(schedule) != TDW_OK) {
         free_homes(schedule);
@@ -107,6 +108,21 @@ void tdw_schedule_spread(tdw_schedule *schedule)
     schedule->spread = true;
     for (int32_t position; (position = tdw_queue_pop(&schedule->common)) >= 0;)
         tdw_schedule_push(schedule, tdw_ranking_item(&schedule->plan->ranking, position));
+}
+
+void tdw_schedule_share(tdw_schedule *schedule, int32_t runs, bool keeps_order)
+{
+    const tdw_plan *plan = schedule->plan;
+    if (schedule->homes == 1 || plan->way == TDW_WAY_SERIAL)
+        return;
+    /* With a run for each worker, none needs homes, unless other ranks wait for it and it can keep
+     * most workers busy. */
+    bool needs_homes = runs < schedule->homes ||
+                       (plan->range_count > 0 && 2 * plan->parallelism > schedule->homes + 1);
+    if (plan->way == TDW_WAY_SINGLES ? !keeps_order : needs_homes)
+        spread(schedule);
+    /* A cluster's home may be busy with another run, which the plan did not reckon with. */
+    schedule->stolen_at_once = plan->way == TDW_WAY_SINGLES || (schedule->spread && runs > 1);
 }
 
 bool tdw_schedule_is_idle(const tdw_schedule *schedule)

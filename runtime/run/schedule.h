@@ -18,6 +18,7 @@ typedef struct tdw_schedule {
 
     /* Ready tasks wait in the common queue, or once they are spread, in a queue for each worker. */
     bool spread;
+    bool stolen_at_once; /* an idle worker does not first wait for a task of its own */
     int32_t homes;
     tdw_queue common, *at_home;
 
@@ -41,22 +42,9 @@ tdw_status tdw_schedule_list_reads(tdw_schedule *schedule);
 /* Get an idle schedule ready for a run. */
 void tdw_schedule_start(tdw_schedule *schedule);
 
-/* `runs` can go on at once, this one included. With a run for each worker, none needs homes,
- * unless other ranks wait for it and it can keep most workers busy. */
-static inline bool tdw_schedule_should_spread(const tdw_schedule *schedule, int32_t runs,
-                                              bool keeps_order)
-{
-    const tdw_plan *plan = schedule->plan;
-    if (schedule->homes == 1 || plan->way == TDW_WAY_SERIAL)
-        return false;
-    if (plan->way == TDW_WAY_SINGLES)
-        return !keeps_order;
-    return runs < schedule->homes ||
-           (plan->range_count > 0 && 2 * plan->parallelism > schedule->homes + 1);
-}
-
-/* Move the ready tasks to their homes, before any worker takes one. Without memory, they stay. */
-void tdw_schedule_spread(tdw_schedule *schedule);
+/* Decide how workers share the run, before any takes a task. `runs` can go on at once, this one
+ * included. */
+void tdw_schedule_share(tdw_schedule *schedule, int32_t runs, bool keeps_order);
 
 /* Whether every counter and queue is as a run must leave it. */
 bool tdw_schedule_is_idle(const tdw_schedule *schedule);

@@ -11,9 +11,10 @@ struct event {
     double time;
     enum event_kind kind;
     int32_t rank;
-    int32_t actor; /* a worker, or the rank that sent a notice */
-    int32_t run;   /* of a notice, by the order of starting */
-    int32_t item;  /* a task, or a notice's first range of exports */
+    int32_t actor;     /* a worker, or the rank that sent a notice */
+    int32_t run;       /* of a notice, by the order of starting */
+    int32_t item;      /* a task, or a notice's first range of exports */
+    bool shares_frame; /* with an earlier notice, which pays the overhead */
 };
 
 struct agenda {

@@ -4,6 +4,7 @@
 
 #include "base/memory.h"
 #include "base/sort.h"
+#include "comm/ring.h"
 #include "run/run.h"
 #include "scaling/agenda.h"
 
@@ -37,7 +38,7 @@ struct rank {
     struct run *runs;  /* by priority, which is how all but notices refer to them */
     int32_t *position; /* per run, in the order of starting */
     tdw_queue waiting, sending;
-    int32_t waiting_count, open, ready_tasks;
+    int32_t waiting_count, open, stolen_at_once, ready_tasks;
     struct worker *workers;
     struct agenda inbox; /* notices that have landed since the last poll */
     double link_free_at;
@@ -71,9 +72,11 @@ static bool takes_tasks(const struct machine *machine, int32_t worker)
     return worker > 0 || !machine->job->reserves_first_worker;
 }
 
-static double may_steal_at(const struct machine *machine, const struct worker *worker)
+static double may_steal_at(const struct machine *machine, const struct rank *rank,
+                           const struct worker *worker)
 {
-    return worker->idle_since + (machine->job->by_hand ? 0 : TDW_PATIENCE_NS);
+    bool at_once = machine->job->by_hand || rank->stolen_at_once > 0;
+    return worker->idle_since + (at_once ? 0 : TDW_PATIENCE_NS);
 }
 
 /* Have the worker that has been idle longest look for a task, if there is one to find. */
@@ -87,7 +90,8 @@ static tdw_status call_helper(struct machine *machine, struct event at)
             longest = &rank->workers[at.actor = k];
     if (!longest)
         return TDW_OK;
-    double time = rank->waiting_count > 0 ? at.time : fmax(at.time, may_steal_at(machine, longest));
+    double time =
+        rank->waiting_count > 0 ? at.time : fmax(at.time, may_steal_at(machine, rank, longest));
     if (time >= rank->helper_at)
         return TDW_OK;
     rank->helper_at = time;
@@ -142,32 +146,38 @@ static tdw_status release(struct machine *machine, struct event at, int32_t posi
     return TDW_OK;
 }
 
-/* All that a run has for one neighbour goes in one notice. */
+/* All that a run has for one neighbour goes in one notice, which joins the frame of the one before
+ * while that is at most half full. */
 static tdw_status send_notice(struct machine *machine, struct event *at, struct run *run,
-                              int32_t face)
+                              int32_t face, double *frame_bytes)
 {
     struct rank *rank = &machine->ranks[at->rank];
     double edges = 0;
     for (int32_t k = run->unsent[face]; k != TDW_NO_RANGE; k = run->schedule->next_range[k])
         edges += run->part->edges[k] * machine->job->runs[run->number].directions;
-    at->time += OVERHEAD_NS;
+    bool shares_frame = *frame_bytes > 0 && *frame_bytes <= TDW_USUAL_FRAME / 2.0 &&
+                        *frame_bytes + edges * EDGE_BYTES <= TDW_USUAL_FRAME;
+    *frame_bytes = (shares_frame ? *frame_bytes : 0) + edges * EDGE_BYTES;
+    at->time += shares_frame ? 0 : OVERHEAD_NS;
     rank->link_free_at = fmax(rank->link_free_at, at->time) + edges * EDGE_NS;
     struct event notice = {.rank = step_to(machine->job->workload->ranks, at->rank, face),
                            .actor = at->rank,
                            .run = run->number,
-                           .item = run->unsent[face]};
+                           .item = run->unsent[face],
+                           .shares_frame = shares_frame};
     run->unsent[face] = TDW_NO_RANGE;
-    machine->outcome->notices++;
+    machine->outcome->notices += !shares_frame;
     return schedule_event(machine, notice, NOTICE_LANDS, rank->link_free_at + LATENCY_NS);
 }
 
 static tdw_status send_notices(struct machine *machine, struct event *at)
 {
     struct rank *rank = &machine->ranks[at->rank];
+    double frame_bytes[FACES] = {0};
     for (int32_t position; (position = tdw_queue_pop(&rank->sending)) >= 0;)
         for (int32_t face = FACES - 1; face >= 0; face--)
             if (rank->runs[position].unsent[face] != TDW_NO_RANGE)
-                TRY(send_notice(machine, at, &rank->runs[position], face));
+                TRY(send_notice(machine, at, &rank->runs[position], face, &frame_bytes[face]));
     return TDW_OK;
 }
 
@@ -193,8 +203,9 @@ static tdw_status poll_network(struct machine *machine, struct event at)
     struct rank *rank = &machine->ranks[at.rank];
     TRY(send_notices(machine, &at));
     while (rank->inbox.count > 0) {
-        at.time += OVERHEAD_NS;
-        TRY(read_notice(machine, at, agenda_take(&rank->inbox)));
+        struct event notice = agenda_take(&rank->inbox);
+        at.time += notice.shares_frame ? 0 : OVERHEAD_NS;
+        TRY(read_notice(machine, at, notice));
     }
     return schedule_event(machine, at, WORKER_IS_FREE, at.time);
 }
@@ -228,9 +239,9 @@ static tdw_status open_run(struct machine *machine, struct event at)
     int32_t position = tdw_queue_pop(&rank->waiting);
     struct run *run = &rank->runs[position];
     run->opener = at.actor;
-    if (!machine->job->by_hand &&
-        tdw_schedule_should_spread(run->schedule, rank->open + rank->waiting_count, false))
-        tdw_schedule_spread(run->schedule);
+    if (!machine->job->by_hand)
+        tdw_schedule_share(run->schedule, rank->open + rank->waiting_count, false);
+    rank->stolen_at_once += run->schedule->stolen_at_once;
     rank->waiting_count--;
     rank->open++;
     for (int32_t home = 0; home < machine->workers; home++)
@@ -274,9 +285,10 @@ static int32_t find_victim(const struct machine *machine, struct event at, int32
 
 static tdw_status steal_or_idle(struct machine *machine, struct event at)
 {
-    struct worker *worker = &machine->ranks[at.rank].workers[at.actor];
+    const struct rank *rank = &machine->ranks[at.rank];
+    struct worker *worker = &rank->workers[at.actor];
     int32_t position, home;
-    if (at.time >= may_steal_at(machine, worker) &&
+    if (at.time >= may_steal_at(machine, rank, worker) &&
         (home = find_victim(machine, at, NONE, &position)) != NONE)
         return begin_task(machine, at, position, home);
     worker->is_idle = true;
@@ -325,7 +337,11 @@ static tdw_status end_task(struct machine *machine, struct event at)
     bool exports = false;
     machine->outcome->run_ns = at.time;
     machine->tasks_run++;
-    rank->open -= --rank->runs[worker->run].tasks_left == 0;
+    struct run *run = &rank->runs[worker->run];
+    if (--run->tasks_left == 0) {
+        rank->open--;
+        rank->stolen_at_once -= run->schedule->stolen_at_once;
+    }
     TRY(release(machine, at, worker->run, at.item, &exports));
     worker->idle_since = at.time;
     if (exports && at.actor == 0) {

@@ -10,11 +10,12 @@ enum {
     TASK_NS = 60,
     HAND_OFF_NS = 200, /* until another worker sees a ready task, and again if it is stolen */
     LATENCY_NS = 2000,
-    OVERHEAD_NS = 500 /* of a notice, to its sender and to its receiver */
+    OVERHEAD_NS = 500, /* of a frame, to its sender and to its receiver */
+    EDGE_BYTES = 8
 };
 
-/* 8 bytes at 12.5 GB/s, on the sender's link. */
-static const double EDGE_NS = 8 / 12.5;
+/* At 12.5 GB/s, on the sender's link. */
+static const double EDGE_NS = EDGE_BYTES / 12.5;
 
 struct outcome {
     int64_t tasks, notices; /* of all ranks */
