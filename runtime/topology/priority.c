@@ -68,6 +68,57 @@ static int64_t seeking(const tdw_topology *reversed, const uint32_t *b_level, co
     return best;
 }
 
+static int32_t leader_of(int32_t *leader, int32_t node)
+{
+    for (; leader[node] != node; node = leader[node])
+        leader[node] = leader[leader[node]];
+    return node;
+}
+
+/* Give each node the first of those that a rank's own edges connect it with. */
+static void find_leaders(const tdw_dag *dag, int32_t *leader)
+{
+    for (int32_t node = 0; node < dag->nodes; node++)
+        leader[node] = node;
+    for (int32_t node = 0; node < dag->nodes; node++)
+        TDW_FOR_EACH_EDGE(edge, dag->row_start, node)
+            if (tdw_dag_is_node(dag, dag->slots[edge])) {
+                int32_t one = leader_of(leader, node), other = leader_of(leader, dag->slots[edge]);
+                leader[TDW_MAX(one, other)] = TDW_MIN(one, other);
+            }
+    for (int32_t node = 0; node < dag->nodes; node++)
+        leader[node] = leader[leader[node]];
+}
+
+/* Parts with no edge between them, such as a sweep's directions, would advance in step, and all
+ * reach the next rank late. So they go one after another, in the order of their best keys. */
+static tdw_status separate_parts(const tdw_dag *dag, uint64_t *keys)
+{
+    enum { SEEKING_BITS = 33 };
+    const uint64_t leads_nowhere = UINT64_MAX;
+    int32_t *leader = NULL;
+    uint64_t *best;
+    tdw_ranking parts = {0};
+    TRY(TDW_NEW_RAW(best, dag->nodes));
+    tdw_status status = TDW_NEW_RAW(leader, dag->nodes);
+    if (status == TDW_OK) {
+        find_leaders(dag, leader);
+        for (int32_t node = 0; node < dag->nodes; node++) {
+            best[node] = keys[node];
+            best[leader[node]] = TDW_MIN(best[leader[node]], keys[node]);
+        }
+        status = tdw_ranking_create(&parts, best, dag->nodes);
+    }
+    for (int32_t node = 0; node < dag->nodes && status == TDW_OK; node++)
+        if (keys[node] != leads_nowhere)
+            keys[node] = (uint64_t)tdw_ranking_position(&parts, leader[node]) << SEEKING_BITS |
+                         keys[node] % (UINT64_C(1) << SEEKING_BITS);
+    tdw_ranking_free(&parts);
+    tdw_free(leader);
+    tdw_free(best);
+    return status;
+}
+
 tdw_status tdw_rank_by_rule(tdw_priority rule, const tdw_topology *reversed,
                             const uint32_t *b_level, tdw_ranking *ranking)
 {
@@ -79,5 +130,10 @@ tdw_status tdw_rank_by_rule(tdw_priority rule, const tdw_topology *reversed,
                                      ? b_level[node]
                                      : seeking(reversed, b_level, keys, node));
     }
-    return rank_and_free(keys, reversed->dag.nodes, ranking);
+    tdw_status status =
+        rule == TDW_PRIORITY_SEEK_RANKS ? separate_parts(&reversed->dag, keys) : TDW_OK;
+    if (status == TDW_OK)
+        status = tdw_ranking_create(ranking, keys, reversed->dag.nodes);
+    tdw_free(keys);
+    return status;
 }

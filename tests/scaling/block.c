@@ -5,11 +5,17 @@
 #include "base/memory.h"
 #include "base/sort.h"
 #include "topology/boundary_order.h"
+#include "topology/priority.h"
 
 static int32_t face_area(const struct block *block, int32_t face)
 {
     bool has_neighbour = distance_to(block->ranks, block->rank, face) > 0;
     return has_neighbour ? volume(block->cells) / block->cells[face / 2] : 0;
+}
+
+static int32_t direction_of(const struct block *block, int32_t number)
+{
+    return (block->first_direction + number) ^ (block->reversed ? OCTANTS - 1 : 0);
 }
 
 static tdw_status list_neighbours(struct block *block)
@@ -20,7 +26,7 @@ static tdw_status list_neighbours(struct block *block)
     for (int32_t face = 0; face < FACES; face++) {
         topology->neighbour[face].rank = step_to(block->ranks, block->rank, face);
         for (int32_t k = 0; k < block->directions; k++) {
-            bool enters = inflow_face(block->first_direction + k, face / 2) == face;
+            bool enters = inflow_face(direction_of(block, k), face / 2) == face;
             *(enters ? &topology->dag.ghosts : &topology->export_count[TDW_DIRECT]) +=
                 face_area(block, face);
         }
@@ -37,7 +43,7 @@ static void link_nodes(struct block *block, uint32_t *level)
     tdw_dag *dag = &topology->dag;
     int32_t imported[FACES] = {0}, exported[FACES] = {0}, cells = volume(block->cells);
     for (int32_t node = 0; node < dag->nodes; node++) {
-        int32_t direction = block->first_direction + node / cells, cell = node % cells;
+        int32_t direction = direction_of(block, node / cells), cell = node % cells;
         for (int32_t axis = 0; axis < AXES; axis++) {
             int32_t in = inflow_face(direction, axis), out = in ^ 1;
             int32_t depth = distance_to(block->cells, cell, in);
@@ -101,7 +107,8 @@ static tdw_status sort_exports(struct block *block, uint32_t *place, uint64_t *k
     return TDW_OK;
 }
 
-static tdw_status generate(struct block *block, uint32_t **level, uint64_t **keys)
+/* `level` gets those of the nodes and ghosts. */
+static tdw_status make_rows(struct block *block, uint32_t **level)
 {
     tdw_topology *topology = &block->topology;
     int32_t nodes = topology->dag.nodes = volume(block->cells) * block->directions;
@@ -115,10 +122,18 @@ static tdw_status generate(struct block *block, uint32_t **level, uint64_t **key
     TRY(TDW_NEW(topology->exports, exports));
     TRY(TDW_NEW(topology->imports, topology->dag.ghosts));
     TRY(TDW_NEW(topology->waiting, exports));
-    TRY(TDW_NEW(*level, nodes));
-    TRY(TDW_NEW(*keys, exports));
+    TRY(TDW_NEW(*level, nodes + topology->dag.ghosts));
     link_nodes(block, *level);
-    TRY(order_nodes(topology));
+    for (int32_t ghost = 0; ghost < topology->dag.ghosts; ghost++)
+        (*level)[nodes + ghost] = (*level)[topology->imports[ghost].reader] - 1;
+    return order_nodes(topology);
+}
+
+static tdw_status generate(struct block *block, uint32_t **level, uint64_t **keys)
+{
+    tdw_topology *topology = &block->topology;
+    TRY(make_rows(block, level));
+    TRY(TDW_NEW(*keys, topology->export_count[TDW_DIRECT]));
     if (!tdw_topology_is_connected(topology))
         return TDW_OK;
     TRY(tdw_boundary_choose_order(topology, *level));
@@ -135,14 +150,20 @@ tdw_status block_generate(struct block *block)
     return status;
 }
 
+/* A rank's block of the same graph, yet to be generated. */
+static struct block like(const struct block *block, int32_t rank)
+{
+    return (struct block){.cells = block->cells,
+                          .ranks = block->ranks,
+                          .rank = rank,
+                          .first_direction = block->first_direction,
+                          .directions = block->directions};
+}
+
 /* Key the ghosts of one face by their stage, and then by when their owner finishes them. */
 static tdw_status key_ghosts(const struct block *block, int32_t face, uint64_t *keys)
 {
-    struct block owner = {.cells = block->cells,
-                          .ranks = block->ranks,
-                          .rank = step_to(block->ranks, block->rank, face),
-                          .first_direction = block->first_direction,
-                          .directions = block->directions};
+    struct block owner = like(block, step_to(block->ranks, block->rank, face));
     tdw_status status = block_generate(&owner);
     const tdw_topology *topology = &owner.topology;
     for (int32_t k = 0; status == TDW_OK && k < topology->export_count[TDW_DIRECT]; k++)
@@ -172,6 +193,23 @@ tdw_status block_order_arrivals(struct block *block)
         topology->arrival[sorted[place]] = place;
     tdw_free(sorted);
     tdw_free(keys);
+    return status;
+}
+
+tdw_status block_prioritise(struct block *block, tdw_priority rule)
+{
+    struct block back = like(block, block->rank);
+    uint32_t *b_level = NULL;
+    back.reversed = true;
+    for (int32_t axis = 0; axis < AXES; axis++)
+        back.topology.levels += (int64_t)block->cells[axis] * block->ranks[axis] - (axis > 0);
+    block->topology.rule = rule;
+    block->topology.prioritised = true;
+    tdw_status status = make_rows(&back, &b_level);
+    if (status == TDW_OK)
+        status = tdw_rank_by_rule(rule, &back.topology, b_level, &block->topology.ranking);
+    tdw_free(b_level);
+    block_free(&back);
     return status;
 }
 

@@ -10,6 +10,7 @@
 struct block {
     const int32_t *cells, *ranks;
     int32_t rank, first_direction, directions;
+    bool reversed;
 
     tdw_topology topology;
     int32_t *ghost; /* per export: its number among the reader's ghosts from this rank */
@@ -21,6 +22,9 @@ tdw_status block_generate(struct block *block);
 
 /* Fill in the arrivals, by generating the neighbours. */
 tdw_status block_order_arrivals(struct block *block);
+
+/* Rank the nodes by a rule that looks downstream. */
+tdw_status block_prioritise(struct block *block, tdw_priority rule);
 
 void block_free(struct block *block);
 

@@ -33,11 +33,13 @@ static tdw_status price_tasks(const struct job *job, struct part *part)
 
 static tdw_status plan_part(struct job *job, struct part *part, const void *context)
 {
-    (void)context;
+    const tdw_priority *rule = context;
     const struct workload *workload = job->workload;
     tdw_topology *topology = &part->block.topology;
     TRY(block_generate(&part->block));
     TRY(block_order_arrivals(&part->block));
+    if (*rule != TDW_PRIORITY_WAITING)
+        TRY(block_prioritise(&part->block, *rule));
     tdw_tuner tuner = {.problem = tdw_problem_for(topology, workload->workers, part->block.rank,
                                                   volume(workload->ranks), job->graphs, false)};
     clock_t start = clock();
@@ -53,10 +55,11 @@ static tdw_status plan_part(struct job *job, struct part *part, const void *cont
     return TDW_OK;
 }
 
-tdw_status simulate_planned(const struct workload *workload, struct outcome *outcome)
+tdw_status simulate_planned(const struct workload *workload, tdw_priority rule,
+                            struct outcome *outcome)
 {
     struct job job = {.workload = workload};
-    tdw_status status = job_create(&job, workload->directions, plan_part, NULL);
+    tdw_status status = job_create(&job, workload->directions, plan_part, &rule);
     if (status == TDW_OK)
         status = simulate(&job, outcome);
     job_free(&job);

@@ -4,6 +4,7 @@
 
 #include "scaling/simulation.h"
 
-tdw_status simulate_planned(const struct workload *workload, struct outcome *outcome);
+tdw_status simulate_planned(const struct workload *workload, tdw_priority rule,
+                            struct outcome *outcome);
 
 #endif

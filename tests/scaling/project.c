@@ -106,7 +106,7 @@ static bool print_row(const struct result *result)
 static bool project(const struct workload *workload, struct settings settings)
 {
     struct result result = {.workload = workload, .hand.run_ns = NAN};
-    CHECK(succeeded(simulate_planned(workload, &result.ours)));
+    CHECK(succeeded(simulate_planned(workload, TDW_PRIORITY_WAITING, &result.ours)));
     if (!settings.skips_hand)
         CHECK(succeeded(find_hand_schedule(workload, &result.schedule, &result.hand)));
     return settings.json ? print_json(&result) : print_row(&result);

@@ -5,11 +5,16 @@
 
 #include <math.h>
 
-static struct outcome planned(const struct workload *workload)
+static struct outcome prioritised(const struct workload *workload, tdw_priority rule)
 {
     struct outcome outcome;
-    assert_ok(simulate_planned(workload, &outcome));
+    assert_ok(simulate_planned(workload, rule, &outcome));
     return outcome;
+}
+
+static struct outcome planned(const struct workload *workload)
+{
+    return prioritised(workload, TDW_PRIORITY_WAITING);
 }
 
 /* The work, shared perfectly, or the path from corner to corner. */
@@ -119,6 +124,21 @@ static void graphs_that_run_together_are_not_each_cut_for_every_worker(void **st
     assert_true(0.7 * outcome.run_ns < least_ns(&sweep));
 }
 
+static void priority_rules_keep_up_with_the_default_on_their_own_work(void **state)
+{
+    (void)state;
+    const struct {
+        tdw_priority rule;
+        struct workload heavy;
+    } cases[] = {{TDW_PRIORITY_CRITICAL_PATH, {{12, 12, 12}, {1, 1, 1}, 32, 1, 20000, false}},
+                 {TDW_PRIORITY_SEEK_RANKS, {{8, 8, 8}, {3, 3, 3}, 1, 1, 20000, false}},
+                 {TDW_PRIORITY_SEEK_RANKS, {{3, 3, 3}, {4, 4, 4}, 1, 24, 20000, false}},
+                 {TDW_PRIORITY_SEEK_RANKS, {{4, 4, 4}, {3, 3, 3}, 4, 24, 20000, true}}};
+    for (size_t k = 0; k < TDW_COUNT(cases); k++)
+        assert_true(prioritised(&cases[k].heavy, cases[k].rule).run_ns <
+                    1.05 * planned(&cases[k].heavy).run_ns);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -129,6 +149,7 @@ int main(void)
         cmocka_unit_test(plans_keep_up_with_a_hand_schedule_along_any_axis),
         cmocka_unit_test(directions_in_one_graph_keep_up_with_a_hand_schedule),
         cmocka_unit_test(graphs_that_run_together_are_not_each_cut_for_every_worker),
+        cmocka_unit_test(priority_rules_keep_up_with_the_default_on_their_own_work),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
