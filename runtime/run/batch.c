@@ -9,7 +9,7 @@
 
 #include <string.h>
 
-enum { FETCHED_COUNTERS = 8, BASED_BATCH = 512 };
+enum { FETCHED_COUNTERS = 8, BASED_BATCH = 512, SCATTERED = -1 };
 enum { LONGEST_PIECE = 8192, LONGEST_FIRST_PIECE = 256, PROFILED_PIECE_NS = 200 };
 
 static inline int call_body(const tdw_run *run, const tdw_batch *batch)
@@ -40,11 +40,11 @@ static int call_based(const tdw_run *run, tdw_batch batch)
     return 0;
 }
 
+/* Consecutive nodes come with their `first`, as reading it from their list would miss the cache. */
 static inline bool run_batch(tdw_run *run, tdw_worker *worker, const int32_t *nodes, int32_t count,
-                             bool consecutive)
+                             int32_t first)
 {
-    tdw_batch batch = {nodes,      count, worker->index, consecutive, consecutive ? nodes[0] : -1,
-                       run->buffer};
+    tdw_batch batch = {nodes, count, worker->index, first != SCATTERED, first, run->buffer};
     int64_t start = tdw_record_start(worker->recorder, TDW_ACTIVITY_BATCH);
     int cancel = run->graph->topology.base ? call_based(run, batch) : call_body(run, &batch);
     tdw_record_end(worker->recorder, TDW_ACTIVITY_BATCH, start, count, 0);
@@ -53,14 +53,19 @@ static inline bool run_batch(tdw_run *run, tdw_worker *worker, const int32_t *no
     return cancel == 0;
 }
 
+static inline int32_t advanced(int32_t first, int32_t count)
+{
+    return first == SCATTERED ? SCATTERED : first + count;
+}
+
 /* Leave out the nodes that ran before the run changed its plan. */
 static bool run_remaining(tdw_run *run, tdw_worker *worker, const int32_t *nodes, int32_t count,
-                          bool consecutive)
+                          int32_t first)
 {
     for (int32_t from = 0, to; from < count; from = to + 1) {
         for (to = from; to < count && !run->done[nodes[to]];)
             to++;
-        if (to > from && !run_batch(run, worker, nodes + from, to - from, consecutive))
+        if (to > from && !run_batch(run, worker, nodes + from, to - from, advanced(first, from)))
             return false;
     }
     return true;
@@ -87,8 +92,10 @@ static inline bool run_nodes(tdw_run *run, tdw_worker *worker, struct place *pla
         const tdw_stretch *stretch = place->stretch;
         const int32_t *nodes = &place->plan->nodes[place->at];
         int32_t length = (stretch ? TDW_MIN(end, stretch[1].offset) : end) - place->at;
-        bool consecutive = stretch ? stretch->first >= 0 : place->plan->consecutive;
-        if (!(run->done ? run_remaining : run_batch)(run, worker, nodes, length, consecutive))
+        int32_t first = stretch ? advanced(stretch->first, place->at - stretch->offset)
+                        : place->plan->consecutive ? place->at
+                                                   : SCATTERED;
+        if (!(run->done ? run_remaining : run_batch)(run, worker, nodes, length, first))
             return false;
         place->at += length;
         if (stretch && place->at == stretch[1].offset)
@@ -217,7 +224,7 @@ static bool run_in_pieces(tdw_run *run, const tdw_schedule *schedule, int32_t ta
 bool tdw_run_timed_nodes(tdw_run *run, tdw_lane *lane, const int32_t *nodes, int32_t count)
 {
     int64_t before = tdw_roughly_now(), start = tdw_roughly_now();
-    bool going = run_batch(run, lane->worker, nodes, count, false);
+    bool going = run_batch(run, lane->worker, nodes, count, SCATTERED);
     int64_t ns = TDW_MAX(tdw_roughly_now() - start - (start - before), 0);
     lane->sampled_ns += ns * lane->interval;
     lane->sampled_nodes += (int64_t)count * lane->interval;
@@ -232,7 +239,7 @@ bool tdw_run_task(tdw_run *run, const tdw_schedule *schedule, int32_t task, tdw_
     const tdw_plan *plan = schedule->plan;
     if (plan->way == TDW_WAY_SINGLES)
         return tick ? tdw_run_timed_nodes(run, lane, &task, 1)
-                    : run_batch(run, lane->worker, &task, 1, false);
+                    : run_batch(run, lane->worker, &task, 1, SCATTERED);
     if (schedule->spacing > 1)
         fetch_counters(schedule, task);
     if (tick || plan->way == TDW_WAY_SERIAL)
