@@ -93,7 +93,7 @@ static tdw_status number_clusters(tdw_planning *work, struct assembler *assemble
             int32_t number = assembler->number[cluster] = start[clusters->round[cluster]]++;
             assembler->round[number] = clusters->round[cluster];
             plan->first[number + 1] = size[cluster];
-            plan->home[number] = clusters->home ? clusters->home[cluster] : -1;
+            plan->home[number] = (int16_t)(clusters->home ? clusters->home[cluster] : -1);
         }
     for (int32_t number = 0; number < plan->tasks; number++)
         plan->first[number + 1] += plan->first[number];
@@ -111,6 +111,7 @@ static tdw_status list_nodes(tdw_planning *work, int32_t from, int32_t to)
         TRY(TDW_NEW(work->plan, 1));
         *work->plan = (tdw_plan){.users = 1,
                                  .way = TDW_WAY_CLUSTERS,
+                                 .workers = work->problem.workers,
                                  .owns_nodes = true,
                                  .owns_ranking = true,
                                  .parallelism = INFINITY};

@@ -124,25 +124,31 @@ static bool find_face(const tdw_problem *problem, const tdw_neighbour *own, tdw_
     return false;
 }
 
-static tdw_status find_axes(tdw_planning *work, int32_t from, int32_t to)
+/* Whether the nodes that have been placed, which may be `all`, still have axes that are of use. */
+static bool check_axes(tdw_planning *work, bool all)
 {
     const tdw_problem *problem = &work->problem;
     tdw_axes *axes = &work->axes;
-    if (from == 0)
-        TRY(start(work));
-    bool found = axes->point && place_nodes(work, axes, from, to);
     double nodes = work->dag.nodes, points = 1;
     for (int axis = 0; axis < TDW_AXES; axis++)
         points *= axes->last[axis] + 1;
-    axes->are_boxes &= found && points * axes->roots <= nodes;
-    if (to == work->dag.nodes) {
+    axes->are_boxes &= points * axes->roots <= nodes;
+    if (all) {
         axes->are_boxes &= points * axes->roots == nodes &&
                            (axes->roots == 1 || points * problem->node_ns > SHORTEST_BOX_NS);
         for (int32_t k = 0; k < problem->topology->neighbours && axes->are_boxes; k++)
             axes->are_boxes = find_face(problem, &problem->topology->neighbour[k], axes);
     }
-    work->clusters.abandoned =
-        !found || !could_serve(work) || points > MOST_POINTS_PER_NODE * nodes;
+    return could_serve(work) && points <= MOST_POINTS_PER_NODE * nodes;
+}
+
+static tdw_status find_axes(tdw_planning *work, int32_t from, int32_t to)
+{
+    tdw_axes *axes = &work->axes;
+    if (from == 0)
+        TRY(start(work));
+    work->clusters.abandoned = !axes->point || !place_nodes(work, axes, from, to) ||
+                               !check_axes(work, to == work->dag.nodes);
     if (work->clusters.abandoned)
         tdw_axes_free(axes);
     return TDW_OK;

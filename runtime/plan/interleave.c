@@ -9,11 +9,12 @@
 
 #include <string.h>
 
-enum { STREAMS = 6, LONGEST_WINDOW = 1 << 13 };
+/* Each stream reads several arrays, and the processor prefetches from memory for only so many. */
+enum { STREAMS = 6, UNCACHED_STREAMS = 3, LONGEST_WINDOW = 1 << 13 };
 
 struct interleaver {
     int32_t *level; /* per node; those of earlier windows are at most the floor */
-    int32_t floor;
+    int32_t floor, streams;
     int32_t *start; /* per level of a window */
     int32_t *nodes;
     int32_t done, task, moved;
@@ -34,7 +35,7 @@ static int32_t fill_window(const tdw_dag dag, struct interleaver *interleaver, c
 {
     int32_t *restrict level = interleaver->level, floor = interleaver->floor, count = 0,
                       deepest = 1;
-    for (; count < most && count < STREAMS * deepest; count++) {
+    for (; count < most && count < interleaver->streams * deepest; count++) {
         int32_t below = floor;
         TDW_FOR_EACH_EDGE(edge, dag.row_start, nodes[count])
             if (tdw_dag_is_node(&dag, dag.slots[edge]))
@@ -88,6 +89,8 @@ static tdw_status interleave(tdw_planning *work, int32_t from, int32_t to)
     struct interleaver *interleaver;
     TDW_START_STATE(interleaver, work, from, free_interleaver);
     if (from == 0) {
+        bool is_cached = nodes / TDW_MAX(work->original->workers, 1) < TDW_UNCACHED_NODES;
+        interleaver->streams = is_cached ? STREAMS : UNCACHED_STREAMS;
         TRY(TDW_NEW(interleaver->level, nodes));
         TRY(TDW_NEW_RAW(interleaver->start, TDW_MIN(nodes, LONGEST_WINDOW) + 1));
         TRY(TDW_NEW_RAW(interleaver->nodes, nodes));

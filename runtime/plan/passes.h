@@ -33,11 +33,9 @@ typedef struct tdw_axes {
     tdw_point *point, last;     /* per node, or NULL if the graph has no axes; and their highest */
     int32_t roots, *root_stage; /* of the nodes with no predecessor here */
 
-    /* Each root starts a full box of like nodes, all of its stage, with neighbours only at faces.
-     */
+    /* Each root starts a full box of like nodes of one stage, with neighbours only at faces. */
     bool are_boxes;
-    int32_t
-        rank_stride[TDW_AXES]; /* if so: how far a neighbour's number is from this rank's, or 0 */
+    int32_t rank_stride[TDW_AXES]; /* if so: from this rank's number to a neighbour's, or 0 */
 } tdw_axes;
 
 typedef struct tdw_planning {

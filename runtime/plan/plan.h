@@ -28,6 +28,7 @@ typedef struct tdw_plan {
         *original; /* whose arrays it shares, if it only has its nodes in another order */
     tdw_way way;
     int32_t tasks, ghosts;
+    int32_t workers; /* that clusters were planned for, or 0 */
 
     int32_t *nodes;   /* a topological order: cluster by cluster, if there are any */
     bool owns_nodes;  /* otherwise they are the topology's order */

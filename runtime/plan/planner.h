@@ -9,6 +9,9 @@
 /* Rough costs on current servers. Where a graph is on one rank, timed runs have the last word. */
 enum { TDW_CLUSTER_NS = 60, TDW_HAND_OFF_NS = 200 };
 
+/* The data of this many nodes outgrows a core's share of the last cache. */
+enum { TDW_UNCACHED_NODES = 300000 };
+
 typedef struct tdw_problem {
     const tdw_topology *topology;
     const float *weights; /* per node, with a mean of 1, or NULL */
