@@ -15,6 +15,7 @@ enum {
     SHORTEST_SHARED_NS = 4000,
     LIGHT_NODE_NS = 100, /* heavier ones cost much the same in any order */
     SHIFT = 3,           /* a factor in cost that makes a plan out of date */
+    MOST_OVERLAP = 6,    /* the factor that interleaving can gain */
     SHORTEST_TRIAL_NS = 200000,
     LONGEST_TRIAL = 8, /* runs */
     FIRST_RETRIAL = 16,
@@ -568,6 +569,9 @@ void tdw_tuner_record(tdw_tuner *tuner, tdw_choice *choice, const tdw_measuremen
         take_profile(tuner, profile);
         return;
     }
+    /* Interleaved nodes overlap, which does not make them any lighter in the other plans. */
+    if (choice->plan->original)
+        node_ns = fmax(node_ns, fmin(MOST_OVERLAP * node_ns, tuner->node_ns));
     /* Light nodes seem dearer when each is timed alone. */
     bool is_telling = choice->plan->way != TDW_WAY_SINGLES || node_ns > single_ns(tuner) ||
                       !(tuner->node_ns > 0 && tuner->node_ns < SHIFT * single_ns(tuner));

@@ -185,6 +185,19 @@ static void connected_rank_retries_interleaving_ever_more_rarely(void **state)
     assert_null(tdw_tuner_plan(&graph->tuner)->original);
 }
 
+static void gain_from_interleaving_is_no_shift_in_cost(void **state)
+{
+    struct graph *graph = *state;
+    struct machine latency_bound = light;
+    latency_bound.interleaving = 0.25;
+    run(graph, &latency_bound, ENOUGH_RUNS);
+    assert_in_range(graph->searches, 0, 1);
+    run(graph, &latency_bound, MANY_RUNS);
+    assert_int_equal(graph->searches, 0);
+    assert_in_range(graph->trials, 1, MANY_RUNS / 500);
+    assert_non_null(tdw_tuner_plan(&graph->tuner)->original);
+}
+
 #define ALONE(test) cmocka_unit_test_setup_teardown(test, start_alone, finish)
 #define CONNECTED(test) cmocka_unit_test_setup_teardown(test, start_connected, finish)
 
@@ -199,6 +212,8 @@ int main(void)
         ALONE(heavy_nodes_leave_the_serial_loop_however_often_costs_have_shifted),
         ALONE(serial_run_is_left_when_its_nodes_turn_heavy),
         ALONE(interleaving_is_kept_where_it_is_faster),
+        ALONE(gain_from_interleaving_is_no_shift_in_cost),
+        CONNECTED(gain_from_interleaving_is_no_shift_in_cost),
         CONNECTED(connected_rank_plans_once_per_cost),
         CONNECTED(connected_rank_retries_interleaving_ever_more_rarely),
     };
