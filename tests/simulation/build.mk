@@ -6,7 +6,7 @@ HERE = tests/simulation
 CPPFLAGS = -D_GNU_SOURCE -DPACKAGE_VERSION='"simulated"' -Iinclude -Iruntime -Iapps -Itests \
 	-I/usr/include/smpi
 CFLAGS = -std=c11 -O2 -g1 -fPIC -fno-semantic-interposition -MMD
-WRAPPED = clock_gettime nanosleep sched_yield tdw_backoff_pause
+WRAPPED = clock_gettime nanosleep sched_yield tdw_backoff_pause hwloc_topology_set_flags
 LDFLAGS = -shared -Wl,-Bsymbolic,-z,defs $(WRAPPED:%=-Wl,--wrap=%)
 LDLIBS = -lsimgrid -lhwloc -ljansson -lmetis -lm
 

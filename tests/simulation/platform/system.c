@@ -1,9 +1,11 @@
-/* The library's clocks and pauses, in simulated time. The linker's --wrap sends its calls here. */
+/* The library's clocks, pauses and cores, as simulated. The linker's --wrap sends its calls here.
+ */
 #include "base/backoff.h"
 #include "simulation/platform/clock.h"
 #include "simulation/platform/counter.h"
 #include "simulation/platform/network.h"
 
+#include <hwloc.h>
 #include <time.h>
 
 /* Linux wakes a sleeper up to this much late. */
@@ -14,6 +16,8 @@ int nap(const struct timespec *time, struct timespec *left) __asm__("__wrap_nano
 int yield(void) __asm__("__wrap_sched_yield");
 void back_off(tdw_backoff *backoff, bool crowded) __asm__("__wrap_tdw_backoff_pause");
 void library_back_off(tdw_backoff *backoff, bool crowded) __asm__("__real_tdw_backoff_pause");
+int set_flags(hwloc_topology_t topology,
+              unsigned long flags) __asm__("__wrap_hwloc_topology_set_flags");
 
 int read_clock(clockid_t clock, struct timespec *time)
 {
@@ -48,4 +52,11 @@ void back_off(tdw_backoff *backoff, bool crowded)
 {
     (void)crowded;
     library_back_off(backoff, true);
+}
+
+/* Without its flags, hwloc does not hold the simulated core against the host's affinity mask. */
+int set_flags(hwloc_topology_t topology, unsigned long flags)
+{
+    (void)topology, (void)flags;
+    return 0;
 }
