@@ -11,6 +11,7 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "comm/channel.h"
+#include "topology/run_order.h"
 #include "topology/side_by_side.h"
 
 #include <string.h>
@@ -227,33 +228,12 @@ static tdw_status count_edges(struct walker *walker, int64_t (*facts)[FACTS])
     return TDW_OK;
 }
 
-static int32_t find_first_stage(const tdw_topology *topology)
-{
-    int32_t first = topology->dag.nodes > 0 ? INT32_MAX : 0;
-    for (int32_t node = 0; node < topology->dag.nodes && first > 0; node++)
-        first = TDW_MIN(first, topology->stage[node]);
-    return first;
-}
-
-/* Stages say little where a path keeps crossing one boundary. The graph with the most levels after
- * the rank's mean one then goes first. */
-static int32_t order_by_levels(const tdw_draft *draft)
-{
-    const tdw_topology *topology = draft->topology;
-    int64_t after = 0;
-    for (int32_t node = 0; node < topology->dag.nodes; node++)
-        after += topology->levels - draft->level[node];
-    after /= TDW_MAX(topology->dag.nodes, 1);
-    return (int32_t)TDW_MAX(TDW_LAST_RUN_ORDER - after, 0);
-}
-
 static tdw_status keep_results(struct walker *walker, int64_t (*facts)[FACTS])
 {
     for (int32_t k = 0; k < walker->count; k++) {
         const tdw_walk *walk = &walker->walks[k];
-        tdw_topology *topology = walk->draft->topology;
-        topology->run_order = is_finished(walk) ? find_first_stage(topology) : 0;
-        facts[k][RAGGED_STAGES] = walk->is_ragged ? topology->run_order : 0;
+        facts[k][RAGGED_STAGES] =
+            walk->is_ragged && is_finished(walk) ? tdw_first_stage(walk->draft->topology) : 0;
         facts[k][BLOCKED] = !is_finished(walk);
         facts[k][LEVELS] = walk->deepest;
         facts[k][STAGES] = walk->last_stage + 1;
@@ -268,8 +248,11 @@ static tdw_status keep_results(struct walker *walker, int64_t (*facts)[FACTS])
         topology->levels = facts[k][LEVELS];
         topology->stages = (int32_t)facts[k][STAGES];
         topology->ragged_stages = (int32_t)facts[k][RAGGED_STAGES];
-        if (walk->is_ragged)
-            topology->run_order = order_by_levels(walk->draft);
+        if (!walk->draft->cyclic)
+            topology->run_order =
+                walk->is_ragged
+                    ? tdw_run_order_by_levels(topology, walk->draft->level)
+                    : tdw_run_order_by_ranks(topology, walker->comm->rank, walker->comm->ranks);
     }
     return TDW_OK;
 }

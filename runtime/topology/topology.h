@@ -79,8 +79,8 @@ typedef struct tdw_topology {
     int32_t *stage;
     int32_t *arrival; /* per ghost: its place in the expected order of arrival */
     tdw_boundary boundary;
-    int32_t stages;    /* over all ranks */
-    int32_t run_order; /* among graphs, lowest first: the least stage here, unless it is ragged */
+    int32_t stages;        /* over all ranks */
+    int32_t run_order;     /* among graphs, lowest first: see run_order.h */
     int32_t ragged_stages; /* the greatest first stage, if most ranks read one that reads them */
 
     int32_t *based_row_start, *based_slots; /* copies that count from 1, if the user does */

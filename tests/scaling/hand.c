@@ -73,6 +73,10 @@ tdw_status simulate_by_hand(const struct workload *workload, const struct hand_s
     struct job job = {.workload = &by_octant,
                       .by_hand = true,
                       .reserves_first_worker = schedule->reserves_first_worker};
+    for (int32_t axis = 0; axis < AXES; axis++)
+        job.lag[axis] = schedule->by_lags ? lag_along(workload, schedule->bricks, schedule->sets,
+                                                      schedule->by_rows, axis)
+                                          : 1;
     tdw_status status = job_create(&job, schedule->sets, plan_bricks, schedule);
     if (status == TDW_OK)
         status = simulate(&job, outcome);
@@ -91,7 +95,8 @@ struct search {
 static bool are_same(const struct hand_schedule *a, const struct hand_schedule *b)
 {
     return memcmp(a->bricks, b->bricks, sizeof a->bricks) == 0 && a->sets == b->sets &&
-           a->by_rows == b->by_rows && a->reserves_first_worker == b->reserves_first_worker;
+           a->by_rows == b->by_rows && a->by_lags == b->by_lags &&
+           a->reserves_first_worker == b->reserves_first_worker;
 }
 
 static tdw_status consider(struct search *search, struct hand_schedule schedule)
@@ -143,6 +148,9 @@ static tdw_status try_neighbours(struct search *search, struct hand_schedule fro
     from.by_rows = !from.by_rows;
     TRY(consider(search, from));
     from = *search->best;
+    from.by_lags ^= workload->directions > 1 && volume(workload->ranks) > OCTANTS;
+    TRY(consider(search, from));
+    from = *search->best;
     from.reserves_first_worker ^= workload->workers > 1 && volume(workload->ranks) > 1;
     return consider(search, from);
 }
@@ -151,7 +159,8 @@ static tdw_status climb(struct search *search)
 {
     static const double factors[] = {2, 1.25};
     const struct workload *workload = search->workload;
-    struct hand_schedule from = {.bricks = {1, 1, 1}, .sets = directions_in(workload, 0)};
+    struct hand_schedule from = {
+        .bricks = {1, 1, 1}, .sets = directions_in(workload, 0), .by_lags = workload->workers == 1};
     TRY(consider(search, from));
     /* Workers share a brick's successors only once there are cuts along two axes. */
     for (int32_t cuts = 1; cuts < workload->workers; cuts *= 2) {

@@ -10,6 +10,7 @@ struct hand_schedule {
     int32_t bricks[AXES]; /* per rank */
     int32_t sets;         /* per octant */
     bool by_rows;         /* bricks go in the order of their cells, and not by diagonals */
+    bool by_lags;         /* it judges that by the bricks along each axis, and not by ranks alone */
     bool reserves_first_worker;
 };
 

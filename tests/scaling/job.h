@@ -25,6 +25,7 @@ struct job {
     struct job_run *runs;
     struct part *parts; /* per rank and graph. Only those that job_part() gives are filled in. */
     double planning_ns; /* measured: the most for any one part */
+    double lag[AXES];   /* what a step along each axis counts for, in the order of a rank's runs */
 
     /* Code that is written by hand has one queue for a rank, and polls after every task. */
     bool by_hand;

@@ -404,8 +404,8 @@ static tdw_status start_runs(struct machine *machine, int32_t rank)
     uint64_t *keys;
     TRY(TDW_NEW(keys, job->run_count));
     for (int32_t k = 0; k < job->run_count; k++)
-        keys[k] =
-            tdw_run_key(depth_of(job->workload->ranks, rank, job->runs[k].graph), (uint64_t)k);
+        keys[k] = tdw_run_key(place_of_octant(job->workload, job->lag, rank, job->runs[k].graph),
+                              (uint64_t)k);
     tdw_status status = tdw_sorted_indices(&sorted, job->run_count, keys);
     for (int32_t position = 0; position < job->run_count && status == TDW_OK; position++)
         status = start_run(machine, rank, position, sorted[position]);

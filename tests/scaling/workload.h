@@ -4,6 +4,8 @@
 
 #include "base/common.h"
 
+#include <math.h>
+
 /* Face 2 * axis is at the low end of an axis, and the next at the high end. */
 enum { AXES = 3, FACES = 6, OCTANTS = 8 };
 
@@ -63,6 +65,34 @@ static inline int32_t depth_of(const int32_t size[AXES], int32_t index, int32_t 
 static inline int32_t directions_in(const struct workload *workload, int32_t octant)
 {
     return (workload->directions + OCTANTS - 1 - octant) / OCTANTS;
+}
+
+/* The time that a wavefront takes to cross a rank of one worker along an axis, in bricks: until the
+ * last brick on that edge has run, and its message has come. */
+static inline double lag_along(const struct workload *workload, const int32_t bricks[AXES],
+                               int32_t sets, bool by_rows, int32_t axis)
+{
+    const double message_ns = 3000, brick_ns = workload->node_ns * volume(workload->cells) /
+                                               volume(bricks) * directions_in(workload, 0) / sets;
+    int32_t last = (bricks[axis] - 1) * stride_along(bricks, axis), lag = 0;
+    for (int32_t brick = 0; brick < volume(bricks); brick++)
+        lag += by_rows ? brick <= last : depth_of(bricks, brick, 0) < bricks[axis] - (brick > last);
+    return lag + message_ns / brick_ns;
+}
+
+/* How many octants reach a rank before this one does, given the lag along each axis. */
+static inline int32_t place_of_octant(const struct workload *workload, const double lag[AXES],
+                                      int32_t rank, int32_t octant)
+{
+    int32_t place = 0;
+    for (int32_t other = 0; other < OCTANTS; other++) {
+        double lead = 0;
+        for (int32_t axis = 0; axis < AXES; axis++)
+            lead += lag[axis] * (distance_to(workload->ranks, rank, inflow_face(octant, axis)) -
+                                 distance_to(workload->ranks, rank, inflow_face(other, axis)));
+        place += fabs(lead) < 1e-6 ? other < octant : lead > 0;
+    }
+    return place;
 }
 
 static inline double work_ns(const struct workload *workload)

@@ -90,13 +90,13 @@ static void link_task(const struct schedule *schedule, int32_t octant, int32_t n
 static void make_tasks(struct schedule *schedule, int32_t octant)
 {
     const struct workload *grid = schedule->grid;
-    const int32_t *bricks = schedule->cuts.count, rank = program_rank();
+    const int32_t *bricks = schedule->cuts.count;
     const int32_t directions = directions_in(grid, octant), most_sets = bricks[AXES];
     const int32_t sets = TDW_MIN(most_sets, directions);
-    int32_t place = 0;
-    for (int32_t other = 0; other < OCTANTS; other++)
-        place += depth_of(grid->ranks, rank, other) * OCTANTS + other <
-                 depth_of(grid->ranks, rank, octant) * OCTANTS + octant;
+    double lag[AXES];
+    for (int32_t axis = 0; axis < AXES; axis++)
+        lag[axis] = lag_along(grid, bricks, most_sets, schedule->cuts.by_rows, axis);
+    const int32_t place = place_of_octant(grid, lag, program_rank(), octant);
     for (int32_t set = 0; set < sets; set++)
         for (int32_t brick = 0; brick < volume(bricks); brick++) {
             int32_t first = set * directions / sets;
