@@ -111,10 +111,11 @@ static bool read_offsets(const struct reader *reader, int32_t from, int32_t to, 
     *start = reader->topology->lent_row_start ? &row_start[from] : room;
     if (*start != room)
         return fine && offsets_ascend(row_start, from, to);
-    for (int32_t row = from; row <= to; row++) {
-        int64_t given = start_of(&spec, row);
+    room[0] = (int32_t)((uint64_t)previous - (uint64_t)spec.base);
+    for (int32_t row = from; row < to; row++) {
+        int64_t given = start_of(&spec, row + 1);
         fine &= given >= previous;
-        room[row - from] = (int32_t)((uint64_t)given - (uint64_t)spec.base);
+        room[row - from + 1] = (int32_t)((uint64_t)given - (uint64_t)spec.base);
         previous = given;
     }
     memcpy(&row_start[from + 1], &room[1], (size_t)(to - from) * sizeof *room);
