@@ -128,11 +128,12 @@ static void leave_shared_memory(int64_t bytes)
     MPI_Barrier(MPI_COMM_WORLD);
 }
 
-/* It runs short before the runtime starts, or only before the first graph. */
+/* It runs short before the runtime starts, when rings can still be made smaller, or only before the
+ * first graph. */
 static void auto_works_where_shared_memory_is_short(void **state)
 {
     (void)state;
-    static const int64_t rooms[] = {0, 1 << 16, 1 << 18, 1 << 20};
+    static const int64_t rooms[] = {0, 1 << 16, 1 << 18, 1 << 20, 1 << 22};
     if (!getenv("TEST_OWN_SHM"))
         skip();
     for (size_t k = 0; k < 2 * TDW_COUNT(rooms); k++) {
@@ -142,7 +143,7 @@ static void auto_works_where_shared_memory_is_short(void **state)
         struct traffic traffic = run_ring_and_destroy(runtime);
         if (k / 2 == 0)
             assert_only_messages(traffic);
-        if (k / 2 == TDW_COUNT(rooms) - 1)
+        if (rooms[k / 2] >= (k % 2 ? 1 << 22 : 1 << 20))
             assert_int_equal(traffic.graph.message_neighbours, 0);
     }
 }
