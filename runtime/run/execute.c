@@ -9,7 +9,6 @@ enum {
     PLANNING_DELAY_NS = 4000, /* of idleness, so that planning does not get between two tasks */
     FIRST_PIECE = 32,
     EAGER_POLLS = 1000,
-    GATHERING_NS = 2 * TDW_TICK_NS,
     NO_LISTENER = 0
 };
 
@@ -279,16 +278,18 @@ static void run_tasks(tdw_engine *engine, tdw_lane *lane, struct task first)
 static void run_gathered(tdw_engine *engine, tdw_lane *lane, struct task first)
 {
     tdw_run *run = atomic_load_explicit(&lane->visiting, memory_order_relaxed);
+    const int64_t holding_ns = tdw_run_holding_ns(run);
     lane->interval = 1;
     lane->takes_tasks = false;
     lane->holds_values = true;
     if (!tdw_set_stopped(run->set)) {
-        int32_t sinks = tdw_run_gathered(run, first.schedule, first.number, lane);
+        int32_t sinks = tdw_run_gathered(run, first.schedule, first.number,
+                                         TDW_MIN(holding_ns / 2, TDW_TICK_NS), lane);
         report_samples(run, lane);
         tdw_run_count_sinks(run, first.schedule, sinks);
     }
     int64_t now = tdw_roughly_now();
-    if (now - lane->served_ns > GATHERING_NS) {
+    if (now - lane->served_ns > holding_ns) {
         tdw_engine_tick(engine, lane);
         lane->served_ns = tdw_roughly_now();
     }

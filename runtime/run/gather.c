@@ -4,6 +4,14 @@
  * in the batch. That needs no atomic operation, and mostly no queue. */
 #include "run/run.h"
 
+#include <math.h>
+
+/* What a round of messages to a rank's neighbours costs, and bounds on the time between two. */
+enum { ROUND_NS = 7000, SHORTEST_HOLD_NS = TDW_TICK_NS / 2, LONGEST_HOLD_NS = 4 * TDW_TICK_NS };
+
+/* Lighter nodes gain nothing from shorter holds, as their batches would cost more than they do. */
+enum { LIGHTEST_NODE_NS = 200 };
+
 enum { LONGEST_BATCH = 256, UNMEASURED_BATCH = 32 };
 
 struct batch {
@@ -16,6 +24,16 @@ struct batch {
     } ranges[LONGEST_BATCH];
     int32_t exporters;
 };
+
+/* Longer holds save rounds all through a set's work, and delay its wavefronts at every stage. */
+int64_t tdw_run_holding_ns(const tdw_run *run)
+{
+    const tdw_topology *topology = &run->graph->topology;
+    double work_ns =
+        fmax(run->choice.node_ns, LIGHTEST_NODE_NS) * topology->dag.nodes * run->set->count;
+    double best_ns = sqrt(work_ns * ROUND_NS / (topology->ragged_stages + 1));
+    return (int64_t)fmin(fmax(best_ns, SHORTEST_HOLD_NS), LONGEST_HOLD_NS);
+}
 
 /* Relaxed, as no other thread touches the counters. */
 static inline void release(tdw_run *run, const tdw_schedule *schedule, int32_t node,
@@ -44,12 +62,13 @@ static inline void release(tdw_run *run, const tdw_schedule *schedule, int32_t n
     batch->exporters += next < end;
 }
 
-int32_t tdw_run_gathered(tdw_run *run, tdw_schedule *schedule, int32_t node, tdw_lane *lane)
+int32_t tdw_run_gathered(tdw_run *run, tdw_schedule *schedule, int32_t node, int64_t ns,
+                         tdw_lane *lane)
 {
     const double node_ns = run->choice.node_ns;
     struct batch batch;
     batch.room =
-        node_ns > 0 ? (int32_t)TDW_MIN(TDW_TICK_NS / node_ns + 1, LONGEST_BATCH) : UNMEASURED_BATCH;
+        node_ns > 0 ? (int32_t)TDW_MIN((double)ns / node_ns + 1, LONGEST_BATCH) : UNMEASURED_BATCH;
     batch.count = batch.sinks = batch.exporters = 0;
     for (int32_t released = 0; node >= 0;) {
         batch.nodes[batch.count++] = node;

@@ -380,9 +380,13 @@ bool tdw_run_timed_nodes(tdw_run *run, tdw_lane *lane, const int32_t *nodes, int
 
 /* gather.c */
 
-/* Run a ready node and more that are or become ready, for about a tick. Post their ranges, and
+/* For how long a busy worker should hold a run's values before it sends them. */
+int64_t tdw_run_holding_ns(const tdw_run *run);
+
+/* Run a ready node and more that are or become ready, for about `ns`. Post their ranges, and
  * return how many were sinks. */
-int32_t tdw_run_gathered(tdw_run *run, tdw_schedule *schedule, int32_t node, tdw_lane *lane);
+int32_t tdw_run_gathered(tdw_run *run, tdw_schedule *schedule, int32_t node, int64_t ns,
+                         tdw_lane *lane);
 
 /* packing.c, for a concurrent binding. False if the run is stopping. */
 
