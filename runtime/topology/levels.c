@@ -252,7 +252,8 @@ static tdw_status keep_results(struct walker *walker, int64_t (*facts)[FACTS])
             topology->run_order =
                 walk->is_ragged
                     ? tdw_run_order_by_levels(topology, walk->draft->level)
-                    : tdw_run_order_by_ranks(topology, walker->comm->rank, walker->comm->ranks);
+                    : tdw_run_order_by_ranks(topology, walker->comm->rank, walker->comm->ranks,
+                                             walker->builder->runtime->pool->workers);
     }
     return TDW_OK;
 }

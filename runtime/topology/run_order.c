@@ -29,20 +29,34 @@ static int32_t find_step(const tdw_topology *topology, int32_t rank, int32_t lim
     return longest;
 }
 
-int32_t tdw_run_order_by_ranks(const tdw_topology *topology, int32_t rank, int32_t ranks)
+/* The rank's number, were ranks numbered from the source's corner, or -1 if they form no grid. */
+static int32_t place_from_source(const tdw_topology *topology, int32_t rank, int32_t ranks,
+                                 int32_t first_stage)
 {
-    const int32_t first_stage = tdw_first_stage(topology);
     int32_t order = 0, hops = 0;
     for (int32_t span = ranks, step; (step = find_step(topology, rank, span)) != 0;) {
         const int32_t stride = abs(step), place = rank % span / stride;
         if (span % stride != 0)
-            return first_stage;
+            return -1;
         const int32_t distance = step > 0 ? place : span / stride - 1 - place;
         order += distance * stride;
         hops += distance;
         span = stride;
     }
-    return hops == first_stage ? order : first_stage;
+    return hops == first_stage ? order : -1;
+}
+
+int32_t tdw_run_order_by_ranks(const tdw_topology *topology, int32_t rank, int32_t ranks,
+                               int32_t workers)
+{
+    enum { TIES = 64 };
+    const int32_t first_stage = tdw_first_stage(topology);
+    const int32_t place = place_from_source(topology, rank, ranks, first_stage);
+    if (workers == 1)
+        return place >= 0 ? place : first_stage;
+    /* Several workers carry a wavefront along all axes at much the same speed. */
+    int64_t order = (int64_t)first_stage * TIES + (int64_t)TDW_MAX(place, 0) * TIES / ranks;
+    return (int32_t)TDW_MIN(order, TDW_LAST_RUN_ORDER);
 }
 
 int32_t tdw_run_order_by_levels(const tdw_topology *topology, const uint32_t *level)

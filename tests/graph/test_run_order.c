@@ -5,8 +5,8 @@
 enum { MOST_NEIGHBOURS = 6, END = -1 };
 
 /* For a rank of one node, which reads `upstream` and is read by `downstream`. */
-static int32_t order_of(int32_t rank, int32_t ranks, int32_t stage, const int32_t *upstream,
-                        const int32_t *downstream)
+static int32_t order_for(int32_t workers, int32_t rank, int32_t ranks, int32_t stage,
+                         const int32_t *upstream, const int32_t *downstream)
 {
     tdw_neighbour list[MOST_NEIGHBOURS + 1] = {0};
     int32_t count = 0;
@@ -18,7 +18,13 @@ static int32_t order_of(int32_t rank, int32_t ranks, int32_t stage, const int32_
     }
     const tdw_topology topology = {
         .dag.nodes = 1, .stage = &stage, .neighbours = count, .neighbour = list};
-    return tdw_run_order_by_ranks(&topology, rank, ranks);
+    return tdw_run_order_by_ranks(&topology, rank, ranks, workers);
+}
+
+static int32_t order_of(int32_t rank, int32_t ranks, int32_t stage, const int32_t *upstream,
+                        const int32_t *downstream)
+{
+    return order_for(1, rank, ranks, stage, upstream, downstream);
 }
 
 #define RANKS(...) ((const int32_t[]){__VA_ARGS__, END})
@@ -31,6 +37,16 @@ static void a_grid_of_ranks_compares_distances_axis_by_axis(void **state)
     assert_int_equal(order_of(4, 16, 3 + 1, RANKS(0, 5), RANKS(8)), 3 + 4);
     assert_int_equal(order_of(4, 16, 2, RANKS(8), RANKS(0, 5)), 2 * 4);
     assert_int_equal(order_of(4, 16, 3 + 2, RANKS(5, 8), RANKS(0)), 3 + 2 * 4);
+}
+
+/* Rank 5 of 4 x 4 is at (1, 1), and rank 4 is on an edge. */
+static void several_workers_go_by_the_stage_and_then_by_axes(void **state)
+{
+    (void)state;
+    assert_true(order_for(8, 4, 16, 2, RANKS(8), RANKS(0, 5)) <
+                order_for(8, 4, 16, 3 + 1, RANKS(0, 5), RANKS(8)));
+    assert_true(order_for(8, 5, 16, 3, RANKS(1, 6), RANKS(4, 9)) <
+                order_for(8, 5, 16, 3, RANKS(4, 9), RANKS(1, 6)));
 }
 
 static void other_numberings_go_by_the_first_stage(void **state)
@@ -54,6 +70,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_grid_of_ranks_compares_distances_axis_by_axis),
+        cmocka_unit_test(several_workers_go_by_the_stage_and_then_by_axes),
         cmocka_unit_test(other_numberings_go_by_the_first_stage),
         cmocka_unit_test(a_ragged_graph_goes_first_if_more_levels_follow),
     };

@@ -76,7 +76,8 @@ tdw_status simulate_by_hand(const struct workload *workload, const struct hand_s
     for (int32_t axis = 0; axis < AXES; axis++)
         job.lag[axis] = schedule->by_lags ? lag_along(workload, schedule->bricks, schedule->sets,
                                                       schedule->by_rows, axis)
-                                          : 1;
+                        : schedule->breaks_ties ? even_lag(workload, axis)
+                                                : 1;
     tdw_status status = job_create(&job, schedule->sets, plan_bricks, schedule);
     if (status == TDW_OK)
         status = simulate(&job, outcome);
@@ -96,7 +97,7 @@ static bool are_same(const struct hand_schedule *a, const struct hand_schedule *
 {
     return memcmp(a->bricks, b->bricks, sizeof a->bricks) == 0 && a->sets == b->sets &&
            a->by_rows == b->by_rows && a->by_lags == b->by_lags &&
-           a->reserves_first_worker == b->reserves_first_worker;
+           a->breaks_ties == b->breaks_ties && a->reserves_first_worker == b->reserves_first_worker;
 }
 
 static tdw_status consider(struct search *search, struct hand_schedule schedule)
@@ -174,7 +175,9 @@ static tdw_status climb(struct search *search)
             from = *search->best;
             TRY(try_neighbours(search, from, factors[k]));
         } while (!are_same(search->best, &from));
-    return TDW_OK;
+    from.by_lags = false;
+    from.breaks_ties = true;
+    return consider(search, from);
 }
 
 tdw_status find_hand_schedule(const struct workload *workload, struct hand_schedule *best,

@@ -11,6 +11,7 @@ struct hand_schedule {
     int32_t sets;         /* per octant */
     bool by_rows;         /* bricks go in the order of their cells, and not by diagonals */
     bool by_lags;         /* it judges that by the bricks along each axis, and not by ranks alone */
+    bool breaks_ties; /* otherwise: by one axis after another, and not by the octants' numbers */
     bool reserves_first_worker;
 };
 

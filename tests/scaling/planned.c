@@ -61,7 +61,8 @@ tdw_status simulate_planned(const struct workload *workload, tdw_priority rule,
     struct job job = {.workload = workload};
     /* As tdw_run_order_by_ranks() finds for a grid. */
     for (int32_t axis = 0; axis < AXES; axis++)
-        job.lag[axis] = stride_along(workload->ranks, axis);
+        job.lag[axis] =
+            workload->workers == 1 ? stride_along(workload->ranks, axis) : even_lag(workload, axis);
     tdw_status status = job_create(&job, workload->directions, plan_part, &rule);
     if (status == TDW_OK)
         status = simulate(&job, outcome);

@@ -64,8 +64,8 @@ static void a_hand_pipeline_takes_the_time_of_its_steps(void **state)
     enum { RANKS = 8, BRICKS = 10, BRICK_NS = 16 * 10000 };
     struct workload columns = {{4, 4, BRICKS}, {RANKS, 1, 1}, 1, 1, 10000, false};
     struct outcome outcome;
-    assert_ok(simulate_by_hand(&columns, &(struct hand_schedule){{1, 1, BRICKS}, 1, false, false},
-                               &outcome));
+    assert_ok(simulate_by_hand(
+        &columns, &(struct hand_schedule){.bricks = {1, 1, BRICKS}, .sets = 1}, &outcome));
     assert_in_range(outcome.run_ns, (RANKS + BRICKS - 1) * BRICK_NS, (RANKS + BRICKS) * BRICK_NS);
     struct hand_schedule best;
     struct outcome fastest;

@@ -80,6 +80,12 @@ static inline double lag_along(const struct workload *workload, const int32_t br
     return lag + message_ns / brick_ns;
 }
 
+/* Lags that are equal but for breaking ties, with the last axis first. */
+static inline double even_lag(const struct workload *workload, int32_t axis)
+{
+    return 1 + 0.5 * stride_along(workload->ranks, axis) / volume(workload->ranks);
+}
+
 /* How many octants reach a rank before this one does, given the lag along each axis. */
 static inline int32_t place_of_octant(const struct workload *workload, const double lag[AXES],
                                       int32_t rank, int32_t octant)
