@@ -146,7 +146,9 @@ static double predict(const struct search *search, const tdw_layout *layout)
     }
     if (search->runs == 1)
         return path_ns;
-    double stealing_ns = stolen_share(search, layout) * bricks * 2 * TDW_HAND_OFF_NS;
+    /* Where one run is too narrow for the workers, several meet at the same homes. */
+    double clashing = fmax(1 - work_ns / own_ns / problem->workers, 0) * (problem->workers > 1);
+    double stealing_ns = (2 * stolen_share(search, layout) + clashing) * bricks * TDW_HAND_OFF_NS;
     double run_ns = (work_ns + sending_ns + stealing_ns) / problem->workers;
     return fmax(fill_ns + (own_ns - run_ns) * UNFILLED + search->runs * run_ns, path_ns);
 }
