@@ -1,4 +1,4 @@
-/* The calls to Tideway, all with default settings. */
+/* The calls to Tideway. */
 #include "simulation/sweep/by_library.h"
 
 #include "common/program.h"
@@ -18,10 +18,11 @@ bool library_set_up(void *context)
     struct library_sweep *library = context;
     struct sweep *sweep = library->sweep;
     library->choices.nodes = sweep->cells;
-    return succeeded(tdw_graph_create_many(library->runtime, &library->choices,
-                                           sweep->pattern_count, give_rows, sweep,
-                                           library->graphs)) &&
-           succeeded(tdw_run_set_create(library->runtime, NULL, &library->set));
+    CHECK(succeeded(tdw_graph_create_many(library->runtime, &library->choices, sweep->pattern_count,
+                                          give_rows, sweep, library->graphs)));
+    for (int32_t k = 0; k < sweep->pattern_count && library->plans; k++)
+        CHECK(agree(succeeded(tdw_graph_plan(library->graphs[k], 1e-9 * sweep->node_ns))));
+    return succeeded(tdw_run_set_create(library->runtime, NULL, &library->set));
 }
 
 static int compute(void *context, const tdw_batch *batch)

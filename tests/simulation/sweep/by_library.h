@@ -8,6 +8,7 @@
 struct library_sweep {
     struct sweep *sweep;
     tdw_runtime *runtime;
+    bool plans;
     tdw_graph_spec choices;
 
     tdw_graph *graphs[MOST_DIRECTIONS];

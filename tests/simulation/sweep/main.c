@@ -120,6 +120,7 @@ static bool compare(tdw_runtime *runtime, void *context)
     comparison->library.sweep = &comparison->sweep;
     comparison->library.runtime = runtime;
     comparison->library.choices = settings->choices;
+    comparison->library.plans = settings->plans;
     comparison->hand = (struct timing){NAN, NAN};
     bool fine = make_rows(comparison) && time_library(comparison) &&
                 (settings->skips_hand ||

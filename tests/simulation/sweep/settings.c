@@ -81,6 +81,8 @@ bool settings_parse(struct settings *settings, int argc, char **argv)
          &settings->sweeps, 1, 1000},
         {"priority", "RULE", "waiting (the default), critical-path or seek-ranks", parse_priority,
          &settings->choices.priority, 0, 0},
+        {"plan", NULL, "call tdw_graph_plan, for the plans that later sweeps would come to",
+         parse_flag, &settings->plans, 0, 0},
         {"single-nodes", NULL, "use TDW_CLUSTERING_NONE", parse_flag, &single_nodes, 0, 0},
         {"bricks", "XxYxZxS", "a grid's peer has these bricks, and S angle sets per octant",
          parse_counts, settings->cuts.count, AXES + 1, MOST_CELLS_PER_RANK},

@@ -14,7 +14,7 @@ struct settings {
     struct cuts cuts;
     struct pacing pacing;
 
-    bool skips_hand, json;
+    bool plans, skips_hand, json;
 };
 
 bool settings_parse(struct settings *settings, int argc, char **argv);
