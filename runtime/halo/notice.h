@@ -18,6 +18,8 @@ typedef enum tdw_notice_kind {
     TDW_NOTICE_DIRECT_MESSAGE  /* of one value, straight from the user's array */
 } tdw_notice_kind;
 
+enum { TDW_CREDIT_MASK = (1 << 13) - 1, TDW_WORDS_MASK = (1 << 15) - 1 };
+
 typedef struct tdw_notice {
     uint64_t number;
     uint32_t signature;
@@ -41,7 +43,8 @@ typedef struct tdw_announcement {
 
 enum { TDW_LINE_BYTES = 64, TDW_HELD_LINES = 4096 };
 
-_Static_assert(TDW_HELD_LINES < 1 << 13 && TDW_USUAL_FRAME / 8 < 1 << 15, "they fit the header");
+_Static_assert((int)TDW_HELD_LINES <= TDW_CREDIT_MASK && TDW_USUAL_FRAME / 8 <= TDW_WORDS_MASK,
+               "they fit the header");
 
 static inline int32_t tdw_lines_of(size_t bytes)
 {

@@ -163,7 +163,7 @@ static inline tdw_status send(tdw_router *router, const struct draft *draft, tdw
 {
     tdw_channel *channel = draft->channel;
     tdw_peer *peer = &router->peer[channel->index];
-    header.credit = (uint32_t)peer->lines_freed;
+    header.credit = (uint32_t)peer->lines_freed & TDW_CREDIT_MASK;
     peer->lines_freed = 0;
     *draft->notice = header;
     return tdw_methods_of(channel->transport)->send(router->channels, channel, bytes);
@@ -213,7 +213,7 @@ static size_t add_other_runs(tdw_router *router, tdw_halo *halo, const struct dr
             router->events->failed(halo, status);
             continue;
         }
-        ((tdw_notice *)(frame + last))->words = (uint32_t)((bytes - last) / sizeof(uint64_t));
+        ((tdw_notice *)(frame + last))->words = (bytes - last) / sizeof(uint64_t) & TDW_WORDS_MASK;
         last = bytes;
         bytes += length;
         halo->notices++;

@@ -104,7 +104,8 @@ static bool measure(struct block *block, const struct stage *stage)
 {
     const tdw_runtime_options options = {
         .threads = 1, .ring_bytes = RING_BYTES, .trace = stage->traces ? block->trace : NULL};
-    const long long held = heap.peak_bytes = heap.bytes, started = collectives_started();
+    const long long held = heap.bytes, started = collectives_started();
+    heap.peak_bytes = held;
     CHECK(succeeded(tdw_runtime_create(MPI_COMM_WORLD, &options, &block->runtime)) &&
           stage->take(block) && succeeded(tdw_graph_destroy(&block->graph)) &&
           succeeded(tdw_runtime_destroy(&block->runtime)));

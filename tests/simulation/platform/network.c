@@ -148,8 +148,10 @@ static void carry_answer(struct message *message)
 static void serve_as_carrier(int argc, char **argv)
 {
     (void)argc, (void)argv;
-    for (struct carrier *carrier = sg_actor_self_get_data();;) {
-        (carrier->message->awaited ? carry_message : carry_answer)(carrier->message);
+    for (;;) {
+        struct carrier *carrier = sg_actor_self_get_data();
+        struct message *message = carrier->message;
+        (message->awaited ? carry_message : carry_answer)(message);
         carrier->next = free_carriers;
         free_carriers = carrier;
         sg_sem_acquire(carrier->start);
