@@ -287,7 +287,6 @@ tdw_choice tdw_tuner_choose(tdw_tuner *tuner, int32_t runs)
         choice.plan = suited ? suited : choice.plan;
     }
     choice.probes = choice.plan->way == TDW_WAY_SERIAL && tuner->problem.workers > 1;
-    choice.awaits_plan = tuner->planner && !tuner->interleaving && !fastest(tuner, false);
     choice.measured = tuner->runs < FIRST_RETRIAL || tuner->runs % FIRST_RETRIAL == 0 ||
                       tuner->was_uneven || (is_connected(tuner) && !tdw_tuner_settled(tuner));
     if (tuner->wants_profile) {

@@ -59,12 +59,11 @@ typedef struct tdw_tuner {
 /* How one run goes. */
 typedef struct tdw_choice {
     tdw_plan *plan;
-    bool measured;    /* time every cluster */
-    bool probes;      /* a serial run should report its pace to tdw_tuner_escape() */
-    bool awaits_plan; /* even if that is as expected, as a plan is on its way */
-    bool gathers;     /* single nodes go in batches, as they become ready */
-    double node_ns;   /* expected, or zero */
-    float *profile;   /* if not NULL, write each node's time here. The run frees it, if it fails. */
+    bool measured;  /* time every cluster */
+    bool probes;    /* a serial run should report its pace to tdw_tuner_escape() */
+    bool gathers;   /* single nodes go in batches, as they become ready */
+    double node_ns; /* expected, or zero */
+    float *profile; /* if not NULL, write each node's time here. The run frees it, if it fails. */
 } tdw_choice;
 
 typedef struct tdw_measurement {

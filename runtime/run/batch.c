@@ -153,8 +153,7 @@ static bool escapes(tdw_run *run, tdw_lane *lane, struct pace *pace, int32_t lef
     bool slow = latest_ns > 3 * run->choice.node_ns;
     *pace = (struct pace){.previous_ns = latest_ns,
                           .lost_ns = slow ? pace->lost_ns + (double)pace->ns : 0};
-    if (!(node_ns > 3 * run->choice.node_ns || run->choice.awaits_plan) ||
-        !tdw_engine_try_lock(engine))
+    if (node_ns <= 3 * run->choice.node_ns || !tdw_engine_try_lock(engine))
         return false;
     engine->holder = lane;
     tdw_plan *plan = NULL;
