@@ -7,6 +7,8 @@ source "$TOP_SRCDIR/tests/support/compile.sh"
 # expect_refusals FILE FLAG...
 expect_refusals() {
     compiler_for "$1" || return 0
+    # Clang stops at 20 errors.
+    [[ $("${compiler[@]}" --version) != *@(clang|DPC++)* ]] || compiler+=(-ferror-limit=0)
     ! "${compiler[@]}" -fsyntax-only -w "$@" >errors 2>&1 || fail "$1 compiled"
     grep -n refused "$1" | cut -d: -f1 >expected
     grep -v ' from .*[:,]$' errors | grep -Eo "^$1[:(][0-9]+" | grep -Eo '[0-9]+$' | sort -nu >found
