@@ -76,15 +76,9 @@ int32_t tdw_run_gathered(tdw_run *run, tdw_schedule *schedule, int32_t node, int
             release(run, schedule, batch.nodes[released++], &batch, lane);
         node = batch.count < batch.room ? tdw_schedule_pop(schedule, 0) : TDW_NO_TASK;
     }
-    const bool packs = run->halo.binding.concurrent;
-    for (int32_t k = 0; packs && k < batch.count; k++)
-        if (!tdw_run_unpack_for(run, schedule, batch.nodes[k]))
-            return 0;
+    TDW_ASSERT(!run->halo.binding.concurrent); /* that takes two workers */
     if (!tdw_run_timed_nodes(run, lane, batch.nodes, batch.count))
         return 0;
-    for (int32_t k = 0; packs && k < batch.count; k++)
-        if (!tdw_run_pack_for(run, schedule->plan, batch.nodes[k]))
-            return 0;
     for (int32_t k = 0; k < batch.exporters; k++)
         tdw_run_post(run, schedule, batch.ranges[k].first, batch.ranges[k].count);
     return batch.sinks;
