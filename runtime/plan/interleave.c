@@ -82,6 +82,19 @@ static tdw_status make_plan(tdw_planning *work, struct interleaver *interleaver)
     return TDW_OK;
 }
 
+/* Where more than a fifth of the nodes do not need the one before, as on a mesh, the processor
+ * overlaps them as they are. */
+bool tdw_has_long_chains(const tdw_dag *dag, const int32_t *order)
+{
+    enum { SAMPLES = 256 };
+    int32_t breaks = 0;
+    for (uint64_t sample = 0; sample < SAMPLES; sample++) {
+        int32_t k = (int32_t)(tdw_mix(sample) % (uint64_t)dag->nodes);
+        breaks += k == 0 || !tdw_dag_has_edge(dag, order[k - 1], order[k]);
+    }
+    return breaks <= SAMPLES / 5;
+}
+
 static tdw_status interleave(tdw_planning *work, int32_t from, int32_t to)
 {
     const int32_t *first = work->original->first;

@@ -42,6 +42,9 @@ tdw_status tdw_planner_for_clusters(const tdw_problem *problem, tdw_planner **pl
 tdw_status tdw_planner_for_interleaving(const tdw_topology *topology, tdw_plan *plan,
                                         tdw_planner **planner);
 
+/* Whether that could help nodes that run in this order. */
+bool tdw_has_long_chains(const tdw_dag *dag, const int32_t *order);
+
 /* Work for some tens of microseconds. Set `*plan` to one that is clearly better than any before, or
  * to NULL, and say whether the planner has finished. An interleaved plan has yet to retain its
  * original. */

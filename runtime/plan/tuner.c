@@ -516,7 +516,7 @@ static void start_interleaving(tdw_tuner *tuner)
     tdw_plan *plan = tuner->held[tuner->current].plan;
     tuner->has_tried_interleaving = true;
     tuner->planner_has_delivered = false;
-    if (!plan->original &&
+    if (!plan->original && tdw_has_long_chains(&tuner->problem.topology->dag, plan->nodes) &&
         tdw_planner_for_interleaving(tuner->problem.topology, plan, &tuner->planner) == TDW_OK)
         tuner->interleaving = tdw_plan_retain(plan);
 }

@@ -176,6 +176,8 @@ static void interleaving_parts_neighbours_and_keeps_the_order_of_edges(void **st
         }
     }
     assert_true(adjacent < grid.nodes / 20);
+    assert_true(tdw_has_long_chains(&topology.dag, topology.order));
+    assert_false(plan && tdw_has_long_chains(&topology.dag, plan->nodes));
     tdw_plan_release(&plan);
     free(place);
     tdw_topology_free(&topology);
