@@ -341,8 +341,6 @@ static bool needs_clustering(const tdw_tuner *tuner, double node_ns)
 
 tdw_plan *tdw_tuner_escape(tdw_tuner *tuner, double node_ns, double lost_ns, int32_t left)
 {
-    if (tuner->runs == 0 && tuner->current == TDW_SERIAL)
-        tuner->held[TDW_SERIAL].ns = node_ns * nodes_of(tuner);
     /* Only a shift upwards is followed within a run. */
     if (node_ns > tuner->problem.node_ns && needs_clustering(tuner, node_ns))
         start_clustering(tuner, node_ns);
@@ -564,6 +562,9 @@ void tdw_tuner_record(tdw_tuner *tuner, tdw_choice *choice, const tdw_measuremen
     }
     tuner->runs++;
     tuner->spent_ns += fmax(ns, work_ns / tuner->problem.workers);
+    /* A first run that left the serial loop still tells what that takes. */
+    if (tuner->runs == 1 && tuner->current == TDW_SERIAL && ns == 0)
+        tuner->held[TDW_SERIAL].ns = work_ns;
     if (profile) {
         take_profile(tuner, profile);
         return;

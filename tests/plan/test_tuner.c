@@ -154,6 +154,18 @@ static void serial_run_is_left_when_its_nodes_turn_heavy(void **state)
     assert_true(plan && plan->way != TDW_WAY_SERIAL);
 }
 
+static void light_start_of_the_first_run_does_not_flatter_the_serial_loop(void **state)
+{
+    struct graph *graph = *state;
+    const struct machine heavy_at_the_end = {
+        .node_ns = 300,
+        .run_ns = {[TDW_WAY_SERIAL] = 300, [TDW_WAY_SINGLES] = 250, [TDW_WAY_CLUSTERS] = 160},
+        .interleaving = 1};
+    assert_null(tdw_tuner_escape(&graph->tuner, 3, 0, graph->topology.dag.nodes / 2));
+    run(graph, &heavy_at_the_end, 5);
+    assert_int_equal(way_of(graph), TDW_WAY_CLUSTERS);
+}
+
 static void interleaving_is_kept_where_it_is_faster(void **state)
 {
     struct graph *graph = *state;
@@ -211,6 +223,7 @@ int main(void)
         ALONE(requested_plan_stays_once_its_order_is_known),
         ALONE(heavy_nodes_leave_the_serial_loop_however_often_costs_have_shifted),
         ALONE(serial_run_is_left_when_its_nodes_turn_heavy),
+        ALONE(light_start_of_the_first_run_does_not_flatter_the_serial_loop),
         ALONE(interleaving_is_kept_where_it_is_faster),
         ALONE(gain_from_interleaving_is_no_shift_in_cost),
         CONNECTED(gain_from_interleaving_is_no_shift_in_cost),
