@@ -1,6 +1,6 @@
 # shellcheck shell=bash
 # Check layout, clang-tidy, shellcheck and strict warnings: of everything, or of the FILEs given.
-install_packages git clang-format clang-tidy shellcheck
+install_packages git clang-format clang-tidy shellcheck libsimgrid-dev
 configure_strictly
 
 # Flags are relative to the build folder, and quoted for a shell.
