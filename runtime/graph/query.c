@@ -53,7 +53,7 @@ tdw_status tdw_graph_ports(const tdw_graph *graph, tdw_port *ports, int64_t leng
         ports[k] = tdw_topology_import_port(topology, k);
     for (int32_t k = 0; k < topology->lagged_values; k++)
         ports[imports + k] =
-            tdw_topology_export_port(topology, tdw_topology_first_lagged_value(topology) + k);
+            tdw_topology_export_port(topology, tdw_topology_first_lagged_value(topology) + k, 0);
     return TDW_OK;
 }
 

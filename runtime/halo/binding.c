@@ -25,27 +25,21 @@ struct place {
     size_t bytes;
 };
 
-static tdw_status call_locator(const tdw_binding *binding, tdw_port port, struct place *place)
+static tdw_status call_locator(const tdw_binding *binding, const tdw_port *port,
+                               struct place *place)
 {
     const tdw_payload *payload = &binding->carried.payload;
     int64_t length = 1, bytes;
-    char *value = payload->locate(payload->context, &port, &length);
+    char *value = payload->locate(payload->context, port, &length);
     *place = (struct place){0};
     if (length < 0 || (length > 0 && !value))
         return tdw_fail(TDW_ERROR_ARGUMENT, "the locator gave %s for port %d of node %" PRId64,
-                        length < 0 ? "a negative length" : "NULL", port.port, port.id);
+                        length < 0 ? "a negative length" : "NULL", port->port, port->id);
     if (__builtin_mul_overflow(length, payload->size, &bytes) || bytes > TDW_MAX_PAYLOAD)
-        return tdw_fail(TDW_ERROR_LIMIT, "port %d of node %" PRId64 " has over %d bytes", port.port,
-                        port.id, TDW_MAX_PAYLOAD);
+        return tdw_fail(TDW_ERROR_LIMIT, "port %d of node %" PRId64 " has over %d bytes",
+                        port->port, port->id, TDW_MAX_PAYLOAD);
     *place = (struct place){value, (size_t)bytes};
     return TDW_OK;
-}
-
-static tdw_port export_port(const tdw_binding *binding, int32_t export)
-{
-    tdw_port port = tdw_topology_export_port(binding->topology, export);
-    port.buffer = binding->buffer;
-    return port;
 }
 
 static struct place place_of(const tdw_values *values, size_t size, int64_t number)
@@ -62,8 +56,10 @@ static struct place in_array(const tdw_binding *binding, char *array, int64_t nu
 
 static tdw_status find_own(const tdw_binding *binding, int32_t export, struct place *place)
 {
-    if (binding->carried.payload.locate)
-        return call_locator(binding, export_port(binding, export), place);
+    if (binding->carried.payload.locate) {
+        tdw_port port = tdw_topology_export_port(binding->topology, export, binding->buffer);
+        return call_locator(binding, &port, place);
+    }
     tdw_export source = binding->topology->exports[export];
     *place = in_array(binding, binding->own, (int64_t)source.node * binding->ports + source.port);
     return TDW_OK;
@@ -71,8 +67,10 @@ static tdw_status find_own(const tdw_binding *binding, int32_t export, struct pl
 
 static tdw_status find_import(const tdw_binding *binding, int32_t import, struct place *place)
 {
-    if (binding->carried.payload.locate)
-        return call_locator(binding, tdw_topology_import_port(binding->topology, import), place);
+    if (binding->carried.payload.locate) {
+        tdw_port port = tdw_topology_import_port(binding->topology, import);
+        return call_locator(binding, &port, place);
+    }
     *place = in_array(binding, binding->imports, import);
     return TDW_OK;
 }
@@ -307,7 +305,7 @@ static tdw_status call_packer(const tdw_binding *binding, int32_t export, char *
         cancels = carried->pack_node(carried->payload.context,
                                      topology->exports[export].node + topology->base, to);
     } else {
-        tdw_port port = export_port(binding, export);
+        tdw_port port = tdw_topology_export_port(topology, export, binding->buffer);
         cancels = carried->payload.pack(carried->payload.context, &port, to, &packed);
     }
     if (cancels)

@@ -93,13 +93,15 @@ static inline void open_record(struct writer *writer, struct head head, size_t s
 static tdw_status write_one(tdw_halo *halo, struct writer *writer, struct head head, size_t most)
 {
     size_t guess = halo->binding.packs && writer->record ? writer->size : most, size = most;
-    struct writer before = *writer;
+    size_t previous_size = writer->size;
+    char *start = writer->at;
     if (!writer->record || !extends(writer, head, guess))
         open_record(writer, head, guess);
     char *value = writer->at;
     TRY(tdw_binding_pack(&halo->binding, head.export, value, &size));
     if (size != guess) {
-        *writer = before;
+        writer->at = start;
+        writer->size = previous_size;
         size_t headers = (size != writer->size ? 2 : 1) * sizeof(tdw_value_record);
         memmove(writer->at + headers, value, size);
         open_record(writer, head, size);

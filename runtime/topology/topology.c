@@ -15,7 +15,7 @@ tdw_port tdw_topology_import_port(const tdw_topology *topology, int32_t import)
                       .entry = from->entry + base};
 }
 
-tdw_port tdw_topology_export_port(const tdw_topology *topology, int32_t export)
+tdw_port tdw_topology_export_port(const tdw_topology *topology, int32_t export, int32_t buffer)
 {
     tdw_export from = topology->exports[export];
     int32_t base = topology->base;
@@ -23,7 +23,8 @@ tdw_port tdw_topology_export_port(const tdw_topology *topology, int32_t export)
                       .port = from.port + base,
                       .slot = from.node + base,
                       .reader = base - 1,
-                      .entry = base - 1};
+                      .entry = base - 1,
+                      .buffer = buffer};
 }
 
 tdw_status tdw_topology_count_levels(tdw_topology *topology)

@@ -130,9 +130,10 @@ static inline int32_t tdw_topology_reader(const tdw_topology *topology, int32_t 
     return k;
 }
 
-/* Describe an import or an export as a user sees it. */
+/* Describe an import or an export as a user sees it. Pass the result on by address: a copy would
+ * stall until all earlier stores are done, and those to a ring wait for another core. */
 tdw_port tdw_topology_import_port(const tdw_topology *topology, int32_t import);
-tdw_port tdw_topology_export_port(const tdw_topology *topology, int32_t export);
+tdw_port tdw_topology_export_port(const tdw_topology *topology, int32_t export, int32_t buffer);
 
 /* Make sure of `levels`. */
 tdw_status tdw_topology_count_levels(tdw_topology *topology);
