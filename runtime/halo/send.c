@@ -176,23 +176,36 @@ static tdw_notice header_for(const tdw_halo *halo, tdw_notice_kind kind)
     return (tdw_notice){.number = halo->number, .signature = halo->signature, .kind = kind};
 }
 
+static inline uint32_t words_of(size_t bytes)
+{
+    return (uint32_t)(bytes / sizeof(uint64_t));
+}
+
 /* Whether the neighbour would hold a notice of this size, were its run not to accept it yet. */
 static inline bool has_credit(const tdw_peer *peer, size_t bytes)
 {
     return peer->lines_sent + tdw_lines_of(bytes) <= TDW_HELD_LINES;
 }
 
-/* Write a notice with the values that fit in `*bytes`, and lower that to its length. */
-static inline tdw_status write_notice(tdw_peer *peer, tdw_halo *halo, int32_t neighbour,
-                                      tdw_notice *notice, size_t *bytes)
+/* After the place of a header, write the values that fit in `*bytes`, and lower that to the
+ * notice's length. */
+static inline tdw_status write_values(tdw_halo *halo, int32_t neighbour, tdw_notice *notice,
+                                      size_t *bytes)
 {
     struct writer writer = {(char *)(notice + 1), (char *)notice + *bytes, .size = SIZE_MAX};
     TRY(write_records(halo, neighbour, &writer));
     *bytes = (size_t)(writer.at - (char *)notice);
-    *notice = header_for(halo, TDW_NOTICE_VALUES);
-    notice->may_be_held = !halo->outbox[neighbour].granted;
-    peer->lines_sent += notice->may_be_held ? tdw_lines_of(*bytes) : 0;
     return TDW_OK;
+}
+
+/* The header of those values, which are charged to the credit unless the neighbour accepts them. */
+static inline tdw_notice charge_for_values(tdw_peer *peer, const tdw_halo *halo, int32_t neighbour,
+                                           size_t bytes)
+{
+    tdw_notice header = header_for(halo, TDW_NOTICE_VALUES);
+    header.may_be_held = !halo->outbox[neighbour].granted;
+    peer->lines_sent += header.may_be_held ? tdw_lines_of(bytes) : 0;
+    return header;
 }
 
 /* Runs further on in the router's list add their values to the frame, while it is at most half
@@ -210,12 +223,15 @@ static size_t add_other_runs(tdw_router *router, tdw_halo *halo, const struct dr
             tdw_notice_least_bytes(halo->binding.size) > length ||
             !(halo->outbox[k].granted || has_credit(peer, length)))
             continue;
-        tdw_status status = write_notice(peer, halo, k, (tdw_notice *)(frame + bytes), &length);
+        tdw_notice *notice = (tdw_notice *)(frame + bytes);
+        tdw_status status = write_values(halo, k, notice, &length);
         if (status != TDW_OK) {
             router->events->failed(halo, status);
             continue;
         }
-        ((tdw_notice *)(frame + last))->words = (bytes - last) / sizeof(uint64_t) & TDW_WORDS_MASK;
+        *notice = charge_for_values(peer, halo, k, length);
+        if (last > 0)
+            ((tdw_notice *)(frame + last))->words = words_of(bytes - last) & TDW_WORDS_MASK;
         last = bytes;
         bytes += length;
         halo->notices++;
@@ -225,14 +241,17 @@ static size_t add_other_runs(tdw_router *router, tdw_halo *halo, const struct dr
     return bytes;
 }
 
+/* The header is not read back from the frame, which would stall until this core had the line. */
 static tdw_status send_values(tdw_router *router, tdw_halo *halo, int32_t neighbour,
                               const struct draft *draft, size_t *bytes)
 {
-    *bytes = tdw_notice_room(router->channels, *bytes);
-    TRY(write_notice(&router->peer[draft->channel->index], halo, neighbour, draft->notice, bytes));
-    if (halo->next_sending)
-        *bytes = add_other_runs(router, halo, draft, *bytes);
-    return send(router, draft, *draft->notice, *bytes);
+    size_t length = tdw_notice_room(router->channels, *bytes);
+    TRY(write_values(halo, neighbour, draft->notice, &length));
+    tdw_notice header =
+        charge_for_values(&router->peer[draft->channel->index], halo, neighbour, length);
+    *bytes = halo->next_sending ? add_other_runs(router, halo, draft, length) : length;
+    header.words = (*bytes > length ? words_of(length) : 0) & TDW_WORDS_MASK;
+    return send(router, draft, header, *bytes);
 }
 
 /* Synchronous, so that once it completes the receiver has taken it, whatever became of the run. */
