@@ -114,9 +114,10 @@ bool tdw_shared_channel_has_spare_room(tdw_channel *channel, size_t bytes);
 /* Whether a shared channel has a frame to read. */
 static inline bool tdw_channel_has_frame(const tdw_channel *channel)
 {
+    const tdw_ring *in = &channel->in;
     /* Relaxed: the receive that follows acquires. */
-    return atomic_load_explicit(&tdw_ring_frame(&channel->in, channel->in.cursor)->stamp,
-                                memory_order_relaxed) != 0;
+    return tdw_frame_length(in, atomic_load_explicit(&tdw_ring_frame(in, in->cursor)->stamp,
+                                                     memory_order_relaxed)) != 0;
 }
 
 /* MPI need not move a put before a flush. */

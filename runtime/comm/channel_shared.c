@@ -1,6 +1,7 @@
 /* Channels between ranks of one host. The sender writes a frame straight into the receiver's ring,
- * its stamp last, so a short notice crosses as one cache line. The receiver clears every place
- * where a stamp could go before it returns credit, so that old payloads never pass for one. */
+ * its stamp last, so a short notice crosses as one cache line. Before it returns credit, the
+ * receiver clears any word that could pass for a later stamp. It leaves the other lines alone, as a
+ * store would have to take each from the sender's cache. */
 #include "comm/channel.h"
 
 _Static_assert(ATOMIC_LONG_LOCK_FREE == 2, "only lock-free atomics work between processes");
@@ -45,8 +46,12 @@ static tdw_status send_shared(tdw_channels *set, tdw_channel *channel, size_t by
 static void return_credit(tdw_channel *channel)
 {
     tdw_ring *in = &channel->in;
-    for (; in->credit < in->cursor; in->credit += TDW_FRAME_ALIGNMENT)
-        atomic_store_explicit(&tdw_ring_frame(in, in->credit)->stamp, 0, memory_order_relaxed);
+    const uint64_t later_stamps = tdw_frame_stamp(in->cursor, 0);
+    for (; in->credit < in->cursor; in->credit += TDW_FRAME_ALIGNMENT) {
+        _Atomic uint64_t *word = &tdw_ring_frame(in, in->credit)->stamp;
+        if (atomic_load_explicit(word, memory_order_relaxed) > later_stamps)
+            atomic_store_explicit(word, 0, memory_order_relaxed);
+    }
     tdw_perturb();
     /* Release: pairs with the acquire in has_room(), so the ring is read and cleared first.
      */

@@ -153,7 +153,8 @@ inline return_credit()
         :: atomic {
             credit < cursor ->
 #ifndef BREAK_STAMPS_ARE_NOT_CLEARED
-            ring[offset(credit)] = 0;
+            ring[offset(credit)] =
+                (ring[offset(credit)] > stamp(cursor, 0) -> 0 : ring[offset(credit)]);
 #endif
             credit++
         }
