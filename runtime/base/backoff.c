@@ -7,15 +7,6 @@
 
 enum { ROUNDS_PER_READING = 8, SPIN_NS = 20000, YIELD_NS = 5000000, LONGEST_NAP_NS = 1000000 };
 
-static void relax(void)
-{
-#if defined(__x86_64__)
-    __builtin_ia32_pause();
-#elif defined(__aarch64__)
-    __asm__ volatile("isb");
-#endif
-}
-
 void tdw_backoff_pause(tdw_backoff *backoff, bool crowded)
 {
     bool spinning = !crowded && backoff->waited < SPIN_NS;
@@ -26,7 +17,7 @@ void tdw_backoff_pause(tdw_backoff *backoff, bool crowded)
         backoff->waited = now - backoff->since;
     }
     if (spinning) {
-        relax();
+        tdw_relax();
     } else if (backoff->waited < YIELD_NS || backoff->stays_awake) {
         sched_yield();
     } else {

@@ -12,6 +12,16 @@ typedef struct tdw_backoff {
     bool stays_awake; /* it never naps */
 } tdw_backoff;
 
+/* Tell the processor that this is a spin loop. It takes some tens of nanoseconds. */
+static inline void tdw_relax(void)
+{
+#if defined(__x86_64__)
+    __builtin_ia32_pause();
+#elif defined(__aarch64__)
+    __asm__ volatile("isb");
+#endif
+}
+
 /* Let a moment pass. Where threads are `crowded`, the awaited one may need this very core. */
 void tdw_backoff_pause(tdw_backoff *backoff, bool crowded);
 

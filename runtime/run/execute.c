@@ -8,7 +8,7 @@ enum {
     LONGEST_INTERVAL_WITH_RANKS = 16, /* light tasks may give way to long ones, while others wait */
     PLANNING_DELAY_NS = 4000, /* of idleness, so that planning does not get between two tasks */
     FIRST_PIECE = 32,
-    EAGER_POLLS = 1000,
+    EAGER_POLLS = 32,
     NO_LISTENER = 0
 };
 
@@ -189,7 +189,7 @@ static bool has_better_to_do(const tdw_engine *engine, const tdw_run *run, const
 }
 
 /* A worker that has just told another rank, and has nothing else to do, will most likely hear back
- * soon. Where polling is a load, it watches for that in the tightest loop. */
+ * soon. It watches for that alone, with pauses that let the sender keep the line that it writes. */
 static void await_reply(tdw_engine *engine, const tdw_run *run, tdw_lane *lane)
 {
     const tdw_halo *halo = &run->halo;
@@ -198,13 +198,13 @@ static void await_reply(tdw_engine *engine, const tdw_run *run, tdw_lane *lane)
         run->set->waiting > 0 || halo->unreceived[TDW_DIRECT] == 0 ||
         tdw_router_has_output(&engine->router))
         return;
-    for (int polls = 0; polls < EAGER_POLLS && lane->kept < 0; polls += neighbours) {
+    for (int polls = 0; polls < EAGER_POLLS && lane->kept < 0; polls++) {
         bool has_frame = !run->graph->all_shared;
         for (int32_t k = 0; k < neighbours && !has_frame; k++)
             has_frame = halo->channel[k] && tdw_channel_has_frame(halo->channel[k]);
         if (has_frame && tdw_engine_progress(engine, lane, TDW_POLL))
             return;
-        polls += run->graph->all_shared ? 0 : EAGER_POLLS / 32;
+        tdw_relax();
     }
 }
 
