@@ -134,7 +134,10 @@ tdw_status tdw_comm_sum_before(tdw_comm *comm, int64_t value, int64_t *sum);
 /* Collective. */
 tdw_status tdw_comm_broadcast(tdw_comm *comm, void *data, int bytes, int root);
 
-/* Between two ranks. A send returns only once it is being received, so none piles up. */
+/* Between two ranks. A send returns only once it is being received, so none piles up.
+ *
+ * No receive in the library is posted for MPI_ANY_SOURCE, as MPICH 5 with UCX can lose a message
+ * from another host to one. Probe for the sender instead. */
 tdw_status tdw_comm_send(tdw_comm *comm, const void *data, int bytes, int to);
 tdw_status tdw_comm_receive(tdw_comm *comm, void *data, int bytes, int from);
 

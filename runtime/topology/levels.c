@@ -33,7 +33,6 @@ struct walker {
     int64_t sent, received;
     int32_t unfinished; /* walks */
     bool has_ordered;
-    MPI_Request receiving;
     tdw_report inbox[LONGEST_MESSAGE];
 };
 
@@ -69,26 +68,23 @@ static tdw_status send_reports(struct walker *walker, tdw_walk *walk)
     return TDW_OK;
 }
 
-static tdw_status post_receive(struct walker *walker)
-{
-    return TDW_MPI(MPI_Irecv(walker->inbox, sizeof walker->inbox, MPI_BYTE, MPI_ANY_SOURCE,
-                             TDW_TAG_WALK, walker->comm->all, &walker->receiving));
-}
-
 static tdw_status receive_reports(struct walker *walker, int *found)
 {
     int bytes;
+    MPI_Message message;
     MPI_Status from;
-    TRY(TDW_MPI(MPI_Test(&walker->receiving, found, &from)));
+    TRY(TDW_MPI(
+        MPI_Improbe(MPI_ANY_SOURCE, TDW_TAG_WALK, walker->comm->all, found, &message, &from)));
     if (!*found)
         return TDW_OK;
     MPI_Get_count(&from, MPI_BYTE, &bytes);
+    TRY(TDW_MPI(MPI_Mrecv(walker->inbox, bytes, MPI_BYTE, &message, MPI_STATUS_IGNORE)));
     tdw_walk *walk = &walker->walks[walker->inbox->graph];
     int32_t count = bytes / (int)sizeof(tdw_report);
     tdw_walk_take_reports(walk, from.MPI_SOURCE, walker->inbox, count);
     activate(walker, walk);
     walker->received += count;
-    return post_receive(walker);
+    return TDW_OK;
 }
 
 static tdw_status take_steps(void *context, int32_t k)
@@ -175,21 +171,13 @@ static tdw_status walk_until_stuck(struct walker *walker, bool *finished)
     }
 }
 
-/* A receive is always posted, as that is quicker than probing. In the end the rank sends itself an
- * empty message to complete it. */
 static tdw_status walk_all_ranks(struct walker *walker)
 {
-    tdw_comm *comm = walker->comm;
     bool finished = false;
-    if (comm->ranks > 1)
-        TRY(post_receive(walker));
     do
         TRY(walk_until_stuck(walker, &finished));
     while (!finished && stop_waiting(walker));
-    if (comm->ranks == 1)
-        return TDW_OK;
-    TRY(TDW_MPI(MPI_Send(NULL, 0, MPI_BYTE, comm->rank, TDW_TAG_WALK, comm->all)));
-    return tdw_comm_wait(comm, 1, &walker->receiving);
+    return TDW_OK;
 }
 
 /* What the ranks combine for each graph: sums before the walk, and maxima after it. */

@@ -76,6 +76,10 @@ WATCH_FREE(MPI_Op_free, MPI_Op)
 WATCH_FREE(MPI_Win_free, MPI_Win)
 WATCH_SEND(MPI_Isend)
 WATCH_SEND(MPI_Issend)
+WATCH(MPI_Irecv, spy.wildcard_receives += rank == MPI_ANY_SOURCE,
+      (void *data, int count, MPI_Datatype type, int rank, int tag, MPI_Comm comm,
+       MPI_Request *request),
+      (data, count, type, rank, tag, comm, request))
 WATCH(MPI_Put, spy.puts++; if (spy.lose_puts) return MPI_SUCCESS,
       (const void *data, int count, MPI_Datatype type, int rank, MPI_Aint at, int count_there,
        MPI_Datatype type_there, MPI_Win window),

@@ -8,6 +8,7 @@
 struct spy {
     _Atomic int64_t handles; /* communicators, groups, windows, types and operations not freed */
     _Atomic int64_t sends, puts, window_bytes;
+    _Atomic int64_t wildcard_receives; /* posted for MPI_ANY_SOURCE, which can hang MPICH */
 
     bool refuse_shared_windows, refuse_rma_windows, lose_puts, delay_sends;
 };

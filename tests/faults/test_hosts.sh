@@ -16,7 +16,7 @@ passes_on_hosts() {
     done
 }
 
-passes_on_hosts auto_mixes_transports_in_one_job -u OMPI_MCA_pml
+passes_on_hosts "auto_mixes_transports_in_one_job hosts_set_their_clocks" -u OMPI_MCA_pml
 
 # Debian's Open MPI 4 opens windows over TCP only on request. The others do by default.
 windows=()

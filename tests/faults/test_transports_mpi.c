@@ -25,6 +25,7 @@ static int repair_mpi(void **state)
     (void)state;
     spy.refuse_shared_windows = spy.refuse_rma_windows = spy.lose_puts = spy.delay_sends = false;
     assert_int_equal(spy.handles, handles_before);
+    assert_int_equal(spy.wildcard_receives, 0);
     return 0;
 }
 
@@ -212,6 +213,18 @@ static void auto_takes_rma_between_hosts_where_messages_are_slow(void **state)
     assert_int_equal(traffic.sends, 0);
 }
 
+static void hosts_set_their_clocks_with_no_wildcard_receive(void **state)
+{
+    (void)state;
+    if (job_info().hosts == 1)
+        skip();
+    tdw_runtime *runtime;
+    tdw_runtime_options options = {.threads = 1, .trace = "/dev/null"};
+    assert_ok(tdw_runtime_create(MPI_COMM_WORLD, &options, &runtime));
+    assert_ok(tdw_runtime_destroy(&runtime));
+    assert_int_equal(spy.wildcard_receives, 0);
+}
+
 static int tell_bystander(void *context, const tdw_batch *batch)
 {
     struct trial *trial = context;
@@ -226,10 +239,11 @@ static int tell_bystander(void *context, const tdw_batch *batch)
 static void no_level_waits_for_a_collective(void **state)
 {
     (void)state;
+    enum { LEVELS = 500 };
     if (world_size() < 3)
         skip();
     tdw_runtime *runtime = new_runtime(1, TDW_TRANSPORT_AUTO);
-    struct model chain = model_grid(500, 1, 1);
+    struct model chain = model_grid(LEVELS, 1, 1);
     struct part part =
         part_create(&chain, (struct layout){.partition = CYCLIC, .naming = BY_NUMBER}, 1,
                     world_rank(), world_size() - 1);
@@ -240,7 +254,7 @@ static void no_level_waits_for_a_collective(void **state)
     for (int run = 0; run < 2; run++) {
         MPI_Request told = MPI_REQUEST_NULL;
         if (is_last_rank())
-            MPI_Irecv(NULL, 0, MPI_BYTE, MPI_ANY_SOURCE, 0, MPI_COMM_WORLD, &told);
+            MPI_Irecv(NULL, 0, MPI_BYTE, (LEVELS - 1) % world_rank(), 0, MPI_COMM_WORLD, &told);
         wait_for(&told);
         trial_prepare(&trial);
         assert_ok(trial_check(&trial, tdw_graph_run(graph, tell_bystander, &trial)));
@@ -326,6 +340,7 @@ int main(void)
         spied_test(rma_carries_notices_by_puts_alone),
         spied_test(auto_mixes_transports_in_one_job),
         spied_test(auto_takes_rma_between_hosts_where_messages_are_slow),
+        spied_test(hosts_set_their_clocks_with_no_wildcard_receive),
         spied_test(no_level_waits_for_a_collective),
         spied_test(memory_and_messages_follow_the_neighbours_not_the_job),
     };
