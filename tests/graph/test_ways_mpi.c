@@ -16,7 +16,18 @@ static int count_batch(void *context, const tdw_batch *batch)
     return trial_body(&counted->trial, batch);
 }
 
-static void run_one_way(struct counted *counted, tdw_way way, bool interleaved)
+/* A rank with neighbours cannot run serially, and a lone worker has no use for clusters. */
+static tdw_way way_taken(tdw_runtime *runtime, tdw_way asked)
+{
+    if (asked == TDW_WAY_SINGLES)
+        return asked;
+    if (world_size() > 1)
+        return TDW_WAY_CLUSTERS;
+    return tdw_runtime_workers(runtime) > 1 ? asked : TDW_WAY_SERIAL;
+}
+
+static void run_one_way(tdw_runtime *runtime, struct counted *counted, tdw_way way,
+                        bool interleaved)
 {
     struct trial *trial = &counted->trial;
     bool is_interleaved;
@@ -30,8 +41,7 @@ static void run_one_way(struct counted *counted, tdw_way way, bool interleaved)
         assert_fails(trial_check(trial, tdw_graph_run(trial->graph, count_batch, counted)),
                      cancels ? TDW_CANCELLED : TDW_OK, "");
     }
-    assert_int_equal(tdw_graph_way(trial->graph, &is_interleaved),
-                     way == TDW_WAY_SERIAL && world_size() > 1 ? TDW_WAY_CLUSTERS : way);
+    assert_int_equal(tdw_graph_way(trial->graph, &is_interleaved), way_taken(runtime, way));
     assert_int_equal(is_interleaved, interleaved);
     assert_int_equal(counted->batches == trial->info.nodes, way == TDW_WAY_SINGLES);
 }
@@ -42,12 +52,12 @@ static void each_way_of_running_gives_right_runs(void **state)
     for (int k = 0; k < 2; k++) {
         struct counted counted;
         trial_of_model(&counted.trial, *state, &grid, (struct layout){.shuffled = k, .base = k}, 8);
-        run_one_way(&counted, TDW_WAY_SERIAL, false);
-        run_one_way(&counted, TDW_WAY_SINGLES, false);
-        run_one_way(&counted, TDW_WAY_CLUSTERS, false);
+        run_one_way(*state, &counted, TDW_WAY_SERIAL, false);
+        run_one_way(*state, &counted, TDW_WAY_SINGLES, false);
+        run_one_way(*state, &counted, TDW_WAY_CLUSTERS, false);
         if (k == 0) { /* shuffled rows get an order that needs no interleaving */
-            run_one_way(&counted, TDW_WAY_CLUSTERS, true);
-            run_one_way(&counted, TDW_WAY_SERIAL, true);
+            run_one_way(*state, &counted, TDW_WAY_CLUSTERS, true);
+            run_one_way(*state, &counted, TDW_WAY_SERIAL, true);
         }
         trial_end(&counted.trial);
     }
