@@ -544,6 +544,16 @@ static void check_against_serial(tdw_tuner *tuner, const tdw_plan *plan, double 
         fix_current(tuner);
 }
 
+/* A plan can change what nodes cost, as when its workers share cache lines. So a trial that loses
+ * shows no shift in the work. */
+static bool is_plan_to_blame(const tdw_tuner *tuner, const tdw_plan *plan, double node_ns,
+                             double ns)
+{
+    const tdw_timed_plan *current = &tuner->held[tuner->current];
+    return plan != current->plan && current->ns > 0 && ns > current->ns &&
+           differ(node_ns, tuner->node_ns);
+}
+
 void tdw_tuner_record(tdw_tuner *tuner, tdw_choice *choice, const tdw_measurement *measurement)
 {
     float *profile = choice->profile;
@@ -575,11 +585,12 @@ void tdw_tuner_record(tdw_tuner *tuner, tdw_choice *choice, const tdw_measuremen
     /* Light nodes seem dearer when each is timed alone. */
     bool is_telling = choice->plan->way != TDW_WAY_SINGLES || node_ns > single_ns(tuner) ||
                       !(tuner->node_ns > 0 && tuner->node_ns < SHIFT * single_ns(tuner));
-    if (is_telling && !follow_cost(tuner, node_ns))
+    tdw_candidate on_trial = next_to_run(tuner); /* a shift makes all of them due */
+    if (is_telling && !is_plan_to_blame(tuner, choice->plan, node_ns, ns) &&
+        !follow_cost(tuner, node_ns))
         return;
     for (tdw_candidate each = 0; each < TDW_CANDIDATES && ns > 0; each++)
-        if (tuner->held[each].plan == choice->plan &&
-            (each == tuner->current || each == next_to_run(tuner)))
+        if (tuner->held[each].plan == choice->plan && (each == tuner->current || each == on_trial))
             judge(tuner, each, ns);
     offer_simple_plans(tuner);
     if (tuner->has_grown && next_to_run(tuner) == tuner->current)

@@ -2,21 +2,24 @@
 #include "plan/topology.h"
 #include "plan/tuner.h"
 
+#include <math.h>
+
 enum { SIDE = 32, WORKERS = 2, ENOUGH_RUNS = 300, MANY_RUNS = 100000 };
 
 /* Times are per node. */
 struct machine {
     double node_ns;
     double run_ns[TDW_WAY_CLUSTERS + 1];
-    double interleaving; /* a factor on both */
+    double interleaving;                        /* a factor on both */
+    double contention_ns[TDW_WAY_CLUSTERS + 1]; /* that a way adds to a node */
 };
 
 static const struct machine light = {
-    5, {[TDW_WAY_SERIAL] = 5, [TDW_WAY_SINGLES] = 90, [TDW_WAY_CLUSTERS] = 2.8}, 1.4};
+    5, {[TDW_WAY_SERIAL] = 5, [TDW_WAY_SINGLES] = 90, [TDW_WAY_CLUSTERS] = 2.8}, 1.4, {0}};
 static const struct machine scattered = {
-    5, {[TDW_WAY_SERIAL] = 5, [TDW_WAY_SINGLES] = 90, [TDW_WAY_CLUSTERS] = 6}, 1.4};
+    5, {[TDW_WAY_SERIAL] = 5, [TDW_WAY_SINGLES] = 90, [TDW_WAY_CLUSTERS] = 6}, 1.4, {0}};
 static const struct machine heavy = {
-    9000, {[TDW_WAY_SERIAL] = 9000, [TDW_WAY_SINGLES] = 4600, [TDW_WAY_CLUSTERS] = 7000}, 1};
+    9000, {[TDW_WAY_SERIAL] = 9000, [TDW_WAY_SINGLES] = 4600, [TDW_WAY_CLUSTERS] = 7000}, 1, {0}};
 
 struct graph {
     tdw_topology topology;
@@ -63,9 +66,10 @@ static void run(struct graph *graph, const struct machine *machine, int runs)
         tdw_choice choice = tdw_tuner_choose(tuner, 1);
         graph->trials += choice.plan != tdw_tuner_plan(tuner);
         double factor = choice.plan->original ? machine->interleaving : 1;
+        double node_ns = machine->node_ns + machine->contention_ns[choice.plan->way];
         tdw_measurement measurement = {.run_ns = factor * machine->run_ns[choice.plan->way] *
                                                  graph->topology.dag.nodes,
-                                       .node_ns = factor * machine->node_ns};
+                                       .node_ns = factor * node_ns};
         tdw_tuner_record(tuner, &choice, &measurement);
         graph->searches += tuner->planner && !tuner->interleaving;
         while (tuner->planner) {
@@ -210,6 +214,30 @@ static void gain_from_interleaving_is_no_shift_in_cost(void **state)
     assert_non_null(tdw_tuner_plan(&graph->tuner)->original);
 }
 
+/* Nodes cost more where workers share cache lines or the memory's bandwidth. That may make a plan
+ * lose, or with many workers it may still win. */
+static void plan_that_makes_nodes_dearer_is_no_shift_in_cost(void **state)
+{
+    static const double costs[] = {20, 150, 400, 2000}, factors[] = {1, 4, 12}, gains[] = {1.6, 8};
+    for (int k = 0; k < 4 * 3 * 3 * 2; k++) {
+        double cost = costs[k % 4], singly = cost * factors[k / 4 % 3];
+        double clustered = cost * factors[k / 12 % 3], gain = gains[k / 36];
+        struct machine machine = {
+            cost,
+            {cost, singly / gain + 90, clustered / gain},
+            1.4,
+            {[TDW_WAY_SINGLES] = singly - cost, [TDW_WAY_CLUSTERS] = clustered - cost}};
+        finish(state);
+        assert_int_equal(start_alone(state), 0);
+        struct graph *graph = *state;
+        run(graph, &machine, ENOUGH_RUNS);
+        run(graph, &machine, MANY_RUNS / 10);
+        assert_in_range(graph->trials, 0, 20);
+        assert_int_equal(graph->searches, 0);
+        assert_true(machine.run_ns[way_of(graph)] <= fmin(cost, clustered / gain));
+    }
+}
+
 #define ALONE(test) cmocka_unit_test_setup_teardown(test, start_alone, finish)
 #define CONNECTED(test) cmocka_unit_test_setup_teardown(test, start_connected, finish)
 
@@ -226,6 +254,7 @@ int main(void)
         ALONE(light_start_of_the_first_run_does_not_flatter_the_serial_loop),
         ALONE(interleaving_is_kept_where_it_is_faster),
         ALONE(gain_from_interleaving_is_no_shift_in_cost),
+        ALONE(plan_that_makes_nodes_dearer_is_no_shift_in_cost),
         CONNECTED(gain_from_interleaving_is_no_shift_in_cost),
         CONNECTED(connected_rank_plans_once_per_cost),
         CONNECTED(connected_rank_retries_interleaving_ever_more_rarely),
