@@ -130,7 +130,11 @@ static tdw_status free_abandoned_runtimes(tdw_comm *comm)
 /* MPI_Finalize cannot return the failure. */
 static void report_at_finalize(tdw_comm *comm)
 {
-    if (tdw_observer_finish(runtime_of(comm)) != TDW_OK && comm->rank == 0)
+    tdw_runtime *runtime = runtime_of(comm);
+    /* Graphs are still there, so workers may be planning. It fails only in the middle of a run. */
+    if (runtime->observer.prepare)
+        (void)runtime->observer.prepare(runtime);
+    if (tdw_observer_finish(runtime) != TDW_OK && comm->rank == 0)
         fprintf(stderr, "tideway: %s\n", tdw_last_error());
 }
 
