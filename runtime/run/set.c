@@ -204,6 +204,16 @@ static void hash_start(tdw_run_set *set, const tdw_start *start, uint64_t number
                            !payload->lagged_apart;
 }
 
+/* A stopped set takes no more runs. The ranks still compare their reductions, and some may not have
+ * stopped yet. */
+static tdw_status add_reduction_only(tdw_run_set *set, const tdw_run_spec *spec)
+{
+    tdw_run_reduction *unused;
+    return spec->fold ? tdw_run_reduction_create(set->engine->runtime, spec->monoid, spec->initial,
+                                                 spec->result, &set->reductions, &unused)
+                      : TDW_OK;
+}
+
 void tdw_set_start(tdw_run_set *set, const tdw_start *start)
 {
     tdw_engine *engine = set->engine;
@@ -228,7 +238,9 @@ void tdw_set_start(tdw_run_set *set, const tdw_start *start)
         engine->sets = set;
     }
     bool adds = status == TDW_OK && !tdw_set_stopped(set);
-    if (!adds || (status = add_run(set, start, number)) != TDW_OK)
+    if (status == TDW_OK)
+        status = adds ? add_run(set, start, number) : add_reduction_only(set, start->spec);
+    if (!adds || status != TDW_OK)
         tdw_router_refuse(&engine->router, number);
     if (status != TDW_OK)
         tdw_set_stop(set, NULL, status);

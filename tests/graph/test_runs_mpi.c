@@ -1,5 +1,6 @@
 /* Many runs in flight, on each transport. TEST_SEED, TEST_GRAPHS and TEST_RUNS vary them. */
 #include "base/common.h"
+#include "run/run.h"
 #include "support/checked_run.h"
 #include "support/trial.h"
 
@@ -241,6 +242,41 @@ static void runs_follow_each_other_with_no_global_step(void **state)
     model_free(&chain);
 }
 
+static int cancel_at_once(void *context, const tdw_batch *batch)
+{
+    (void)context, (void)batch;
+    return 1;
+}
+
+static int fold_nothing(void *context, const tdw_batch *batch, void *accumulator)
+{
+    (void)context, (void)batch, (void)accumulator;
+    return 0;
+}
+
+/* Ranks that had not stopped yet would otherwise seem to reduce something else. */
+static void stopped_set_still_counts_its_reductions(void **state)
+{
+    static const int64_t no_edges[2];
+    tdw_graph *graph;
+    tdw_run_set *set;
+    int64_t sum = -1;
+    assert_ok(
+        tdw_graph_create(*state, &(tdw_graph_spec){.nodes = 1, .row_start = no_edges}, &graph));
+    assert_ok(tdw_run_set_create(*state, NULL, &set));
+    assert_ok(tdw_graph_start(graph, set, &(tdw_run_spec){.body = cancel_at_once}, NULL));
+    for (int32_t done = 0; !done;)
+        assert_ok(tdw_run_set_test(set, &done));
+    tdw_run_spec spec = {
+        .fold = fold_nothing, .monoid = TDW_MONOID(TDW_OP_SUM, sum), .result = &sum};
+    assert_ok(tdw_graph_start(graph, set, &spec, NULL));
+    assert_non_null(set->reductions);
+    assert_fails(tdw_run_set_wait(set), TDW_CANCELLED, "");
+    assert_int_equal(sum, -1);
+    assert_ok(tdw_run_set_destroy(&set));
+    assert_ok(tdw_graph_destroy(&graph));
+}
+
 enum { DAWDLING_NODES = 20000 };
 
 /* A set that never cancels. The last rank sends one value to each other rank, and is soon done. */
@@ -433,6 +469,7 @@ int main(void)
     start_mpi();
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(random_runs_in_flight_keep_every_promise),
+        cmocka_unit_test(stopped_set_still_counts_its_reductions),
         cmocka_unit_test(opposite_sweeps_finish_under_any_bound),
         cmocka_unit_test(runs_follow_each_other_with_no_global_step),
         cmocka_unit_test(a_set_that_never_cancels_agrees_while_its_last_nodes_run),
